@@ -1,0 +1,1 @@
+"""Exact answers about Dirichlet distributions and Dirichlet processes."""

@@ -1,0 +1,3 @@
+from dpexact.cli import main
+
+main()

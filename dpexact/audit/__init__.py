@@ -1,0 +1,1 @@
+"""Draws to a verdict, with a bounded false-alarm rate."""

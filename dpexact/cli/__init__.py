@@ -1,0 +1,43 @@
+"""The command line. Each command is a thin module that imports its work only when it runs."""
+
+import sys
+from importlib import import_module
+
+import typer
+
+from dpexact.model.errors import InputError, Undecided
+
+# Each is a module of this package with a function `command`.
+COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested", "render")
+
+
+def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+    )
+    app.callback(help="Exact answers about Dirichlet distributions and processes.")(lambda: None)
+    for name in names:
+        app.command(name)(import_module(f"dpexact.cli.{name}").command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Exit with 0 all as stated, 1 something the other way, 2 bad input, 3 undecided."""
+    arguments = sys.argv[1:] if arguments is None else arguments
+    named = tuple(name for name in arguments[:1] if name in COMMANDS)
+    try:
+        build_app(named or COMMANDS)(arguments, prog_name="dpexact")
+    except InputError as error:
+        _fail(f"error: {error}", 2)
+    except OSError as error:
+        _fail(f"error: {error.filename}: {error.strerror}; check the path", 2)
+    except Undecided as error:
+        _fail(f"undecided: {error}", 3)
+
+
+def _fail(message: str, status: int) -> None:
+    print(message, file=sys.stderr)
+    sys.exit(status)

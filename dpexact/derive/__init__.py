@@ -1,0 +1,1 @@
+"""The rules: expectation, conditioning, laws, integrals, sums and limits."""

@@ -1,0 +1,1 @@
+"""What every verdict rests on: the normal form, signs and certified balls."""

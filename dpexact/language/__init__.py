@@ -1,0 +1,1 @@
+"""Text to data: the grammar, documents and tables."""

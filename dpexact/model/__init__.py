@@ -1,0 +1,1 @@
+"""Terms, declarations and statements, as immutable data."""

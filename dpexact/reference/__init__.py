@@ -1,0 +1,1 @@
+"""Certified, correctly rounded values."""

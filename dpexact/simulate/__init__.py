@@ -1,0 +1,1 @@
+"""The same model run with NumPy. It knows no formula."""

@@ -1,0 +1,1 @@
+"""Assertions and Hypothesis strategies for other people's test suites."""

@@ -1,0 +1,1 @@
+"""A claim to a verdict: proof tactics, counterexample search, the dependency graph."""
