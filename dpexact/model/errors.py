@@ -29,3 +29,7 @@ class InputError(ValueError):
 
 class Undecided(Exception):
     """A fair question that is out of reach or over budget; commands exit with status 3."""
+
+
+class Undefined(ValueError):
+    """A quantity has no finite value: it divides by 0, meets a pole or diverges."""

@@ -1,0 +1,180 @@
+"""Constructors that simplify lightly. A result equals its input wherever the input is defined."""
+
+from collections.abc import Iterable, Mapping
+from fractions import Fraction
+from operator import attrgetter
+from typing import Any
+
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import MINUS_ONE, ONE, ZERO, Rational, Term, num, substitute
+
+MAX_BITS = 4_000_000  # of any one exact number
+Operand = Term | Rational
+by_order = attrgetter("order")
+
+
+def as_term(value: Operand) -> Term:
+    return value if isinstance(value, Term) else num(value)
+
+
+def value_of(term: Term) -> Rational | None:
+    return term.args[0] if term.op == "num" else None
+
+
+def int_of(term: Term) -> int | None:
+    return term.args[0] if term.op == "num" and type(term.args[0]) is int else None
+
+
+def natural_of(term: Term) -> int | None:
+    value = int_of(term)
+    return value if value is not None and value >= 0 else None
+
+
+def summands(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op == "add" else () if term is ZERO else (term,)
+
+
+def factors(term: Term) -> tuple[Term, ...]:
+    return term.args if term.op == "mul" else () if term is ONE else (term,)
+
+
+def base_and_exponent(term: Term) -> tuple[Term, Term]:
+    return (term.args[0], term.args[1]) if term.op == "pow" else (term, ONE)
+
+
+def split_coefficient(term: Term) -> tuple[Rational, Term]:
+    """3 x y as (3, x y)."""
+    if term.op == "num":
+        return term.args[0], ONE
+    if term.op == "mul" and term.args[0].op == "num":
+        rest = term.args[1:]
+        return term.args[0].args[0], rest[0] if len(rest) == 1 else Term("mul", *rest)
+    return 1, term
+
+
+def split_constant(term: Term) -> tuple[Rational, Term]:
+    """3 + x + y as (3, x + y)."""
+    if term.op == "num":
+        return term.args[0], ZERO
+    if term.op == "add" and term.args[0].op == "num":
+        rest = term.args[1:]
+        return term.args[0].args[0], rest[0] if len(rest) == 1 else Term("add", *rest)
+    return 0, term
+
+
+def _scaled(coefficient: Rational, term: Term) -> Term:
+    if term is ONE:
+        return num(coefficient)
+    return term if coefficient == 1 else Term("mul", num(coefficient), *factors(term))
+
+
+def add(*operands: Operand) -> Term:
+    constant: Rational = 0
+    collected: dict[Term, Rational] = {}
+    for operand in operands:
+        if not isinstance(operand, Term):
+            constant += operand
+            continue
+        for term in summands(operand):
+            coefficient, rest = split_coefficient(term)
+            if rest is ONE:
+                constant += coefficient
+            else:
+                collected[rest] = collected.get(rest, 0) + coefficient
+    terms = [num(constant)] if constant else []
+    terms += [_scaled(collected[t], t) for t in sorted(collected, key=by_order) if collected[t]]
+    return Term("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO
+
+
+def mul(*operands: Operand) -> Term:
+    coefficient: Rational = 1
+    by_base: dict[Term, list[Term]] = {}
+    for operand in operands:
+        if not isinstance(operand, Term):
+            coefficient *= operand
+            continue
+        for term in factors(operand):
+            if term.op == "num":
+                coefficient *= term.args[0]
+            else:
+                by_base.setdefault(term.args[0] if term.op == "pow" else term, []).append(term)
+    if not coefficient:
+        return ZERO
+    terms = [_merged(base, by_base[base]) for base in sorted(by_base, key=by_order)]
+    if any(term.op in ("num", "mul") for term in terms):
+        return mul(coefficient, *terms)
+    if len(terms) == 1 and terms[0].op == "add" and coefficient != 1:
+        return add(*[mul(coefficient, term) for term in terms[0].args])
+    return _scaled(coefficient, Term("mul", *terms) if len(terms) > 1 else (terms or [ONE])[0])
+
+
+def _merged(base: Term, powers: list[Term]) -> Term:
+    if len(powers) == 1:
+        return powers[0]
+    return power(base, add(*[base_and_exponent(term)[1] for term in powers]))
+
+
+def power(base: Operand, exponent: Operand) -> Term:
+    base, exponent = as_term(base), as_term(exponent)
+    if exponent is ONE or base is ONE:
+        return base
+    if exponent is ZERO:
+        return ONE
+    value = value_of(exponent)
+    if value is not None and base is ZERO:
+        if value < 0:
+            raise Undefined("it divides by 0")
+        return ZERO
+    if base.op == "indicator" and value is not None and value > 0:
+        return base
+    if type(value) is int:
+        if base.op == "num":
+            return num(_rational_power(base.args[0], value))
+        if base.op == "mul":
+            return mul(*[power(factor, exponent) for factor in base.args])
+        if base.op == "pow":
+            return power(base.args[0], mul(base.args[1], exponent))
+    return Term("pow", base, exponent)
+
+
+def _rational_power(base: Rational, exponent: int) -> Rational:
+    if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(exponent) > MAX_BITS:
+        raise Undecided(f"a power has more than {MAX_BITS:,} bits")
+    return base**exponent if exponent >= 0 else Fraction(base) ** exponent
+
+
+def neg(term: Operand) -> Term:
+    return mul(MINUS_ONE, term)
+
+
+def sub(left: Operand, right: Operand) -> Term:
+    return add(left, neg(right))
+
+
+def div(top: Operand, bottom: Operand) -> Term:
+    return mul(top, power(bottom, MINUS_ONE))
+
+
+def gamma(argument: Operand) -> Term:
+    return Term("gamma", as_term(argument))
+
+
+def factorial(n: Operand) -> Term:
+    return gamma(add(n, 1))
+
+
+def vector(items: Iterable[Term]) -> Term:
+    return Term("vec", *items)
+
+
+_ARITHMETIC: dict[str, Any] = {"add": add, "mul": mul, "pow": power, "neg": neg, "div": div}
+
+
+def build(op: str, *args: Any) -> Term:
+    """A node, simplified if it is arithmetic."""
+    return _ARITHMETIC[op](*args) if op in _ARITHMETIC else Term(op, *args)
+
+
+def put(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Substitute, and simplify the arithmetic that changes."""
+    return substitute(term, values, build)

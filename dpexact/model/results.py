@@ -1,0 +1,75 @@
+"""What the engine answers, as data."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from dpexact.model.statements import Step
+from dpexact.model.terms import Term
+
+Status = Literal["proved", "refuted", "undecided", "shown", "cited", "argued"]
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A closed form where all the events in `when` hold; None where it is undefined."""
+
+    when: tuple[Term, ...]
+    value: Term | None
+
+
+@dataclass(frozen=True)
+class Line:
+    """One line of a derivation: words, then perhaps a formula."""
+
+    words: str
+    term: Term | None = None
+
+
+@dataclass(frozen=True)
+class Witness:
+    """Where a statement fails.
+
+    `values` maps parameters, members of families, measures and sets to exact values, and
+    `outcome` does so for random variables. `about` says what is compared when that is not
+    the two sides, as in "the moment E[X^2]". A side is None where it is undefined or unknown.
+    """
+
+    values: dict[Term, Term]
+    left: Term | None = None
+    right: Term | None = None
+    about: str = ""
+    outcome: dict[Term, Term] = field(default_factory=dict)
+    undefined: str = ""  # the cause, when the statement has no meaning here
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: Status
+    reason: str = ""  # why it is undecided
+    witness: Witness | None = None
+    link: Term | None = None  # the first bad link, in a chain of several
+    closed_forms: tuple[Term | None, Term | None] = (None, None)  # of a bad link's two sides
+    mend: Term | None = None  # an assumption under which an undefined side is defined
+    held_on: tuple[dict[Term, Term], ...] = ()  # instances on which an undecided claim held
+    pieces: tuple[Piece, ...] = ()  # what `show` found
+    rules: tuple[str, ...] = ()
+    derivation: tuple[Line, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """A step with its verdict. `rests_on` holds its ancestors that are not proved."""
+
+    step: Step
+    verdict: Verdict
+    rests_on: tuple["Result", ...] = ()
+    seconds: float = 0.0
+    parents: tuple[str, ...] = ()  # labels that it uses, and those that prove the rules it uses
+
+    @property
+    def outcome(self) -> Literal["as stated", "otherwise", "undecided"]:
+        status = self.verdict.status
+        if status == "undecided":
+            return "undecided"
+        wrong = "proved" if self.step.kind == "refute" else "refuted"
+        return "otherwise" if status == wrong else "as stated"

@@ -1,0 +1,240 @@
+"""Terms: one immutable tree for what users type and for what the rules derive.
+
+`Term(op, *args)` builds a node as it is, so `(a-1)/(a-1)` stays; `model.algebra` builds
+simplified ones. Equal terms are one object. A random variable carries its law inside it.
+
+Numbers     num(int | Fraction)  sym(Symbol)  member(family, index)  pi  e  euler  oo
+            add(x, ...)  mul(x, ...)  pow(x, y)  neg(x)  div(x, y)   (x - y is add(x, neg(y)))
+            gamma(x)  beta(a, b)  polygamma(num order, x)  rising(a, n)  binomial(n, k)
+            factorial(n)  log(x)  exp(x)  sqrt(x)  abs(x)  max(x, ...)  min(x, ...)
+            betainc(x, a, b)  (regularised)   indicator(event)  distinct(vector)
+Binders     sum, prod, each, integral: (body, variable, low, high)
+            against(body, variable, measure)   limit(body, variable, target, *domain events)
+            simplex, surface: (body, draw), where the coordinates are the parts of a
+            Dirichlet(1, ..., 1) draw that the integral binds
+Variables   draw(Name, law or measure, *family index)   part(draw, position from 1)
+Laws        law(name, *parameters): Dirichlet(vector)  Categorical(vector)  Multinomial(n, vector)
+            Beta(a, b)  Gamma(shape, rate)  Uniform(low, high)  Normal(mean, sd)  Bernoulli(p)
+            Binomial(n, p)  DP(finite measure)  DP(concentration, base)
+Vectors     vec(item, ...), whose items are numbers, `each` runs or vectors, spliced;
+            add, mul, neg, div and pow act part by part
+Measures    sym  law (of a number)  draw (of a DP)  delta(point);  add, mul, div, sum of these
+            mass(measure, set)  mean(measure)  are numbers
+Sets        sym  meet(A, ...)  union(A, ...)  complement(A)  points(x, ...)
+            interval(low, high, low is closed, high is closed)
+Events      rel(sign, x, y) with sign in = != < <= > >=   in(x, set)   and(event, ...)
+Moments     E(x, *conditions)  Var(x, *conditions)  Cov(x, y, *conditions)  P(event, *conditions)
+            density(x, t, *conditions).  A condition is an event, or a random term or vector.
+Statements  chain(rel, ...)  follows(x, law or measure, *conditions)  same_law(x, y)
+            independent(x, y, ...)
+Spelling    named(value, text, *indices) means `value`, and prints as the name that was typed
+Internal    given(x): x held at its observed value   pin(x, value): the likelihood of x = value
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+from itertools import count
+from threading import Lock
+from typing import Any, Literal
+from weakref import WeakValueDictionary
+from zlib import crc32
+
+Rational = int | Fraction
+BINDERS = frozenset({"sum", "prod", "each", "integral", "against", "limit"})
+EVENTS = frozenset({"rel", "in", "and"})
+# The position at which an operator's conditions start.
+CONDITIONS_FROM = {"E": 1, "Var": 1, "P": 1, "Cov": 2, "density": 2, "follows": 2}
+
+_serials = count(1)
+
+
+@dataclass(frozen=True)
+class Symbol:
+    """A parameter, a family of them, a bound variable, a measure or a set.
+
+    Numeric bounds live here; bounds that mention other symbols are assumptions.
+    """
+
+    name: str
+    kind: Literal["real", "integer", "point", "measure", "nonatomic", "set"] = "real"
+    low: Rational | None = None
+    high: Rational | None = None
+    low_open: bool = False
+    high_open: bool = False
+    family: bool = False
+    serial: int = 0  # tells bound variables of one name apart
+
+
+@dataclass(frozen=True, eq=False)
+class Name:
+    """The identity of one declared variable, vector or family; each is distinct from all others.
+
+    `parts` spells a vector: `(X, Y[1..m])` is `(("X",), ("Y", 1, m))`, the bounds being terms.
+    """
+
+    text: str
+    parts: tuple[tuple[Any, ...], ...] = ()
+    serial: int = field(default_factory=lambda: next(_serials))
+
+
+class Term:
+    __slots__ = ("__weakref__", "args", "free", "names", "op", "order")
+    op: str
+    args: tuple[Any, ...]
+    free: frozenset[Term]  # the symbols that it mentions, in its laws too
+    names: frozenset[Name]  # the variables that make it random, with their ancestors
+    order: tuple[int, int]  # a sort key that is the same in every run
+
+    def __new__(cls, op: str, *args: Any) -> Term:
+        key = (op, args)
+        term = _interned.get(key)
+        if term is None:
+            term = object.__new__(cls)
+            term.op, term.args = key
+            _describe(term)
+            with _interning:
+                term = _interned.setdefault(key, term)
+        return term
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Term, (self.op, *self.args)
+
+    def __repr__(self) -> str:
+        return f"{self.op}({', '.join(map(_brief, self.args))})"
+
+    @property
+    def children(self) -> list[Term]:
+        return [arg for arg in self.args if type(arg) is Term]
+
+
+_interned: WeakValueDictionary[tuple[str, tuple[Any, ...]], Term] = WeakValueDictionary()
+_interning = Lock()
+_NOTHING: frozenset[Any] = frozenset()
+
+
+def _brief(arg: Any) -> str:
+    return str(getattr(arg, "name", None) or getattr(arg, "text", None) or arg)
+
+
+def _describe(term: Term) -> None:
+    """Fill in `free`, `names` and `order` from the children."""
+    op, args = term.op, term.args
+    digest, serial, frees, names = [crc32(op.encode())], 0, {}, {}
+    for arg in args:
+        if type(arg) is Term:
+            digest.append(arg.order[0])
+            serial = max(serial, arg.order[1])
+            if arg.free:
+                frees[id(arg.free)] = arg.free
+            if arg.names:
+                names[id(arg.names)] = arg.names
+        elif isinstance(arg, int | Fraction):
+            digest += (hash(abs(arg)), arg < 0)
+        else:
+            digest.append(crc32(_brief(arg).encode()))
+            serial = max(serial, getattr(arg, "serial", 0))
+    term.order = hash(tuple(digest)), serial
+    term.free = frozenset((term,)) if op == "sym" else _union(list(frees.values()))
+    if op in BINDERS:
+        outside = args[2:3] if op == "limit" else args[2:]
+        term.free = _union([term.free - {args[1]}, *(arg.free for arg in outside)])
+    term.names = _random_names(op, args, _union(list(names.values())))
+
+
+def _random_names(op: str, args: tuple[Any, ...], inherited: frozenset[Name]) -> frozenset[Name]:
+    if op == "draw":
+        return inherited | {args[0]}
+    if op == "given":
+        return _NOTHING
+    if op in ("simplex", "surface"):
+        return inherited - args[1].names
+    if op in CONDITIONS_FROM and op != "follows":
+        kept = [arg for arg in args[CONDITIONS_FROM[op] :] if arg.op not in EVENTS]
+        return _union([arg.names for arg in kept + ([args[1]] if op == "density" else [])])
+    return inherited
+
+
+def _union(sets: list[frozenset[Any]]) -> frozenset[Any]:
+    return sets[0] if len(sets) == 1 else _NOTHING.union(*sets) if sets else _NOTHING
+
+
+def num(value: Rational) -> Term:
+    return Term("num", value.numerator if value.denominator == 1 else value)
+
+
+def sym(name: str, *args: Any, **domain: Any) -> Term:
+    return Term("sym", Symbol(name, *args, **domain))
+
+
+def fresh(name: str, *args: Any, **domain: Any) -> Term:
+    """A symbol that differs from every other."""
+    return sym(name, *args, **domain, serial=next(_serials))
+
+
+def renewed(symbol: Term) -> Term:
+    return Term("sym", replace(symbol.args[0], serial=next(_serials)))
+
+
+ZERO, ONE, MINUS_ONE, HALF = num(0), num(1), num(-1), num(Fraction(1, 2))
+PI, EULER_E, INFINITY = Term("pi"), Term("e"), Term("oo")
+
+
+def walk(term: Term, enter: Callable[[Term], bool] = lambda _: True) -> Iterator[Term]:
+    """Each distinct subterm once, parents first, going below only those that `enter` accepts."""
+    seen, stack = {term}, [term]
+    while stack:
+        node = stack.pop()
+        yield node
+        if enter(node):
+            for child in reversed(node.args):
+                if type(child) is Term and child not in seen:
+                    seen.add(child)
+                    stack.append(child)
+
+
+def substitute(term: Term, values: Mapping[Term, Term], build: Callable[..., Term] = Term) -> Term:
+    """Replace subterms, all at once and without capture. `build` remakes the nodes that change."""
+    done = dict(values)
+    incoming = _union([value.free for value in values.values()])
+    mentioned = _union([key.free for key in values])
+    only_symbols = all(key.op == "sym" for key in values)
+
+    def visit(node: Term) -> Term:
+        if node in done:
+            return done[node]
+        if only_symbols and node.free.isdisjoint(mentioned):
+            return node
+        source = node
+        if node.op in BINDERS and (node.args[1] in incoming or node.args[1] in mentioned):
+            source = rebound(node, renewed(node.args[1]))
+        args = tuple([visit(arg) if type(arg) is Term else arg for arg in source.args])
+        done[node] = node if args == source.args else build(node.op, *args)
+        return done[node]
+
+    return visit(term) if values else term
+
+
+def rebound(binder: Term, variable: Term) -> Term:
+    """The same binder with `variable` in place of its own."""
+    body, old, *rest = binder.args
+    if binder.op == "limit":
+        rest[1:] = [substitute(event, {old: variable}) for event in rest[1:]]
+    return Term(binder.op, substitute(body, {old: variable}), variable, *rest)
+
+
+def unnamed(term: Term) -> Term:
+    """The term with every defined name replaced by its meaning."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node not in done:
+            if node.op == "named":
+                done[node] = visit(node.args[0])
+            else:
+                done[node] = Term(node.op, *[visit(a) if type(a) is Term else a for a in node.args])
+        return done[node]
+
+    return visit(term)
