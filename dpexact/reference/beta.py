@@ -1,0 +1,155 @@
+"""Beta(a, b)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from flint import arb, ctx, fmpq
+
+from dpexact.kernel.incomplete_beta import beta_tails, log_kernel, size_bits, tails_at
+from dpexact.kernel.precision import working_precision
+from dpexact.reference import dirichlet
+from dpexact.reference.arguments import Position, Positive, Probability
+from dpexact.reference.catalogue import quantity
+from dpexact.reference.roots import bracket_root, rational_root
+from dpexact.reference.terms import Logarithm, exp_of, sum_of
+from dpexact.reference.value import MINUS_INFINITY, ONE, ZERO, Value, combine, logarithm
+
+if TYPE_CHECKING:
+    from sympy import Expr
+
+_HALF = fmpq(1, 2)
+_MOST_EXACT_BITS = 1 << 16
+
+
+def _log_density(x: fmpq, a: fmpq, b: fmpq) -> Logarithm:
+    return dirichlet.log_density([x, 1 - x], [a, b]) if 0 <= x <= 1 else MINUS_INFINITY
+
+
+@quantity
+def logpdf(x: Position, a: Positive, b: Positive) -> Value:
+    """The log of the density at x."""
+    return sum_of(_log_density(x, a, b))
+
+
+@quantity
+def pdf(x: Position, a: Positive, b: Positive) -> Value:
+    """The density at x."""
+    return exp_of(_log_density(x, a, b))
+
+
+@quantity
+def cdf(x: Position, a: Positive, b: Positive) -> Value:
+    """P[X <= x], the regularized incomplete beta function."""
+    if not 0 < x < 1:
+        return ZERO if x <= 0 else ONE
+
+    def rational() -> fmpq | None:
+        closed = _closed_cdf(x, a, b)
+        return None if closed is None else closed.rational()
+
+    def symbolic() -> Expr | None:
+        closed = _closed_cdf(x, a, b)
+        return None if closed is None else closed.exact
+
+    return Value(lambda: beta_tails(x, a, b)[0], rational, symbolic)
+
+
+@quantity
+def sf(x: Position, a: Positive, b: Positive) -> Value:
+    """P[X > x]."""
+    return cdf.formula(1 - x, b, a)
+
+
+@quantity
+def logcdf(x: Position, a: Positive, b: Positive) -> Value:
+    """log P[X <= x]."""
+
+    def enclose() -> arb:
+        lower, upper = beta_tails(x, a, b)
+        return (-upper).log1p() if upper < 0.5 else lower.log()
+
+    return logarithm(cdf.formula(x, a, b), enclose)
+
+
+@quantity
+def logsf(x: Position, a: Positive, b: Positive) -> Value:
+    """log P[X > x]."""
+    return logcdf.formula(1 - x, b, a)
+
+
+@quantity
+def ppf(p: Probability, a: Positive, b: Positive) -> Value:
+    """The x with P[X <= x] = p."""
+    if p in (0, 1) or a == b == 1 or (a == b and p == _HALF):
+        return Value.of(p)
+    if b == 1:
+        return exp_of([(1 / a, "log", p)])
+
+    def enclose() -> arb:
+        logit = _quantile_logit(p, a, b) if p <= _HALF else _quantile_logit(1 - p, b, a, -1)
+        return _from_logit(logit)[0]
+
+    def is_root(x: fmpq) -> bool:
+        return cdf.formula(x, a, b).rational() == p
+
+    def rational() -> fmpq | None:
+        return rational_root(enclose, is_root) if a.q == 1 or b.q == 1 else None
+
+    return Value(enclose, rational)
+
+
+@quantity
+def isf(p: Probability, a: Positive, b: Positive) -> Value:
+    """The x with P[X > x] = p."""
+    return ppf.formula(1 - p, a, b)
+
+
+@quantity
+def entropy(a: Positive, b: Positive) -> Value:
+    """The differential entropy, in nats."""
+    return dirichlet.entropy.formula([a, b])
+
+
+def _closed_cdf(x: fmpq, a: fmpq, b: fmpq) -> Value | None:
+    """The cdf in elementary terms: by symmetry, or where a shape is a small whole number."""
+    if a == b and x == _HALF:
+        return Value.of(_HALF)
+    if a.q != 1 or (b.q == 1 and b <= a):
+        return _finite_sum(x, a, b)
+    upper = _finite_sum(1 - x, b, a)
+    return None if upper is None else combine(lambda tail: 1 - tail, upper)
+
+
+def _finite_sum(x: fmpq, a: fmpq, b: fmpq) -> Value | None:
+    """I_x(a, b) = x^a sum_{j < b} (a)_j (1 - x)^j / j! for whole b."""
+    if b.q != 1 or (b - 1) * (x.height_bits() + (a + b).height_bits()) > _MOST_EXACT_BITS:
+        return None
+    total = fmpq(1)
+    for j in range(int(b.p) - 1, 0, -1):
+        total = 1 + total * ((a + j - 1) * (1 - x) / j)
+    return exp_of([(a, "log", x), (1, "log", total)])
+
+
+def _from_logit(logit: arb) -> tuple[arb, arb]:
+    """x and 1 - x. Reducing a huge logit by log 2 uses up its leading bits."""
+    mantissa, exponent = logit.mid().man_exp()
+    with working_precision(ctx.prec + max(0, int(exponent) + mantissa.bit_length())):
+        odds = logit.exp()
+        return odds / (1 + odds), 1 / (1 + odds)
+
+
+def _quantile_logit(p: fmpq, a: fmpq, b: fmpq, sign: int = 1) -> arb:
+    """sign * log(x/(1 - x)) at the quantile p <= 1/2. In the logit, log cdf is concave."""
+
+    def excess(logit: arb) -> tuple[arb, arb]:
+        log_cdf = tails_at(lambda: _from_logit(logit), a, b)[0].log()
+        with working_precision(ctx.prec + size_bits(a + b)):
+            return log_cdf - log_p, (log_kernel(*_from_logit(logit), a, b) - log_cdf).exp()
+
+    bits = ctx.prec
+    with working_precision(bits + size_bits(1 / min(a, b)) + 32):
+        log_p, mode = arb(p).log(), arb(a / b).log()
+        reach = abs(mode) + (8 - log_p) * (8 + 1 / min(a, b))
+        ends = bracket_root(excess, mode, reach, bits)
+        return arb.nan() if ends is None else sign * ends[0].union(ends[1])
