@@ -20,6 +20,7 @@ class Kind:
 
     read: Callable[[Any, str], Any]
     axes: int = 0
+    whole: bool = False
 
 
 def show(number: fmpq) -> str:
@@ -53,11 +54,11 @@ def _vector(part: Kind) -> Kind:
         except InputError:  # again, to name the part
             return [part.read(entry, f"{name}[{at}]") for at, entry in enumerate(argument)]
 
-    return Kind(read, axes=1)
+    return Kind(read, axes=1, whole=part.whole)
 
 
 def _whole(kind: Kind) -> Kind:
-    return Kind(lambda argument, name: int(kind.read(argument, name).p))
+    return Kind(lambda argument, name: int(kind.read(argument, name).p), whole=True)
 
 
 def _read_position(argument: Any, name: str) -> fmpq:
@@ -106,6 +107,7 @@ def same_length(**vectors: list[Any]) -> None:
         )
 
 
+SIMPLEX = Kind(_read_simplex, axes=1)
 _REAL = Kind(exact_number)
 _POSITIVE = _scalar(lambda q: q > 0, "positive")
 _WEIGHTS = _vector(_scalar(lambda q: q >= 0, "at least 0"))
@@ -124,4 +126,4 @@ Reals = Annotated[list[fmpq], _vector(_REAL)]
 Shapes = Annotated[list[fmpq], _vector(_POSITIVE)]
 Counts = Annotated[list[int], _vector(_COUNT)]
 Sizes = Annotated[list[int], _vector(_SIZE)]
-Simplex = Annotated[list[fmpq], Kind(_read_simplex, axes=1)]
+Simplex = Annotated[list[fmpq], SIMPLEX]

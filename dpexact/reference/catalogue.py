@@ -1,7 +1,7 @@
 """The quantities by name. `@quantity` gives a formula exact arguments, and broadcasts it."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from difflib import get_close_matches
 from functools import update_wrapper
 from importlib import import_module
@@ -110,3 +110,11 @@ def find(name: str) -> Quantity:
         mend = f"did you mean {near[0]}?" if near else "`dpexact value` lists them"
         raise InputError(f"there is no quantity {name!r}; {mend}")
     return known[name]
+
+
+def select(names: Iterable[str]) -> dict[str, Quantity]:
+    """The quantities named singly or by family, in the catalogue's order; all if none is."""
+    chosen: set[str] = set()
+    for name in names:
+        chosen.update(quantities((name,)) if name in FAMILIES else [find(name).name])
+    return {name: each for name, each in quantities().items() if name in chosen or not chosen}

@@ -132,7 +132,7 @@ def _concentration_ball(wanted: fmpq, n: int, d: fmpq) -> arb:
         return value, (log_odds(log_shifted + step) - value) / step
 
     bits = ctx.prec
-    scale = size_bits(n * n / min(wanted - 1, n - wanted) / (d or 1)) + 2
+    scale = size_bits(n * n / min(wanted - 1, n - wanted) / (d or 1) / (1 - d)) + 2
     with working_precision(2 * bits + 4 * scale):
         ends = bracket_root(excess, arb(0), arb(scale), bits)
         return arb.nan() if ends is None else arb(at(ends[0])).union(arb(at(ends[1])))

@@ -1,4 +1,4 @@
-"""Certified roots of increasing functions. The search is untrusted; a change of sign is the proof."""
+"""Certified roots of increasing functions. The search is untrusted; a change of sign proves."""
 
 from collections.abc import Callable
 from fractions import Fraction

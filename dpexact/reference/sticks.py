@@ -162,7 +162,7 @@ def l1_bound(n: Count, k: Count, M: Positive) -> Value:
     def enclose() -> arb:
         with working_precision(ctx.prec + k.bit_length()):
             chance = _inclusion_exclusion(n, k, M, arb, arb(2) ** -ctx.prec)
-            return 4 * (1 - _all_within(n, k, M) if chance is None else chance)
+            return 4 * (_by_generating_function(n, k, M) if chance is None else chance)
 
     def rational() -> fmpq | None:
         if k == 1:
@@ -188,10 +188,22 @@ def _inclusion_exclusion(n: int, k: int, M: fmpq, number: Any, tolerance: Any) -
     return total if n <= _MOST_ALTERNATING_TERMS else None
 
 
-def _all_within(n: int, k: int, M: fmpq) -> arb:
-    """E[(1 - R_k)^n] = M [t^(k - 1)] B(M (1 - t), n + 1), since -M log R_k is Gamma(k)."""
+def _by_generating_function(n: int, k: int, M: fmpq) -> arb:
+    """P[some draw passes stick k] = P[N >= k], where N + 1 is the furthest stick drawn.
+
+    E[t^N] = n! Gamma(1 + s)/Gamma(n + 1 + s) with s = M (1 - t). For small M the tail is tiny
+    and is summed as it stands; Markov's inequality at s = -1/2 bounds what is left of it.
+    """
     if k > _MOST_SERIES_TERMS:
         raise Undecided(f"n and k are both too large; this needs k up to {_MOST_SERIES_TERMS:,}")
-    with working_precision(ctx.prec + 2 * size_bits(M + n), terms=k):
-        logs = arb_series([M, -M]).lgamma() - arb_series([M + n + 1, -M]).lgamma()
-        return M * (logs + arb(n + 1).lgamma()).exp()[k - 1]
+    direct, far = 8 * M < 1, 1 + 1 / (2 * M)
+    length = 2 * k + 1 + (ctx.prec + n.bit_length()) // (size_bits(far) - 1) if direct else k
+
+    def generating(s: Any) -> Any:
+        return ((1 + s).lgamma() - (n + 1 + s).lgamma() + arb(n + 1).lgamma()).exp()
+
+    with working_precision(ctx.prec + 2 * size_bits(M + n), terms=length):
+        chances = generating(arb_series([M, -M])).coeffs()
+        if not direct:
+            return 1 - sum(chances)
+        return sum(chances[k:]) + (generating(arb(-0.5)) / arb(far) ** length).union(0)

@@ -1,0 +1,210 @@
+"""Another implementation's errors, in units in the last place of the true value."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from fractions import Fraction
+from statistics import median_low
+from typing import Any
+
+from dpexact.model.errors import InputError
+from dpexact.reference.rounding import FLOAT32, FLOAT64, Float
+from dpexact.reference.vectors import building
+from dpexact.reference.vectors.case import Case
+
+TOLERANCE = 256.0  # ulps for each unit of the condition number
+
+Function = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """`scaled` is the error in ulps over max(1, condition number)."""
+
+    case: Case
+    result: float
+    expected: float
+    ulps: float
+    raised: str | None = None
+
+    @property
+    def scaled(self) -> float:
+        return self.ulps / max(1.0, self.case.condition)
+
+    def __str__(self) -> str:
+        gave = f"raised {self.raised}" if self.raised else f"gave {self.result!r}"
+        return (
+            f"{self.case.call}\n  {gave}, expected {self.expected!r}\n  {self.ulps:.3g} ulps, "
+            f"condition {self.case.condition:.3g}, {' '.join(self.case.flags)}, {self.case.id}"
+        )
+
+
+@dataclass(frozen=True)
+class Group:
+    """The cases of one quantity in one tier. Errors are in ulps, but for `worst_scaled`."""
+
+    quantity: str
+    tier: str
+    cases: int
+    failed: int
+    median: float
+    worst: float
+    worst_scaled: float
+
+
+@dataclass(frozen=True, repr=False)
+class Score:
+    """True when every case is within `tolerance` * max(1, condition number) ulps."""
+
+    outcomes: list[Outcome]
+    tolerance: float
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.tolerance < math.inf:
+            raise InputError(
+                f"the tolerance is {self.tolerance}; give a number of ulps, such as 256"
+            )
+
+    @property
+    def failures(self) -> list[Outcome]:
+        """The worst first."""
+        failed = (outcome for outcome in self.outcomes if outcome.scaled > self.tolerance)
+        return sorted(failed, key=lambda outcome: -outcome.scaled)
+
+    @property
+    def ok(self) -> bool:
+        return not self.failures
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    @property
+    def groups(self) -> list[Group]:
+        grouped = defaultdict(list)
+        for outcome in self.outcomes:
+            grouped[outcome.case.quantity, outcome.case.tier].append(outcome)
+        return [self._group(*key, outcomes) for key, outcomes in grouped.items()]
+
+    def _group(self, quantity: str, tier: str, outcomes: list[Outcome]) -> Group:
+        ulps, scaled = [each.ulps for each in outcomes], [each.scaled for each in outcomes]
+        failed = sum(error > self.tolerance for error in scaled)
+        return Group(quantity, tier, len(ulps), failed, median_low(ulps), max(ulps), max(scaled))
+
+    def worst(self, count: int = 1) -> list[Outcome]:
+        """The `count` worst failures of each quantity."""
+        kept: dict[str, list[Outcome]] = {outcome.case.quantity: [] for outcome in self.outcomes}
+        for failure in self.failures:
+            kept[failure.case.quantity].append(failure)
+        return [failure for failures in kept.values() for failure in failures[:count]]
+
+    def report(self, count: int = 1) -> str:
+        verdict = (
+            f"{len(self.failures):,} of {len(self.outcomes):,} cases are off by more than "
+            f"{self.tolerance:g} * max(1, condition) ulps"
+        )
+        return "\n\n".join([_table(self.groups), *map(str, self.worst(count)), verdict])
+
+    def __repr__(self) -> str:
+        return self.report()
+
+
+def _table(groups: list[Group]) -> str:
+    width = max(len(group.quantity) for group in groups)
+    line = f"{{:{width}}}  {{:8}}  {{:>5}}  {{:>6}}  {{:>11}}  {{:>10}}  {{:>15}}".format
+    head = line(
+        "quantity", "tier", "cases", "failed", "median ulps", "worst ulps", "worst/condition"
+    )
+    rows = (
+        line(
+            g.quantity, g.tier, g.cases, g.failed, *map(_short, (g.median, g.worst, g.worst_scaled))
+        )
+        for g in groups
+    )
+    return "\n".join([head, *rows])
+
+
+def _short(error: float) -> str:
+    return f"{error:.1f}" if error < 1e4 else f"{error:.1e}"
+
+
+def ulps(result: float, case: Case, target: Float) -> float:
+    """The distance from the true value in its ulps; where that is exactly 0, in ulps of 1."""
+    expected = case.float32 if target is FLOAT32 else case.float64
+    if not (math.isfinite(result) and math.isfinite(expected)):
+        return 0.0 if result == expected else math.inf
+    true = Fraction(Decimal(case.decimal)) if case.float64 else Fraction(0)
+    size = 1.0 if case.decimal == "0" else case.float64
+    exponent = math.frexp(size)[1] - target.bits if size else -math.inf
+    unit = Fraction(2) ** int(max(exponent, target.grid.least_exponent or 0))
+    return float(min(abs(Fraction(result) - true) / unit, Fraction(10) ** 308))
+
+
+def scorable(cases: Iterable[Case], float32: bool) -> list[Case]:
+    kept = [case for case in cases if not float32 or case.float32_inputs]
+    if not kept:
+        raise InputError("no case is left to score; choose other quantities or tiers")
+    return kept
+
+
+def _outcome(case: Case, result: float, float32: bool, raised: str | None = None) -> Outcome:
+    target, expected = (FLOAT32, case.float32) if float32 else (FLOAT64, case.float64)
+    return Outcome(case, result, expected, ulps(result, case, target), raised)
+
+
+def score_results(
+    results: Mapping[str, float], cases: list[Case], tolerance: float, float32: bool
+) -> Score:
+    return Score([_outcome(case, results[case.id], float32) for case in cases], tolerance)
+
+
+def score(
+    function: Function | Mapping[str, Function],
+    cases: str | Iterable[Case] | None = None,
+    *,
+    tolerance: float = TOLERANCE,
+    float32: bool = False,
+) -> Score:
+    """Score a callable on a quantity's name or a list of cases, or a dict of callables by name.
+
+    Inputs are passed by position, vectors as NumPy arrays. An exception fails its case.
+    """
+    if cases is None and not (isinstance(function, Mapping) and function):
+        raise InputError('name the quantity, as in score(function, "beta.cdf")')
+    if cases is None or isinstance(cases, str):
+        cases = building.cases(*([cases] if cases else function))  # type: ignore[misc]
+    chosen = scorable(cases, float32)
+    functions = _by_quantity(function, {case.quantity for case in chosen})
+    return Score([_run(functions[case.quantity], case, float32) for case in chosen], tolerance)
+
+
+def _by_quantity(function: Any, names: set[str]) -> Mapping[str, Function]:
+    functions = function if isinstance(function, Mapping) else {min(names): function}
+    lacking = sorted(name for name in names if not callable(functions.get(name)))
+    if lacking:
+        raise InputError(
+            f"there is no function for {', '.join(lacking)}; give one quantity's cases, "
+            "or a dict with a callable for each quantity"
+        )
+    return functions
+
+
+def _run(function: Function, case: Case, float32: bool) -> Outcome:
+    arguments = [_argument(entry, float32) for entry in case.inputs.values()]
+    try:
+        answer = function(*arguments)
+        for at in case.index:
+            answer = answer[at]
+        return _outcome(case, float(answer), float32)
+    except Exception as error:
+        return _outcome(case, math.nan, float32, f"{type(error).__name__}: {error!s:.100}")
+
+
+def _argument(entry: Any, float32: bool) -> Any:
+    import numpy
+
+    array = numpy.array(entry)
+    if float32 and array.dtype.kind == "f":
+        return array.astype(numpy.float32)[()]
+    return array if array.ndim else entry
