@@ -1,5 +1,7 @@
 """The command line. Each command is a thin module that imports its work only when it runs."""
 
+import io
+import os
 import sys
 from importlib import import_module
 
@@ -9,6 +11,7 @@ from dpexact.model.errors import InputError, Undecided
 
 # Each is a module of this package with a function `command`.
 COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested", "render")
+CLOSED_PIPE = 141  # the status that a shell gives for SIGPIPE
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -26,16 +29,31 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 all as stated, 1 something the other way, 2 bad input, 3 undecided."""
-    arguments = sys.argv[1:] if arguments is None else arguments
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        _run(sys.argv[1:] if arguments is None else arguments)
+    except InputError as error:
+        _fail(f"error: {error}", 2)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        sys.exit(CLOSED_PIPE)
+    except OSError as error:
+        cause = f"{error.filename}: {error.strerror}; check the path" if error.filename else error
+        _fail(f"error: {cause}", 2)
+    except Undecided as error:
+        _fail(f"undecided: {error}", 3)
+
+
+def _run(arguments: list[str]) -> None:
     named = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
         build_app(named or COMMANDS)(arguments, prog_name="dpexact")
-    except InputError as error:
-        _fail(f"error: {error}", 2)
-    except OSError as error:
-        _fail(f"error: {error.filename}: {error.strerror}; check the path", 2)
-    except Undecided as error:
-        _fail(f"undecided: {error}", 3)
+    except SystemExit as leaving:
+        if isinstance(leaving.__context__, BrokenPipeError):  # Typer would exit with 1
+            raise leaving.__context__ from None
+        sys.stdout.flush()
+        raise
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,0 +1,36 @@
+"""How `eval` prints: a lone answer stands bare, and answers may be in LaTeX or for SymPy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from dpexact.cli.running import Printer
+from dpexact.model.results import Result
+from dpexact.report import terminal, wording
+
+
+@dataclass(frozen=True)
+class AnswerPrinter(Printer):
+    notation: str
+    lone: bool
+
+    def lines(self, result: Result) -> Iterator[str]:
+        translated = self._translated(result)
+        if translated is None and not (self.lone and result.verdict.pieces):
+            yield from super().lines(result)
+            return
+        yield from terminal.answer_lines(result) if translated is None else [translated]
+        if self.steps:
+            yield from (f"  {wording.spell(line)}" for line in wording.derivation(result.verdict))
+        yield from self.simulation_lines(result)
+
+    def record(self, result: Result) -> dict[str, Any]:
+        fields = super().record(result)
+        return fields | {"value": self._translated(result) or fields["value"]}
+
+    def _translated(self, result: Result) -> str | None:
+        if self.notation == "text" or not result.verdict.pieces:
+            return None
+        from dpexact.report.expressions import written
+
+        return written(result.verdict.pieces, self.notation)

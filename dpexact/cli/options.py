@@ -1,0 +1,14 @@
+"""The options that `prove`, `check` and `eval` share."""
+
+from typing import Annotated
+
+from typer import Option
+
+Steps = Annotated[bool, Option("--steps", help="Show each derivation and the rules it uses.")]
+Simulate = Annotated[
+    bool, Option("--simulate", help="Give a Monte Carlo estimate beside each verdict.")
+]
+Timeout = Annotated[
+    float | None, Option(metavar="S", help="Leave a step undecided after this many seconds.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]

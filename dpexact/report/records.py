@@ -1,0 +1,42 @@
+"""Results as JSON data."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from dpexact.model.results import Result, Verdict
+from dpexact.model.terms import Term
+from dpexact.model.text import text
+from dpexact.report import wording
+from dpexact.report.wording import spell
+
+
+def record(result: Result, steps: bool = False) -> dict[str, Any]:
+    step, verdict = result.step, result.verdict
+    fields = {
+        "file": step.place.file,
+        "line": step.place.line,
+        "kind": step.kind,
+        "label": step.label,
+        "status": verdict.status,
+        "witness": named_values(verdict.witness.values) if verdict.witness else None,
+        "value": value_text(verdict),
+        "rests_on": [wording.name_of(ancestor) for ancestor in result.rests_on],
+        "seconds": round(result.seconds, 6),
+        "statement": step.text,
+        "ok": result.outcome == "as stated",
+        "decimal": wording.decimal_of(wording.sole_value(verdict.pieces)),
+        "explanation": [spell(sentence) for sentence in wording.explain_result(result)],
+        "rules": list(verdict.rules),
+    }
+    if steps:
+        fields["steps"] = [spell(sentence) for sentence in wording.derivation(verdict)]
+    return fields
+
+
+def named_values(values: Mapping[Term, Term]) -> dict[str, str]:
+    return {text(name, True): text(value, True) for name, value in values.items()}
+
+
+def value_text(verdict: Verdict) -> str | None:
+    """What `show` found, on one line."""
+    return spell(wording.joined(wording.cases(verdict.pieces), "; ")) or None

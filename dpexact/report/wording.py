@@ -1,0 +1,167 @@
+"""What a verdict says, as sentences of words and formulas that any medium can set."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple
+
+from dpexact.model.results import Piece, Result, Verdict, Witness
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import BINDERS, CONDITIONS_FROM, Term, walk
+from dpexact.model.text import text
+
+MAX_INSTANCES = 3  # listed for an undecided claim
+_WORKED_OUT = BINDERS | set(CONDITIONS_FROM) | {"simplex", "surface", "mean"}
+
+
+class Typed(NamedTuple):
+    """A formula that keeps the order in which it was typed."""
+
+    term: Term
+
+
+Sentence = tuple[str | Term | Typed, ...]
+Spelling = Callable[[Term, bool], str]  # (term, whether to arrange it) -> its notation
+
+
+def spell(sentence: Sentence, formula: Spelling = text, words: Callable[[str], str] = str) -> str:
+    def part(item: str | Term | Typed) -> str:
+        if isinstance(item, str):
+            return words(item)
+        return formula(item.term, False) if isinstance(item, Typed) else formula(item, True)
+
+    return "".join(map(part, sentence))
+
+
+def joined(sentences: Iterable[Sentence], separator: str) -> Sentence:
+    return tuple(item for sentence in sentences for item in (separator, *sentence))[1:]
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def name_of(result: Result) -> str:
+    place = result.step.place
+    return result.step.label or f"{place.file}:{place.line}"
+
+
+def decimal_of(term: Term | None) -> str | None:
+    """Certified digits, if the term is a number."""
+    if term is None or term.free or term.names or sort_of(term) != "number":
+        return None
+    from dpexact.kernel.balls import decimal
+
+    return decimal(term)
+
+
+def explain_result(result: Result) -> Iterator[Sentence]:
+    if result.step.kind == "refute" and result.verdict.status == "proved":
+        yield ("this is true, but it is marked as a mistake; write claim for refute",)
+    yield from explain(result.verdict, result.step.term)
+    if result.rests_on:
+        yield (f"rests on {foundations(result)}",)
+
+
+def foundations(result: Result) -> str:
+    return ", ".join(f"{name_of(step)} ({step.verdict.status})" for step in result.rests_on)
+
+
+def explain(verdict: Verdict, statement: Term | None) -> Iterator[Sentence]:
+    if verdict.pieces:
+        yield from (("= ", *case) for case in cases(verdict.pieces))
+        yield from approximation(verdict.pieces)
+    if verdict.link is not None:
+        trouble = "fails" if verdict.status == "refuted" else "is not proved"
+        yield (f"the first link that {trouble} is ", Typed(verdict.link))
+    if verdict.witness:
+        yield _counterexample(verdict.witness)
+    if verdict.reason:
+        yield (verdict.reason,)
+    yield from _closed_forms(verdict, verdict.link or statement)
+    if verdict.mend is not None:
+        yield ("it is defined if you assume ", verdict.mend)
+    if any(verdict.held_on):
+        yield _instances(verdict.held_on)
+
+
+def cases(pieces: Sequence[Piece]) -> Iterator[Sentence]:
+    """Each closed form, with where it holds."""
+    for piece in pieces:
+        value = "undefined" if piece.value is None else piece.value
+        where = joined([(event,) for event in piece.when], " and ")
+        yield (value, " if ", *where) if where else (value,)
+
+
+def sole_value(pieces: Sequence[Piece]) -> Term | None:
+    return pieces[0].value if len(pieces) == 1 and not pieces[0].when else None
+
+
+def approximation(pieces: Sequence[Piece]) -> Iterator[Sentence]:
+    """The decimal of an answer that is a number, unless it is a short integer."""
+    value = sole_value(pieces)
+    if value is None or (digits := decimal_of(value)) is None:
+        return
+    short = value.op == "num" and len(digits.partition("e")[2]) < 5
+    if not short or Fraction(digits) != value.args[0]:
+        yield (f"about {digits}",)
+    elif value.args[0].denominator != 1:
+        yield (f"= {digits}",)
+
+
+def derivation(verdict: Verdict) -> Iterator[Sentence]:
+    """The lines of the derivation, then each rule used."""
+    from dpexact.derive.rules import RULES
+
+    for line in verdict.derivation:
+        yield (line.words,) if line.term is None else (f"{line.words} ".lstrip(), line.term)
+    for rule in verdict.rules:
+        yield (f"rule {rule}: {RULES[rule].summary}",)
+
+
+def assignments(values: Mapping[Term, Term]) -> Sentence:
+    return joined([(name, " = ", value) for name, value in values.items()], ", ")
+
+
+def _counterexample(witness: Witness) -> Sentence:
+    at = ("at ", *assignments(witness.values)) if witness.values else ()
+    outcome = ("on the outcome ", *assignments(witness.outcome)) if witness.outcome else ()
+    return joined(filter(None, [at, outcome, _difference(witness)]), " ")
+
+
+def _difference(witness: Witness) -> Sentence:
+    if witness.undefined:
+        return (f"it is undefined: {witness.undefined}",)
+    sides = [("left", witness.left), ("right", witness.right)]
+    known = [(side, _with_decimal(value)) for side, value in sides if value is not None]
+    if not known:
+        return (witness.about or "it is false",)
+    if witness.about:
+        values = [(*value, f" on the {side}") for side, value in known]
+        return (f"{witness.about} is ", *joined(values, " and "))
+    return joined([(f"the {side} side is ", *value) for side, value in known], " and ")
+
+
+def _with_decimal(value: Term) -> Sentence:
+    digits = None if value.op == "num" else decimal_of(value)
+    return (value, f" (about {digits})") if digits else (value,)
+
+
+def _closed_forms(verdict: Verdict, link: Term | None) -> Iterator[Sentence]:
+    """The closed form of each side that took working out, unless the witness has given it."""
+    if link is not None and link.op == "chain" and len(link.args) == 1:
+        link = link.args[0]
+    typed = link.args[1:] if link is not None and link.op == "rel" else (None, None)
+    said = (verdict.witness.left, verdict.witness.right) if verdict.witness else (None, None)
+    rows = zip(("left", "right"), verdict.closed_forms, typed, said, strict=True)
+    for side, form, source, value in rows:
+        if form is None or form is value or form is source:
+            continue
+        if source is None or any(node.op in _WORKED_OUT for node in walk(source)):
+            yield (f"the {side} side is ", form)
+
+
+def _instances(held_on: Sequence[Mapping[Term, Term]]) -> Sentence:
+    listed = joined(map(assignments, held_on[:MAX_INSTANCES]), "; at ")
+    rest = len(held_on) - MAX_INSTANCES
+    more = f"; and at {counted(rest, 'more point')}" if rest > 0 else ""
+    return ("it held at ", *listed, more)
