@@ -196,7 +196,8 @@ def _layout(head: list[list[str]], ragged: bool, header: bool) -> tuple[list[str
     numeric = [i for i, cells in enumerate(head) if _has_numbers(cells)]
     if not numeric:
         return None, len(head), 0
-    width = Counter(_filled(head[i]) for i in numeric).most_common(1)[0][0]
+    usual = Counter(len(head[i]) for i in numeric).most_common(1)[0][0]
+    width = max(1, *(_filled(head[i]) for i in numeric if len(head[i]) == usual))
     # Narrow rows above a header, such as `seed,42`, are details of the export.
     first = next(i for i in numeric if ragged or _filled(head[i]) >= width)
     while first - 1 in numeric:

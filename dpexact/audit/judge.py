@@ -1,0 +1,73 @@
+"""From draws and a law to the verdict."""
+
+from numbers import Real
+
+import numpy as np
+
+from dpexact.audit import reach
+from dpexact.audit.causes import Case, with_causes
+from dpexact.audit.counts import examine_counts
+from dpexact.audit.draws import Draws, load
+from dpexact.audit.evidence import Examination
+from dpexact.audit.laws import CRP, DirichletMultinomial, Law, as_law
+from dpexact.audit.partitions import examine_partitions
+from dpexact.audit.result import Audit, Histogram
+from dpexact.audit.weights import examine_weights
+from dpexact.model.errors import InputError, Undecided
+
+
+def audit(
+    draws: object,
+    law: object,
+    *,
+    level: float = 1e-3,
+    strict: bool = False,
+    truncation: str | None = None,
+) -> Audit:
+    """Judge independent draws against a law. Right ones fail with probability at most `level`.
+
+    `draws` is an array-like with a row for each draw, or the path of a CSV or `.npy` file.
+    `law` is text such as "Dirichlet(2, 3, 5)", or a law object. With `strict`, small values must
+    be right to a small relative error. `truncation` is the convention of `Sticks`.
+    """
+    if not isinstance(level, Real) or not 0 < level < 1:
+        raise InputError(f"the level is {level!r}; give a number between 0 and 1, such as 0.001")
+    read = as_law(law, truncation)
+    loaded = load(draws, read)
+    with np.errstate(all="ignore"):  # underflow is routine here, and NaN is a finding
+        return _judge(read, loaded, float(level), strict)
+
+
+def _judge(law: Law, draws: Draws, level: float, strict: bool) -> Audit:
+    def fits(rival: Law, values: Draws) -> bool:
+        try:
+            return not _examine(rival, values, strict).findings(1e-3)
+        except (InputError, Undecided):
+            return False
+
+    seen, n = _examine(law, draws, strict), len(draws.values)
+    findings = with_causes(Case(law, draws, seen, seen.findings(level), fits))
+    gap = reach.detectable(seen, level, n)
+    histograms = [
+        Histogram(part.name, part.bins.edges.copy(), part.observed, part.n * part.bins.masses)
+        for part in seen.parts
+    ]
+    return Audit(
+        law=str(law),
+        draws=n,
+        level=level,
+        findings=findings,
+        detectable=gap,
+        blind=reach.is_blind(seen),
+        rounding=str(seen.rounding.storage) if seen.rounding else None,
+        notes=reach.notes(seen, gap),
+        histograms=histograms,
+    )
+
+
+def _examine(law: Law, draws: Draws, strict: bool) -> Examination:
+    if isinstance(law, CRP):
+        return examine_partitions(law, draws)
+    if isinstance(law, DirichletMultinomial):
+        return examine_counts(law, draws)
+    return examine_weights(law, draws, strict)

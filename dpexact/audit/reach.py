@@ -1,0 +1,71 @@
+"""What a pass is worth: the size of fault that these draws could have shown."""
+
+from math import log, sqrt
+
+from dpexact.audit.evidence import Examination
+from dpexact.audit.result import percent
+from dpexact.audit.tally import Tally
+
+_BLIND_DOUBT = 0.25
+_BLIND_LUMP = 0.9
+_NINE_IN_TEN = 1.29  # a normal quantile
+
+
+def detectable(examination: Examination, level: float, draws: int) -> float:
+    """The error in P(part <= edge) that the binomial test at that edge finds nine times in ten.
+
+    By Hoeffding's bound the test fires at z/(2 sqrt n), beyond the draws that rounding leaves
+    in doubt. Parts that rounding hides are left to the notes.
+    """
+    if not examination.parts:  # the law is one point, and any other draw is a finding
+        return 1.0 if examination.impossible else min(log(10) / draws, 1.0)
+    z = sqrt(2 * (examination.penalties()["bins"] - log(level))) + _NINE_IN_TEN
+    gaps = [z / (2 * sqrt(t.n)) + 2 * t.doubt for t in examination.parts if t.doubt < _BLIND_DOUBT]
+    return min(max(gaps, default=1.0), 1.0)
+
+
+def is_blind(examination: Examination) -> bool:
+    return bool(examination.parts) and all(map(_is_hidden, examination.parts))
+
+
+def notes(examination: Examination, gap: float) -> list[str]:
+    blurred = [tally for tally in examination.parts if tally.doubt >= _BLIND_DOUBT]
+    lumped = [t for t in examination.parts if t.bins.lumped >= 0.01 and t not in blurred]
+    lines = []
+    if not blurred or len(blurred) < len(examination.parts):
+        lines.append(_power_note(gap))
+    if blurred:
+        lines.append(
+            f"Rounding leaves the audit nearly blind to {_names(blurred)}: "
+            "the error of a stored value is about as wide as the law."
+        )
+    if lumped:
+        lines.append(_lump_note(max(lumped, key=lambda tally: tally.bins.lumped)))
+    return lines
+
+
+def _is_hidden(tally: Tally) -> bool:
+    return tally.doubt >= _BLIND_DOUBT or tally.bins.lumped >= _BLIND_LUMP
+
+
+def _power_note(gap: float) -> str:
+    if gap >= 0.5:
+        return "So few draws can show only a gross fault; use thousands."
+    return (
+        f"Nine times in ten, this many draws show an error of {gap:.2g} "
+        "in a part's distribution function at a bin edge."
+    )
+
+
+def _lump_note(tally: Tally) -> str:
+    start = (
+        "Rounding leaves the audit nearly blind" if _is_hidden(tally) else "Rounding hides tails"
+    )
+    return (
+        f"{start}: {percent(tally.bins.lumped)} of the law of {tally.name} lies too near 0 or 1 "
+        "to resolve, and only the number of such draws is checked."
+    )
+
+
+def _names(tallies: list[Tally]) -> str:
+    return tallies[0].name + (f" and {len(tallies) - 1} more" if len(tallies) > 1 else "")

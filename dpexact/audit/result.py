@@ -1,0 +1,85 @@
+"""What an audit returns, and how it reads."""
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+import numpy as np
+
+_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Finding:
+    part: str
+    test: str
+    seen: str
+    expected: str
+    p_value: float  # a bound that allows for all the tests made; 0 for an impossible value
+    cause: str | None = None
+
+    def __str__(self) -> str:
+        chance = f" (p <= {self.p_value:.1g})" if self.p_value else ""
+        return f"{self.part}: {self.seen}; expected {self.expected}{chance}"
+
+
+@dataclass(frozen=True, eq=False)
+class Histogram:
+    """Bin i holds the values in (edges[i - 1], edges[i]]; the first and last bins are open."""
+
+    part: str
+    edges: np.ndarray
+    observed: np.ndarray
+    expected: np.ndarray
+
+
+@dataclass(frozen=True)
+class Audit:
+    """True when there is no finding."""
+
+    law: str
+    draws: int
+    level: float
+    findings: list[Finding]
+    detectable: float  # the error in a probability that shows nine times in ten; 1 if none does
+    blind: bool  # rounding hides nearly everything
+    rounding: str | None
+    notes: list[str]
+    histograms: list[Histogram] = field(repr=False, compare=False)
+
+    @property
+    def ok(self) -> bool:
+        return not self.findings
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __str__(self) -> str:
+        law = self.law if len(self.law) <= 80 else self.law[:70].rpartition(",")[0] + ", ...)"
+        stored = f" ({self.rounding})" if self.rounding else ""
+        draws = f"{self.draws:,} draw{'s' * (self.draws != 1)}{stored}"
+        head = f"{'pass' if self.ok else 'FAIL'}: {draws} against {law} at level {self.level:g}"
+        return "\n  ".join([head, *(self.notes if self.ok else self._diagnosis())])
+
+    def as_json(self) -> dict[str, Any]:
+        plain = ("ok", "law", "draws", "level", "detectable", "blind", "rounding", "notes")
+        findings = [asdict(finding) for finding in self.findings]
+        return {key: getattr(self, key) for key in plain} | {"findings": findings}
+
+    def _diagnosis(self) -> Iterator[str]:
+        yield from map(str, self.findings[:_SHOWN])
+        if len(self.findings) > _SHOWN:
+            yield f"and {len(self.findings) - _SHOWN} more"
+        causes = dict.fromkeys(finding.cause for finding in self.findings if finding.cause)
+        yield from (f"likely cause: {cause}" for cause in causes)
+
+
+def percent(share: float) -> str:
+    """Enough digits to tell a share from 0% and from 100%."""
+    if 0.999 < share < 1:
+        return f"all but {percent(1 - share)}"
+    return f"{100 * share:.{4 if share >= 0.1 else 3 if share >= 0.01 else 2}g}%"
+
+
+def share_of(count: float, n: int) -> str:
+    return f"{percent(count / n)} of draws ({int(count):,})"

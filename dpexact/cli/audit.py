@@ -1,0 +1,37 @@
+"""dpexact audit: judge a sampler's draws."""
+
+import json
+from typing import Annotated
+
+import typer
+
+
+def command(
+    draws: Annotated[
+        str,
+        typer.Argument(help="A CSV or .npy file with a row for each draw; - is standard input."),
+    ],
+    law: Annotated[
+        str,
+        typer.Option(
+            help="Beta(a, b), Dirichlet(a, b, ...), DirichletMultinomial(n, a, b, ...), "
+            "Sticks(M), Sticks(M, d), CRP(M) or CRP(M, d)."
+        ),
+    ],
+    level: Annotated[
+        float, typer.Option(help="The most that the chance of accusing a right sampler may be.")
+    ] = 1e-3,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Hold small values to a small relative error.")
+    ] = False,
+    truncation: Annotated[
+        str | None, typer.Option(help="For Sticks: remainder (the default), renormalised or open.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+) -> None:
+    """Judge a sampler's draws against a law."""
+    from dpexact.audit import audit
+
+    result = audit(draws, law, level=level, strict=strict, truncation=truncation)
+    print(json.dumps(result.as_json(), indent=2) if as_json else result)
+    raise typer.Exit(0 if result.ok else 1)
