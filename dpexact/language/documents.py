@@ -1,0 +1,138 @@
+"""Text and Markdown to documents."""
+
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from difflib import get_close_matches
+from pathlib import Path
+
+from dpexact.language import parameters, patterns, variables
+from dpexact.language.formulas import Reader
+from dpexact.language.grammar import Node, parse
+from dpexact.language.markdown import FENCE, outline
+from dpexact.language.scope import Scope
+from dpexact.language.steps import read_step, split_hints
+from dpexact.language.tokens import KEYWORDS, STEPS, Line, Token, keyword_of, spelling, statements
+from dpexact.model.errors import InputError, Place
+from dpexact.model.statements import Declaration, Document, Step
+
+MAX_CHARACTERS = 5_000_000
+
+
+def read_document(source: str, file: str, markdown: bool | None = None) -> Document:
+    """Read Markdown, or one block of the language; by default the name and the text tell which."""
+    return _read(source, file, markdown, False)
+
+
+def read_question(source: str) -> Document:
+    """Read text in which a bare formula means `show`, and a bare statement `claim`."""
+    return _read(source, "<question>", None, True)
+
+
+def read_file(path: Path | str) -> Document:
+    """Read a UTF-8 file; `-` is standard input."""
+    file = "<stdin>" if str(path) == "-" else str(path)
+    try:
+        data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
+        return read_document(data.decode("utf-8-sig"), file)
+    except OSError as error:
+        raise InputError(f"cannot read it: {error.strerror}", Place(file)) from None
+    except UnicodeDecodeError as error:
+        rows = error.object[: error.start].split(b"\n")
+        place = Place(file, len(rows), len(rows[-1].decode()) + 1)
+        raise InputError("this is not UTF-8 text; save the file as UTF-8", place) from None
+
+
+def _read(source: str, file: str, markdown: bool | None, question: bool) -> Document:
+    if len(source) > MAX_CHARACTERS:
+        raise InputError(f"over {MAX_CHARACTERS:,} characters; split it", Place(file, 1, 1))
+    source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
+    if markdown is None:
+        markdown = file.lower().endswith((".md", ".markdown")) or bool(FENCE.search(source))
+    lines = (Line(number, text) for number, text in enumerate(source.split("\n"), 1))
+    pieces = outline(source, file) if markdown else [list(lines)]
+    document = Document(file, source, markdown, tuple(_statements(pieces, file, question)))
+    if not document.steps:
+        raise InputError(f"nothing to check; {_hint(document)}", Place(file, 1, 1))
+    return document
+
+
+def _hint(document: Document) -> str:
+    if document.statements or not document.markdown or FENCE.search(document.source):
+        return "add a `claim`, `refute` or `show`"
+    fence = re.search(r"^[ >]*(?:```+|~~~+) *([\w-]*)", document.source, re.M)
+    if fence is None:
+        return "put the statements in a block fenced by ```dpexact and ```, or in a .dp file"
+    line = document.source.count("\n", 0, fence.start()) + 1
+    tagged = f"is tagged `{fence[1]}`" if fence[1] else "has no tag"
+    return f"the block on line {line} {tagged}, and only ```dpexact blocks are read"
+
+
+def _statements(
+    pieces: Iterable[int | list[Line]], file: str, question: bool
+) -> Iterator[Declaration | Step]:
+    scope = Scope()
+    for piece in pieces:
+        if isinstance(piece, int):
+            scope.start_section(piece)
+            continue
+        for tokens in statements(piece, file):
+            try:
+                statement = _statement(Reader(scope, len(tokens)), tokens, question)
+            except RecursionError:
+                raise tokens[0].error("this is nested too deeply; name a part with `let`") from None
+            if isinstance(statement, Declaration):
+                scope.record(statement)
+            yield statement
+
+
+def _statement(reader: Reader, tokens: list[Token], question: bool) -> Declaration | Step:
+    keyword, start = keyword_of(tokens), tokens[0]
+    if keyword in STEPS:
+        return read_step(reader, keyword, start, tokens[1:])
+    text = spelling(start, tokens[-1])
+    if keyword:
+        return replace(_declaration(reader, keyword, tokens, text), place=start.place)
+    _refuse_misspelt_keyword(reader, tokens)
+    has_hints = split_hints(tokens)[1] or any(token.type == "COLON" for token in tokens)
+    if question and (has_hints or not _declares(reader, parse(tokens))):
+        return read_step(reader, None, start, tokens)
+    node = parse(tokens)
+    if node.law is None or not all(map(patterns.is_target, _left_names(node))):
+        raise start.error(f"`{node}` has no keyword; start it with `claim`, `show` or `let`")
+    return variables.declare(reader, node, text)
+
+
+def _declaration(reader: Reader, keyword: str, tokens: list[Token], text: str) -> Declaration:
+    if len(tokens) == 1:
+        raise tokens[0].error(f"nothing follows `{keyword}`; finish the statement")
+    node = parse(tokens[1:])
+    if node.law and keyword == "let":
+        return variables.declare(reader, node, text)
+    if node.law or node.given:
+        raise node.error(f"`{keyword}` takes no `|` or `~`; declare a variable as `X ~ Law`")
+    if keyword == "let":
+        return parameters.let(reader, node, text)
+    if keyword == "assume":
+        return parameters.assume(reader, node, text)
+    return parameters.abstract(reader, keyword, node, text)
+
+
+def _left_names(node: Node) -> list[Node]:
+    return [name for item in node.parts for name in variables.names_in(item)]
+
+
+def _declares(reader: Reader, node: Node) -> bool:
+    """Whether a question's `~` brings in a new name."""
+    names = _left_names(node)
+    if node.law is None or node.given or not all(map(patterns.is_target, names)):
+        return False
+    return any(reader.is_built_in(name.first.text) for name in names)
+
+
+def _refuse_misspelt_keyword(reader: Reader, tokens: list[Token]) -> None:
+    first = tokens[0]
+    if len(tokens) > 1 and tokens[1].type in ("NAME", "NUMBER") and reader.is_built_in(first.text):
+        for keyword in get_close_matches(first.text.lower()[:20], KEYWORDS, 1, 0.65):
+            raise first.error(f"unknown keyword `{first.typed}`; did you mean {keyword}?")

@@ -1,0 +1,403 @@
+"""Syntax trees to terms, with each name resolved and each sort checked."""
+
+from collections import deque
+from collections.abc import Sequence
+from itertools import pairwise
+
+from dpexact.language import functions, indexing, laws
+from dpexact.language.grammar import Node
+from dpexact.language.scope import Barred, Indexed, Scope, Value
+from dpexact.language.sizes import bounded, literal, rational
+from dpexact.language.vectors import bare, length, linear, require_same_length, sort
+from dpexact.model import algebra
+from dpexact.model.sorts import Sort, sort_of
+from dpexact.model.terms import INFINITY, ONE, Term
+
+VALUES: tuple[Sort, ...] = ("number", "vector", "measure")
+MINUS_INFINITY = Term("neg", INFINITY)
+_INFINITIES = ("oo", "inf", "infinity")
+_NODES_A_STATEMENT, _NODES_A_TOKEN = 30_000, 50  # that writing out indexed names may make
+_MISPLACED = {
+    "span": "a range belongs in a slice or after `j =`, as in x[1..n] or sum(f, j = 1..n)",
+    "draws": "`~` belongs in a declaration, a claim or integral(f, y ~ F)",
+    "tends": "an arrow belongs in limit(f, k -> oo)",
+}
+_SORT_MENDS = {
+    ("event", "number"): "use P[...] for its probability, or indicator(...)",
+    ("measure", "number"): "apply it to a set, as in F(A), or take mean(F)",
+    ("set", "number"): "measure it, as in F(A)",
+    ("vector", "number"): "take one part of it",
+    ("number", "event"): "compare it with something, and part events with commas",
+    ("number", "set"): "write an interval (a, b] or a finite set {a}; commas part events",
+    ("number", "measure"): "use a law such as Normal(0, 1), a declared measure or delta(x)",
+}
+
+
+class Reader:
+    """Reads the formulas of one statement.
+
+    `due` is the sort that the place calls for. It makes (0, 1) an interval where a set is due,
+    and Beta(a, b) a law where a measure is.
+    """
+
+    def __init__(self, scope: Scope, tokens: int) -> None:
+        self.scope = scope
+        self._allowance = _NODES_A_STATEMENT + _NODES_A_TOKEN * tokens
+
+    def spend(self, nodes: int, node: Node) -> None:
+        self._allowance -= nodes
+        if self._allowance < 0:
+            raise node.error(f"`{node}` makes this too long when written out; use sum or prod")
+
+    def read(self, node: Node, *sorts: Sort) -> Term:
+        """The term, which must be of one of the sorts; the first is the one that is due."""
+        return require(self.term(node, sorts[0]), node, *sorts)
+
+    def number(self, node: Node) -> Term:
+        return self.read(node, "number")
+
+    def term(self, node: Node, due: Sort = "number") -> Term:
+        if node.kind in _MISPLACED:
+            raise node.error(f"`{node}` cannot stand here; {_MISPLACED[node.kind]}")
+        return bounded(getattr(self, f"_{node.kind}")(node, due), node)
+
+    def is_built_in(self, name: str | None) -> bool:
+        return name is not None and name not in self.scope.names
+
+    # Indices and bounds
+
+    def bound(self, node: Node) -> Term:
+        """A number, oo or -oo."""
+        inner = node.parts[0] if node.kind == "signed" else node
+        if inner.name in _INFINITIES and self.is_built_in(inner.name):
+            return MINUS_INFINITY if node.first.text == "-" else INFINITY
+        return self.number(node)
+
+    def index(self, node: Node, whole: bool = True) -> Term:
+        return _checked_index(self.number(node), node, whole)
+
+    def span(self, node: Node) -> tuple[Term, Term]:
+        low, high = node.parts
+        last = self.bound(high)
+        if last is MINUS_INFINITY:
+            raise high.error("a range cannot end at -oo; write its lower end first")
+        return self.index(low), _checked_index(last, high, True)
+
+    # Events
+
+    def links(self, node: Node) -> list[Term]:
+        """Each link of a chain of relations."""
+        signs = [sign.text for sign in node.signs]
+        if "in" in signs or "∉" in signs:
+            return [self._membership(node)]
+        sides = [self.read(part, *VALUES) for part in node.parts]
+        for sign, side, (left, right) in zip(node.signs, sides, pairwise(node.parts), strict=False):
+            if sign.typed == "!=" and not sign.spaced and sort_of(side) != "point":
+                readings = f"`{left}! = {right}` or `{left} != {right}`"
+                raise sign.error(f"`{left}!={right}` is ambiguous; write {readings}")
+        pairs = zip(signs, pairwise(sides), strict=True)
+        return [_comparison(sign, left, right, node) for sign, (left, right) in pairs]
+
+    def _membership(self, node: Node) -> Term:
+        if len(node.parts) > 2:
+            raise node.signs[1].error("`in` cannot be chained; part the events with commas")
+        point, region = self.number(node.parts[0]), self.read(node.parts[1], "set")
+        inside = node.signs[0].text == "in"
+        return Term("in", point, region if inside else Term("complement", region))
+
+    def events(self, nodes: Sequence[Node]) -> list[Term]:
+        found = [bare(self.read(node, "event")) for node in nodes]
+        return [link for event in found for link in (event.args if event.op == "and" else [event])]
+
+    def conditions(self, nodes: Sequence[Node]) -> list[Term]:
+        """Events and random terms. A parameter is known already, so it is left out."""
+        found = []
+        for node in nodes:
+            term = self.read(node, *VALUES, "event")
+            if sort(term) == "event":
+                found.append(bare(term))
+            elif term.names:
+                found.append(term)
+            elif term.op != "sym":
+                raise node.error(f"`{node}` is not random; condition on an event or a variable")
+        return found
+
+    def _relation(self, node: Node, _: Sort) -> Term:
+        return conjunction(self.links(node))
+
+    # Sets
+
+    def _meet(self, node: Node, _: Sort) -> Term:
+        if sort(self.term(node.parts[0], "set")) == "event":
+            return conjunction(self.events(node.parts))
+        return Term("meet", *[self.read(part, "set") for part in node.parts])
+
+    def _union(self, node: Node, _: Sort) -> Term:
+        return Term("union", *[self.read(part, "set") for part in node.parts])
+
+    def _complement(self, node: Node, _: Sort) -> Term:
+        return Term("complement", self.read(node.parts[0], "set"))
+
+    def interval(self, group: Node) -> Term:
+        if len(group.parts) != 2:
+            raise group.error(
+                f"the brackets of `{group}` do not match; only an interval mixes them"
+            )
+        low, high = map(self.bound, group.parts)
+        if low is INFINITY or high is MINUS_INFINITY:
+            raise group.error(f"`{group}` is reversed; write its lower end first")
+        closed_below = group.first.text == "[" and low is not MINUS_INFINITY
+        closed_above = group.last.text == "]" and high is not INFINITY
+        return Term("interval", low, high, closed_below, closed_above)
+
+    def _is_set(self, node: Node) -> bool:
+        """Whether the contents of `F(...)` spell a set."""
+        node = node.alone
+        if node.kind == "group":
+            if node.brackets == "{}" or len(node.parts) == 2:
+                return True
+            return len(node.parts) == 1 and self._is_set(node.parts[0])
+        if node.kind not in ("run", "NAME"):
+            return node.kind in ("meet", "union", "complement")
+        meaning = self.scope.names.get(node.first.text)
+        if isinstance(meaning, Value):
+            return meaning.interval is not None or sort(meaning.term) == "set"
+        if isinstance(meaning, Indexed):
+            return sort(meaning.template) == "set"
+        return node.first.text in functions.SET_OPERATIONS
+
+    # Arithmetic
+
+    def _sum(self, node: Node, due: Sort) -> Term:
+        terms = [self._operand(part, due) for part in node.parts]
+        for position, sign in enumerate(node.signs, 1):
+            if sign.text == "-":
+                terms[position] = Term("neg", terms[position])
+        return _arithmetic("add", terms, node)
+
+    def _signed(self, node: Node, due: Sort) -> Term:
+        term = self._operand(node.parts[0], due)
+        return Term("neg", term) if node.first.text == "-" else term
+
+    def _operand(self, node: Node, due: Sort) -> Term:
+        return require(self.term(node, "measure" if due == "measure" else "number"), node, *VALUES)
+
+    def _product(self, node: Node, due: Sort) -> Term:
+        factors = self._operands(node.parts[0], due)
+        for sign, part in zip(node.signs, node.parts[1:], strict=True):
+            if sign.text == "*":
+                factors += self._operands(part, due)
+            else:
+                quotient = [_product_of(factors, node), self._divisor(part, node)]
+                factors = [bounded(_arithmetic("div", quotient, node), node)]
+        return _product_of(factors, node)
+
+    def _operands(self, node: Node, due: Sort) -> list[Term]:
+        if node.kind == "signed":
+            return [self.term(node, due)]
+        return [require(term, at, *VALUES) for term, at in self._factors(node, due)]
+
+    def _divisor(self, node: Node, product: Node) -> Term:
+        run = node.parts[0] if node.kind == "signed" else node
+        (term, at), *others = self._factors(run, "number")
+        if others:
+            top = Node("run", product.first, product.parts[product.parts.index(node) - 1].last)
+            first, rest = (
+                Node("run", node.first, at.last),
+                Node("run", others[0][1].first, run.last),
+            )
+            readings = f"`({top}/{first}) {rest}` or `{top}/({node})`"
+            raise node.error(f"`{top}/{node}` is ambiguous; write {readings}")
+        require(term, at, "number", "vector")
+        return Term("neg", term) if node.kind == "signed" and node.first.text == "-" else term
+
+    def _run(self, node: Node, due: Sort) -> Term:
+        factors = self._factors(node, due)
+        if len(factors) == 1:
+            return factors[0][0]
+        return _product_of([require(term, at, *VALUES) for term, at in factors], node)
+
+    def _factors(self, run: Node, due: Sort) -> list[tuple[Term, Node]]:
+        """The terms that stand side by side in a run, each with its stretch of the text."""
+        pieces, found = deque(run.parts), []
+        while pieces:
+            first = pieces[0]
+            term = self._power(pieces, due)
+            last = run.parts[-len(pieces) - 1]
+            if first.kind == "NUMBER" and first is last and pieces and pieces[0].kind == "NUMBER":
+                raise pieces[0].error("two numbers stand in a row; join them or put `*` between")
+            at = first if first is last else Node("run", first.first, last.last)
+            found.append((bounded(term, at), at))
+        return found
+
+    def _power(self, pieces: deque[Node], due: Sort) -> Term:
+        head = pieces[0]
+        base = self._applied(pieces, due)
+        if pieces and pieces[0].kind == "BANG":
+            at = Node("run", head.first, pieces.popleft().last)
+            base = bounded(Term("factorial", require(base, head, "number")), at)
+        if pieces and pieces[0].kind == "CARET":
+            pieces.popleft()
+            base = require(base, head, "number", "vector")
+            base = _arithmetic("pow", [base, self._exponent(pieces)], head)
+        if pieces and pieces[0].kind == "BANG":
+            raise pieces[0].error("`!!` is ambiguous; write (n!)!, or a product with prod")
+        return base
+
+    def _exponent(self, pieces: deque[Node]) -> Term:
+        negative = pieces[0].kind == "SIGN" and pieces.popleft().first.text == "-"
+        head = pieces[0]
+        if head.brackets == "{}" and len(head.parts) == 1 and not head.given:
+            pieces[0] = head.parts[0]  # x^{a-1}
+        term = require(self._power(pieces, "number"), head, "number", "vector")
+        return Term("neg", term) if negative else term
+
+    # Names, calls and brackets
+
+    def _applied(self, pieces: deque[Node], due: Sort) -> Term:
+        """A number, a group, or a name with the brackets that belong to it."""
+        head = pieces.popleft()
+        if head.kind == "NUMBER":
+            return literal(head)
+        if head.kind == "NAME":
+            measured = len(pieces) > 1 and self._holds_set(pieces[1])
+            term = self._name(head, pieces, "measure" if measured else due)
+        else:
+            term = self.term(head, "measure" if pieces and self._holds_set(pieces[0]) else due)
+        if not pieces or pieces[0].kind != "group":
+            return term
+        return self._with_brackets(term, head, pieces)
+
+    def _holds_set(self, group: Node) -> bool:
+        return group.brackets == "()" and len(group.parts) == 1 and self._is_set(group.parts[0])
+
+    def _with_brackets(self, term: Term, head: Node, pieces: deque[Node]) -> Term:
+        group = pieces[0]
+        touches = not group.first.spaced
+        declared = head.kind == "NAME" and not self.is_built_in(head.name)
+        if sort(term) == "measure" and (self._is_set(group) or (touches and declared)):
+            return Term("mass", term, self.read(pieces.popleft(), "set"))
+        if group.brackets == "[]" and sort(term) == "vector" and declared and term.op == "named":
+            return indexing.part_of(self, term, head, pieces.popleft())
+        if group.brackets == "[]" and touches and (declared or sort(term) == "vector"):
+            mend = "to multiply use round brackets, and for a family declare it with an index"
+            raise group.error(f"`{head}` takes no index `{group}` here; {mend}")
+        return term
+
+    def _name(self, node: Node, pieces: deque[Node], due: Sort) -> Term:
+        name = node.first.text
+        meaning = self.scope.names.get(name)
+        if isinstance(meaning, Value):
+            return meaning.interval if due == "set" and meaning.interval else meaning.term
+        if isinstance(meaning, Indexed):
+            return indexing.indexed(self, node, meaning, pieces)
+        if isinstance(meaning, Barred):
+            raise node.error(meaning.reason)
+        if name in _INFINITIES:
+            raise node.error("values are real; oo can only end a range, an interval or a limit")
+        if name in functions.CONSTANTS:
+            return functions.CONSTANTS[name]
+        law = laws.law_called(name, due == "measure")
+        if law is None and name not in functions.FUNCTIONS:
+            raise self.scope.unknown(node, [*functions.FUNCTIONS, *functions.CONSTANTS, *laws.LAWS])
+        if not pieces or pieces[0].kind != "group":
+            mend = f"write {name}(...), or declare {name} to use it as a name"
+            raise node.error(f"`{name}` needs brackets; {mend}")
+        call = functions.Call(self, node, pieces.popleft())
+        return laws.read_law(law, call) if law else functions.FUNCTIONS[name](call)
+
+    def _group(self, node: Node, due: Sort) -> Term:
+        brackets = node.brackets
+        if node.given:
+            mend = "conditions belong in E, Var, Cov, P or density, or before `~`"
+            raise node.given[0].error(f"`{node}` cannot hold a condition; {mend}")
+        if brackets == "{}":
+            return Term("points", *map(self.number, node.parts))
+        if brackets in ("(]", "[)") or (due == "set" and len(node.parts) == 2):
+            return self.interval(node)
+        if not node.parts or (brackets == "||" and len(node.parts) > 1):
+            raise node.error(f"`{node}` must hold one formula")
+        if brackets == "||":
+            return Term("abs", self.number(node.parts[0]))
+        return self.term(node.parts[0], due) if len(node.parts) == 1 else self.vector(node.parts)
+
+    def vector(self, nodes: Sequence[Node]) -> Term:
+        """The items spliced into one vector."""
+        items = []
+        for node in nodes:
+            item = self.read(node, "number", "vector")
+            if node is not nodes[-1] and length(item) is INFINITY:
+                raise node.error(f"nothing can follow the endless slice `{node}`; put it last")
+            items += item.args if item.op == "vec" else [item]
+        return Term("vec", *items)
+
+
+def require(term: Term, node: Node, *sorts: Sort) -> Term:
+    found = sort(term)
+    if found in sorts:
+        return term
+    mend = _SORT_MENDS.get((found, sorts[0]), f"write {_a(sorts[0])}")
+    if found == "law":
+        mend = f"draw a variable from it, as in `V ~ {node}`, and use that"
+    raise node.error(f"`{node}` is {_a(found)}, where {_a(sorts[0])} is due; {mend}")
+
+
+def _a(noun: str) -> str:
+    return f"an {noun}" if noun == "event" else f"a {noun}"
+
+
+def conjunction(events: Sequence[Term]) -> Term:
+    return events[0] if len(events) == 1 else Term("and", *events)
+
+
+def alike(left: Term, right: Term, node: Node) -> tuple[Term, Term]:
+    """Two sides of one sort and length. A number matches a vector of one part."""
+    if {sort(left), sort(right)} == {"number", "vector"} and length(left) is length(right) is ONE:
+        left, right = (x if sort(x) == "vector" else Term("vec", x) for x in (left, right))
+    if sort(left) != sort(right):
+        sides = f"{_a(sort(left))} with {_a(sort(right))}"
+        raise node.error(f"`{node}` compares {sides}; make both sides of one sort")
+    require_same_length(length(left), length(right), node)
+    return left, right
+
+
+def _comparison(sign: str, left: Term, right: Term, node: Node) -> Term:
+    left, right = alike(left, right, node)
+    if sign not in ("=", "!=") and sort(left) != "number":
+        raise node.error(f"`{sign}` compares numbers, not {sort(left)}s; compare one at a time")
+    return Term("rel", sign, left, right)
+
+
+def _product_of(factors: list[Term], node: Node) -> Term:
+    return factors[0] if len(factors) == 1 else _arithmetic("mul", factors, node)
+
+
+def _arithmetic(op: str, operands: list[Term], node: Node) -> Term:
+    sorts = [sort(operand) for operand in operands]
+    measures = sorts.count("measure")
+    if measures and op == "add" and measures < len(sorts):
+        raise node.error(f"`{node}` adds a measure to something else; a point mass is delta(x)")
+    if measures and op != "add" and (measures > 1 or "vector" in sorts):
+        raise node.error(f"`{node}` scales a measure by more than a number; apply it to a set")
+    lengths = [length(operand) for operand in operands if sort(operand) == "vector"]
+    for other in lengths[1:]:
+        require_same_length(lengths[0], other, node)
+    return Term(op, *operands)
+
+
+def _checked_index(term: Term, node: Node, whole: bool) -> Term:
+    if term.names:
+        mend = "sum over its values with indicator(...)"
+        raise node.error(f"`{node}` is random, and an index or a range cannot be; {mend}")
+    if whole and not _may_be_whole(term):
+        mend = "use whole numbers and parameters declared `natural`"
+        raise node.error(f"`{node}` need not be an integer, as an index or a range must; {mend}")
+    return term
+
+
+def _may_be_whole(term: Term) -> bool:
+    value = rational(term)
+    if value is not None:
+        return value.denominator == 1
+    atoms = [algebra.split_coefficient(part)[1] for part in algebra.summands(linear(term))]
+    return not any(atom.op == "sym" and atom.args[0].kind != "integer" for atom in atoms)

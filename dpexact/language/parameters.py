@@ -1,0 +1,241 @@
+"""`let`, `measure`, `set` and `assume`."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from dpexact.language import patterns
+from dpexact.language.formulas import MINUS_INFINITY, VALUES, Reader
+from dpexact.language.grammar import Node
+from dpexact.language.patterns import Target
+from dpexact.language.scope import Axis, Barred, Indexed, Value
+from dpexact.language.sizes import rational
+from dpexact.language.vectors import bare, sort
+from dpexact.model.statements import Declaration
+from dpexact.model.terms import INFINITY, Rational, Symbol, Term, fresh, sym
+
+_WORDS: dict[str, dict[str, Any]] = {
+    "real": {},
+    "integer": {"kind": "integer"},
+    "natural": {"kind": "integer", "low": 0},
+    "positive": {"low": 0, "low_open": True},
+    "nonnegative": {"low": 0},
+}
+_NUMBER_SETS = {"R": "real", "Z": "integer", "N": "natural"}
+_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
+_Bound = tuple[str, Term]  # the parameter stands left of the sign
+
+
+def let(reader: Reader, statement: Node, text: str) -> Declaration:
+    """Definitions, or parameters; bare names share the domain that follows them."""
+    place, items = statement.first.place, statement.parts
+    if any(sign.text == "=" for item in items if item.kind == "relation" for sign in item.signs):
+        return Declaration("define", place, text, tuple(_define(reader, item) for item in items))
+    symbols: list[Term] = []
+    assumptions: list[Term] = []
+    waiting: list[Node] = []
+    for item in items:
+        if patterns.is_target(item):
+            waiting.append(item)
+            continue
+        name, words, bounds = _domain(reader, item, item is items[-1])
+        for target in patterns.read_targets(reader, [*waiting, name]):
+            symbol, left_over = _parameter(reader, target, words, bounds)
+            symbols.append(symbol)
+            assumptions += left_over
+        waiting = []
+    if waiting:
+        raise _no_domain(waiting[-1])
+    return Declaration("let", place, text, tuple(symbols), tuple(assumptions))
+
+
+def _no_domain(node: Node) -> Exception:
+    name = node.first.text if node.first.type == "NAME" else "x"
+    forms = f"`let {name} > 0`, `let {name} in (0, 1)`, `let {name} natural` or `let {name} real`"
+    return node.error(f"`{node}` gives no domain; write {forms}")
+
+
+def _domain(reader: Reader, item: Node, is_last: bool) -> tuple[Node, list[str], list[_Bound]]:
+    """The name in `n natural`, `p in (0, 1)` or `0 < p < 1`, with its words and its bounds."""
+    sides = item.parts if item.kind == "relation" else [item]
+    signs = [sign.text for sign in item.signs] if item.kind == "relation" else []
+    at = _declared_side(reader, sides)
+    name, words = _without_words(sides[at], _WORDS)
+    if not patterns.is_target(name) or at > 1 or len(sides) - at > 2:
+        raise _no_domain(item)
+    if signs == ["in"] and at == 0:
+        word, bounds = _region(reader, sides[1])
+        return name, [*words, word], bounds
+    if any(sign not in _MIRRORED for sign in signs):
+        raise _no_domain(item)
+    if at == len(signs) == 1 and not is_last:
+        raise item.error(f"`{item}, ...` is ambiguous; write `let a, b in (0, 1)`, or two lets")
+    bounds = [(_MIRRORED[signs[0]], reader.bound(sides[0]))] if at else []
+    if at < len(signs):
+        bounds.append((signs[at], reader.bound(sides[at + 1])))
+    return name, words, bounds
+
+
+def _declared_side(reader: Reader, sides: Sequence[Node]) -> int:
+    """The middle of three sides; of two, the first unless only the second is new."""
+    if len(sides) != 2:
+        return len(sides) // 2
+    named = [side.first.type == "NAME" for side in sides]
+    new = [patterns.is_target(side) and side.first.text not in reader.scope.names for side in sides]
+    known = sides[0].first.text in reader.scope.names
+    return int(not named[0] or (known and new[1] and sides[1].name not in ("oo", "pi", "e")))
+
+
+def _without_words(node: Node, known: Any) -> tuple[Node, list[str]]:
+    """`n natural` as n and the words after it."""
+    pieces, words = list(node.parts), []
+    while node.kind == "run" and len(pieces) > 1 and pieces[-1].first.text.lower() in known:
+        words.append(pieces.pop().first.text.lower())
+    return (Node("run", node.first, pieces[-1].last, pieces) if words else node), words
+
+
+def _region(reader: Reader, node: Node) -> tuple[str, list[_Bound]]:
+    if node.name in _NUMBER_SETS and reader.is_built_in(node.name):
+        return _NUMBER_SETS[node.first.text], []
+    if node.kind == "span":
+        low, high = reader.span(node)
+        return "integer", [(">=", low), ("<=", high)]
+    return "real", _bounds_of(reader.read(node, "set"))
+
+
+def _bounds_of(region: Term) -> list[_Bound]:
+    if bare(region).op != "interval":
+        return [("in", region)]
+    low, high, low_closed, high_closed = bare(region).args
+    return [(">=" if low_closed else ">", low), ("<=" if high_closed else "<", high)]
+
+
+def _events(subject: Term, bounds: list[_Bound]) -> list[Term]:
+    return [
+        Term("in", subject, end) if sign == "in" else Term("rel", sign, subject, end)
+        for sign, end in bounds
+        if (sign[0], end) not in (("<", INFINITY), (">", MINUS_INFINITY))
+    ]
+
+
+def _parameter(
+    reader: Reader, target: Target, words: list[str], bounds: list[_Bound]
+) -> tuple[Term, list[Term]]:
+    """Declare one parameter; the bounds that are not numbers come back as assumptions."""
+    symbol = Symbol(target.name, family=bool(target.indices or target.span))
+    for word in sorted(words, key=list(_WORDS).index):
+        symbol = replace(symbol, **_WORDS[word])
+    others = []
+    for sign, end in bounds:
+        value = rational(end)
+        if value is not None and sign[0] in "<>":
+            symbol = _narrowed(symbol, sign, value)
+        else:
+            others.append((sign, end))
+    term = reader.scope.new_parameter(Term("sym", _closed_if_integer(symbol)))
+    assumptions = _events(term, others)
+    for event in assumptions:
+        if event.names or symbol.family or event.args[-1] in (INFINITY, MINUS_INFINITY):
+            allowed = "numbers" if symbol.family else "finite and not random"
+            raise target.node.error(f"the bounds of `{target.node}` must be {allowed}")
+    reader.scope.names[target.name] = _family(term, target) if symbol.family else Value(term)
+    return term, assumptions
+
+
+def _narrowed(symbol: Symbol, sign: str, value: Rational) -> Symbol:
+    is_open = "=" not in sign
+    if sign[0] == ">" and (symbol.low is None or (value, is_open) > (symbol.low, symbol.low_open)):
+        return replace(symbol, low=value, low_open=is_open)
+    if sign[0] == "<" and (
+        symbol.high is None or (-value, is_open) > (-symbol.high, symbol.high_open)
+    ):
+        return replace(symbol, high=value, high_open=is_open)
+    return symbol
+
+
+def _closed_if_integer(symbol: Symbol) -> Symbol:
+    if symbol.kind != "integer":
+        return symbol
+    low, high = symbol.low, symbol.high
+    if low is not None:
+        low = math.floor(low) + 1 if symbol.low_open else math.ceil(low)
+    if high is not None:
+        high = math.ceil(high) - 1 if symbol.high_open else math.floor(high)
+    return replace(symbol, low=low, high=high, low_open=False, high_open=False)
+
+
+def _family(symbol: Term, target: Target) -> Indexed:
+    if len(target.indices) + bool(target.span) > 1:
+        raise target.node.error(f"a family of parameters has one index; write {target.name}[j]")
+    axis = Axis(fresh("j", "integer"), *(target.span or ()))
+    return Indexed(Term("member", symbol, axis.slot), (axis,))
+
+
+def _define(reader: Reader, item: Node) -> Term:
+    if item.kind != "relation" or [sign.text for sign in item.signs] != ["="]:
+        raise item.error(
+            "a definition is `let name = value`; give anything else a `let` of its own"
+        )
+    (target,), node = patterns.read_targets(reader, item.parts[:1]), item.parts[1]
+    if target.span:
+        mend = f"write `let {target.name} = ...` or `let {target.name}[j] = ...`"
+        raise item.error(f"a defined name takes no range; {mend}")
+    barred = Barred(f"`{target.name}` cannot be defined by itself; use sum or prod")
+    with reader.scope.binding({target.name: barred, **target.bindings} if target.indices else {}):
+        value, interval = _readings(reader, node)
+    named = Term("named", value, target.name, *target.indices)
+    if target.indices:
+        axes = tuple(Axis(index, whole=False) for index in target.indices)
+        reader.scope.names[target.name] = Indexed(named, axes)
+    else:
+        as_set = Term("named", interval, target.name) if interval else None
+        reader.scope.names[target.name] = Value(named, as_set)
+    return Term("rel", "=", named, value)
+
+
+def _readings(reader: Reader, node: Node) -> tuple[Term, Term | None]:
+    """The value, and for a pair such as (0, 1) the interval that it also spells."""
+    group = node.alone
+    is_pair = group.brackets in ("()", "[]") and len(group.parts) == 2 and not group.given
+    if is_pair and any(part.last.text in ("oo", "inf", "infinity") for part in group.parts):
+        return reader.interval(group), None
+    value = reader.read(node, *VALUES, "set", "event")
+    if is_pair and len(value.args) == 2 and all(sort(end) == "number" for end in value.args):
+        return value, Term("interval", *value.args, *[group.brackets == "[]"] * 2)
+    return value, None
+
+
+def abstract(reader: Reader, keyword: str, statement: Node, text: str) -> Declaration:
+    """`measure F0, H nonatomic` or `set A, B`. The word holds for the names before it."""
+    kind: Any = keyword
+    nodes, kinds = [], []
+    for item in reversed(statement.parts):
+        node, words = _without_words(item, ["nonatomic"] if keyword == "measure" else [])
+        if node.name is None:
+            example = "measure F0, H nonatomic" if keyword == "measure" else "set A, B"
+            mend = f"write `{example}`, or name a given one with `let`"
+            raise item.error(f"`{keyword}` takes plain names; {mend}")
+        kind = "nonatomic" if words else kind
+        nodes.append(node)
+        kinds.append(kind)
+    symbols = []
+    for target, kind in zip(patterns.read_targets(reader, nodes[::-1]), kinds[::-1], strict=True):
+        symbols.append(reader.scope.new_parameter(sym(target.name, kind)))
+        reader.scope.names[target.name] = Value(symbols[-1])
+    return Declaration("let", statement.first.place, text, tuple(symbols))
+
+
+def assume(reader: Reader, statement: Node, text: str) -> Declaration:
+    events: list[Term] = []
+    for item in statement.parts:
+        for event in reader.events([item]):
+            if event.names:
+                mend = "condition on it, as in E[X | X > 1/2]"
+                raise item.error(f"`{item}` is random, and `assume` narrows parameters; {mend}")
+            events += _plain_events(event)
+    return Declaration("assume", statement.first.place, text, tuple(events), tuple(events))
+
+
+def _plain_events(event: Term) -> list[Term]:
+    return _events(event.args[0], _bounds_of(event.args[1])) if event.op == "in" else [event]

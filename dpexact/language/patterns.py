@@ -1,0 +1,113 @@
+"""The left side of a declaration: `X`, `u[j]`, `Y[1..m]`, `p[i, 1..3]`."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dpexact.language.grammar import Node
+from dpexact.language.scope import Axis, Indexed, Meaning, Value
+from dpexact.language.tokens import HINTS, KEYWORDS
+from dpexact.language.vectors import count, gap, surely_ordered
+from dpexact.model import algebra
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, fresh
+
+if TYPE_CHECKING:
+    from dpexact.language.formulas import Reader
+
+
+@dataclass(frozen=True)
+class Target:
+    """A name being declared, with its bound indices and perhaps a final range."""
+
+    node: Node
+    indices: tuple[Term, ...] = ()
+    span: tuple[Term, Term] | None = None
+
+    @property
+    def name(self) -> str:
+        return self.node.first.text
+
+    @property
+    def size(self) -> Term:
+        return count(*self.span) if self.span else ONE
+
+    @property
+    def bindings(self) -> dict[str, Meaning]:
+        return {index.args[0].name: Value(index) for index in self.indices}
+
+
+def is_target(node: Node) -> bool:
+    if node.kind != "run" or node.parts[0].kind != "NAME":
+        return False
+    return all(p.brackets == "[]" and p.parts and not p.given for p in node.parts[1:])
+
+
+def read_targets(reader: Reader, nodes: Sequence[Node]) -> list[Target]:
+    """The targets of one statement, in which an index name is one variable throughout."""
+    variables: dict[str, Term] = {}
+    targets = [_target(reader, node, variables) for node in nodes]
+    require_distinct(targets)
+    return targets
+
+
+def require_distinct(targets: Sequence[Target]) -> None:
+    seen = set()
+    for target in targets:
+        if target.name in seen:
+            raise target.node.error(f"`{target.name}` is declared twice here; rename one")
+        seen.add(target.name)
+
+
+def _target(reader: Reader, node: Node, variables: dict[str, Term]) -> Target:
+    if not is_target(node):
+        raise node.error(f"`{node}` cannot be declared; write a name such as x, u[j] or X[1..m]")
+    if node.first.text in (*KEYWORDS, *HINTS, "oo"):
+        raise node.error(f"`{node.first.text}` is a word of the language; choose another name")
+    entries = [entry for group in node.parts[1:] for entry in group.parts]
+    span = entries.pop() if entries and entries[-1].kind == "span" else None
+    indices: list[Term] = []
+    for entry in entries:
+        name = entry.name
+        if name is None or variables.get(name) in indices:
+            stem = node.first.text
+            mend = f"write {stem}[j] for a family, or a plain name such as {stem}1"
+            raise entry.error(f"an index on the left is a new letter or a last range; {mend}")
+        indices.append(variables.setdefault(name, fresh(name, "integer")))
+    target = Target(node, tuple(indices))
+    if span is None:
+        return target
+    with reader.scope.binding(target.bindings):
+        return Target(node, target.indices, reader.span(span))
+
+
+def vector_name(targets: Sequence[Target]) -> Name:
+    spelled = tuple((target.name, *(target.span or ())) for target in targets)
+    names = ", ".join(target.name for target in targets)
+    return Name(names if len(targets) == 1 else f"({names})", spelled)
+
+
+def meaning(template: Term, axes: Sequence[Axis]) -> Meaning:
+    return Indexed(template, tuple(axes)) if axes else Value(template)
+
+
+def parts(targets: Sequence[Target], draw: Term, family: Sequence[Axis]) -> dict[str, Meaning]:
+    """What each target means as a part, or a run of parts, of the vector `draw`."""
+    meanings, before = {}, ZERO
+    total = algebra.add(*[target.size for target in targets])
+    for target in targets:
+        axes, position = list(family), algebra.add(before, 1)
+        if target.size is INFINITY:
+            raise target.node.error(f"`{target.node}` is endless; a vector has finitely many parts")
+        if target.span:
+            shift = gap(target.span[0], position)
+            axes.append(Axis(fresh("j", "integer"), *target.span, shift))
+            position = axes[-1].slot
+        elif not (surely_ordered(ONE, position) and surely_ordered(position, total)):
+            position = Term("within", position, position, ONE, total)
+        indices = [axis.variable for axis in axes]
+        part = Term("named", Term("part", draw, position), target.name, *indices)
+        meanings[target.name] = meaning(part, axes)
+        before = algebra.add(before, target.size)
+    return meanings

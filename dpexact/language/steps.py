@@ -1,0 +1,193 @@
+"""`claim`, `refute`, `show`, `cite` and `argue`, with their labels and hints."""
+
+import re
+from typing import Any
+
+from dpexact.language import variables
+from dpexact.language.formulas import VALUES, Reader, alike
+from dpexact.language.functions import STATEMENTS, Call
+from dpexact.language.grammar import Node, parse
+from dpexact.language.scope import Value
+from dpexact.language.tokens import HINTS, Token, spelling
+from dpexact.language.vectors import length, require_same_length, sort
+from dpexact.model.statements import Step
+from dpexact.model.terms import ONE, Term, walk
+from dpexact.model.text import text
+
+_LABEL = re.compile(r"\w[\w.'-]*")
+
+
+def read_step(reader: Reader, kind: Any, start: Token, tokens: list[Token]) -> Step:
+    """`tokens` follow the keyword. With no kind, it is a claim or a show by its form."""
+    if kind in ("cite", "argue"):
+        return _quoted(reader, kind, start, tokens)
+    colon = next((at for at, token in enumerate(tokens) if token.type == "COLON"), None)
+    label = None
+    if colon is not None and not any(token.type == "OPEN" for token in tokens[:colon]):
+        label, tokens = _label(tokens[:colon], start), tokens[colon + 1 :]
+    formula, hints = split_hints(tokens)
+    if not formula:
+        raise start.error("the formula is missing; write it after the keyword and the label")
+    node = parse(formula)
+    kind = kind or ("claim" if _is_statement(reader, node) else "show")
+    term = _shown(reader, node) if kind == "show" else _statement(reader, node)
+    words = spelling(formula[0], formula[-1])
+    return Step(
+        kind, start.place, words, term, reader.scope.context, label, **_hints(reader, hints)
+    )
+
+
+def _quoted(reader: Reader, kind: Any, start: Token, tokens: list[Token]) -> Step:
+    usage = 'cite label: "theorem, source"' if kind == "cite" else 'argue label from a, b: "step"'
+    if [token.type for token in tokens[-2:]] != ["COLON", "STRING"]:
+        raise start.error(f"`{kind}` needs a label and a quotation on one line; write {usage}")
+    head = tokens[:-2]
+    at = next((at for at, token in enumerate(head) if token.text == "from"), len(head))
+    if at < len(head) and kind == "cite":
+        raise head[at].error("a citation rests on no labels; use `argue` for a step that does")
+    using = _labels(head[at + 1 :], head[at]) if at < len(head) else ()
+    words = tokens[-1].typed[1:-1].replace('\\"', '"')
+    label = _label(head[:at], start)
+    return Step(kind, start.place, words, None, reader.scope.context, label, using)
+
+
+def _label(tokens: list[Token], before: Token) -> str:
+    label = spelling(tokens[0], tokens[-1]) if tokens else ""
+    if not _LABEL.fullmatch(label):
+        raise (tokens or [before])[0].error("a label is due here: one word, such as eq_4")
+    return label
+
+
+def _labels(tokens: list[Token], before: Token) -> tuple[str, ...]:
+    lists: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.type == "COMMA":
+            lists.append([])
+        else:
+            lists[-1].append(token)
+    return tuple(_label(words, before) for words in lists)
+
+
+def split_hints(tokens: list[Token]) -> tuple[list[Token], list[list[Token]]]:
+    """The formula, and each hint from its first word on."""
+    stretches: list[list[Token]] = [[]]
+    for token in tokens:
+        if token.text in HINTS and token.spaced:
+            if stretches[-1] and stretches[-1][-1].type == "COMMA":
+                stretches[-1].pop()
+            stretches.append([])
+        stretches[-1].append(token)
+    return stretches[0], stretches[1:]
+
+
+def _hints(reader: Reader, hints: list[list[Token]]) -> dict[str, Any]:
+    found: dict[str, Any] = {}
+    for word, *rest in hints:
+        field = "induction" if word.text == "by" else word.text
+        if field == "using":
+            found[field] = found.get(field, ()) + _labels(rest, word)
+        elif field in found:
+            raise word.error(f"a claim takes one `{word.text}`; remove the second")
+        else:
+            found[field] = _label(rest, word) if field == "proves" else _counter(reader, word, rest)
+    return found
+
+
+def _counter(reader: Reader, by: Token, tokens: list[Token]) -> Term:
+    if len(tokens) != 3 or [token.text for token in tokens[:2]] != ["induction", "on"]:
+        raise by.error("this hint is written `by induction on k`; to use a claim, write `using`")
+    name = tokens[2]
+    meaning = reader.scope.names.get(name.text)
+    symbol = meaning.term if isinstance(meaning, Value) else ONE
+    if symbol.op != "sym" or symbol.args[0].kind != "integer":
+        raise name.error(f"induction needs an integer parameter; write `let {name.typed} natural`")
+    return symbol
+
+
+def _whole_call(reader: Reader, node: Node, keyword: str) -> Call | None:
+    """The call of same_law, independent or law, if that is the whole statement."""
+    item = node.parts[0]
+    name, group = item.call or ("", item)
+    if STATEMENTS.get(name) == keyword and reader.is_built_in(name) and not node.given:
+        return Call(reader, item.parts[0], group)
+    return None
+
+
+def _is_statement(reader: Reader, node: Node) -> bool:
+    return bool(node.law or node.parts[0].kind == "relation" or _whole_call(reader, node, "claim"))
+
+
+def _only_item(node: Node) -> Node:
+    if len(node.parts) > 1:
+        mend = "give each its own statement, or bracket a vector: (X, Y); a decimal is 0.5"
+        raise node.parts[1].error(f"a comma makes two formulas here; {mend}")
+    return node.parts[0]
+
+
+def _shown(reader: Reader, node: Node) -> Term:
+    item = _only_item(node)
+    if _is_statement(reader, node):
+        raise node.error(f"`show` takes a formula, and `{node}` is a statement; write `claim`")
+    if call := _whole_call(reader, node, "show"):
+        return Term("law_of", call.one("X", *VALUES, conditions=True), *call.conditions())
+    term = reader.read(item, *VALUES)
+    return Term("law_of", term, *reader.conditions(node.given)) if node.given else term
+
+
+def _statement(reader: Reader, node: Node) -> Term:
+    item = _only_item(node)
+    if node.law:
+        return _follows(reader, node, node.law)
+    if node.given:
+        mend = "put it inside E[...] or P[...], or state it with `assume`"
+        raise node.given[0].error(f"only a claim with `~` takes a condition; {mend}")
+    if call := _whole_call(reader, node, "claim"):
+        return _same_law(call) if call.name.name == "same_law" else _independent(call)
+    while item.alone.brackets == "()" and len(item.alone.parts) == 1 and not item.alone.given:
+        item = item.alone.parts[0]
+    if item.kind != "relation":
+        reader.term(item)
+        raise item.error(f"`{item}` states nothing; compare it with something, or write `show`")
+    links = reader.links(item)
+    if links[0].op == "in":
+        raise item.error(f"`in` makes an event; claim `P[{item}] = 1`, or two inequalities")
+    return Term("chain", *links)
+
+
+def _follows(reader: Reader, node: Node, law_node: Node) -> Term:
+    item, law = node.parts[0], variables.read_law(reader, law_node)
+    size = variables.parts_drawn(law)
+    if size is None:
+        is_process = law.op == "law" and law.args[0] == "DP"
+        subject = reader.read(item, "measure" if is_process else "number")
+    else:
+        subject = reader.read(item, "vector", "number")
+        subject = subject if sort(subject) == "vector" else Term("vec", subject)
+        require_same_length(length(subject), size, node)
+    conditions = reader.conditions(node.given)
+    if law.names and not conditions:
+        mend = f"{item} | {', '.join(_variables_in(law))} ~ {law_node}"
+        raise law_node.error(f"the law `{law_node}` is random; condition on it: `{mend}`")
+    return Term("follows", subject, law, *conditions)
+
+
+def _variables_in(law: Term) -> list[str]:
+    def is_variable(term: Term) -> bool:
+        return term.op in ("draw", "named", "each")
+
+    found = walk(law, lambda term: bool(term.names) and not is_variable(term))
+    return [text(term) for term in found if term.names and is_variable(term)][:8]
+
+
+def _same_law(call: Call) -> Term:
+    left, right = (call.reader.read(node, *VALUES) for node in call.arguments("X, Y", 2, 2))
+    return Term("same_law", *alike(left, right, call.node))
+
+
+def _independent(call: Call) -> Term:
+    terms = [call.reader.read(node, *VALUES) for node in call.arguments("X, Y, ...", 1, None)]
+    if len(terms) == 1 and sort(terms[0]) == "vector":
+        terms = call.listed(terms[0])
+    if len(terms) < 2:
+        raise call.misuse("X, Y, ...")
+    return Term("independent", *terms)

@@ -1,0 +1,185 @@
+"""Text to statements, each a list of tokens that know where they stand."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from dpexact.model.errors import InputError, Place
+
+MAX_BRACKETS = 50  # open at once
+DECLARATIONS = ("let", "assume", "measure", "set")
+STEPS = ("claim", "refute", "show", "cite", "argue")
+KEYWORDS = DECLARATIONS + STEPS
+HINTS = ("by", "using", "proves")
+
+# For each kind of token: its canonical spellings, each followed by its other ones.
+_SPELLINGS = {
+    "REL": ["= == :=", "!= ≠", "<", "<= ≤ ⩽ ≦", ">", ">= ≥ ⩾ ≧", "in ∈", "∉"],
+    "SIGN": ["+", "- − –"],
+    "TIMES": ["* × · ⋅ ∗", "/ ÷ ∕"],
+    "CARET": ["^ **"],
+    "BANG": ["!"],
+    "CAP": ["& ∩"],
+    "CUP": ["∪"],
+    "TILDE": ["~ ∼"],
+    "BAR": ["| ∣"],
+    "DOTS": [".. ... …"],
+    "ARROW": ["-> →"],
+    "COMMA": [", and"],
+    "OPEN": ["(", "[", "{"],
+    "CLOSE": [")", "]", "}"],
+    "COLON": [":"],
+    "END": [";"],
+    "NAME": ["oo ∞", "sqrt √", "sum ∑", "prod ∏", "integral ∫"],
+}
+_OPERATORS = {
+    spelling: (kind, row.split()[0])
+    for kind, rows in _SPELLINGS.items()
+    for row in rows
+    for spelling in row.split()
+}
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵏʲᵐʳ"
+_SIGNS = sorted((s for s in _OPERATORS if not s.isalpha()), key=len, reverse=True)
+_TOKEN = re.compile(
+    r"(?P<gap>[\s\u200b\ufeff]*)(?:(?P<comment>#.*|$)"
+    r"|(?P<NUMBER>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
+    rf"|(?P<raised>[{_RAISED}]+)"
+    rf"|(?P<NAME>[^\W\d{_RAISED}¼-¾⅐-⅞₀-₉](?:[^\W{_RAISED}¼-¾⅐-⅞]|[\u0300-\u036f])*['′]*)"
+    r'|(?P<STRING>"(?:[^"\\]|\\.)*"|“[^”]*”)'
+    rf"|(?P<sign>(?!!==)(?:{'|'.join(map(re.escape, _SIGNS))}))"
+    r"|(?P<OTHER>.))"
+)
+_ENDS_OPERAND = ("NAME", "NUMBER", "CLOSE", "BANG")
+_JOINS = ("REL", "SIGN", "TIMES", "TILDE", "COMMA", "COLON")
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Token:
+    type: str
+    text: str  # in its canonical spelling
+    typed: str
+    spaced: bool  # a gap stands before it
+    file: str
+    line: int
+    column: int
+    following: Token | None = None
+
+    @property
+    def place(self) -> Place:
+        return Place(self.file, self.line, self.column)
+
+    def error(self, message: str) -> InputError:
+        return InputError(message, self.place)
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line of the language. `indent` columns of Markdown stand before it."""
+
+    number: int
+    text: str
+    indent: int = 0
+
+
+def spelling(first: Token, last: Token) -> str:
+    """What was typed from one token to another, on one line and without comments."""
+    words, token = [first.typed], first
+    while token is not last and token.following:
+        token = token.following
+        words.append(" " + token.typed if token.spaced else token.typed)
+    return "".join(words)
+
+
+def keyword_of(tokens: list[Token]) -> str | None:
+    word = tokens[0].text.lower()
+    names_a_variable = len(tokens) > 1 and tokens[1].type in ("TILDE", "REL", "COMMA")
+    return word if word in KEYWORDS and not names_a_variable else None
+
+
+def statements(lines: Iterable[Line], file: str) -> Iterator[list[Token]]:
+    current: list[Token] = []
+    brackets: list[Token] = []
+    for line in lines:
+        tokens = list(_tokens(line, file))
+        if current and tokens and not _goes_on(current[-1], tokens, bool(brackets)):
+            yield _finished(current, brackets)
+            current = []
+        for token in tokens:
+            if token.type != "END":
+                _append(token, current, brackets)
+            elif current:
+                yield _finished(current, brackets)
+                current = []
+    if current:
+        yield _finished(current, brackets)
+
+
+def _goes_on(last: Token, line: list[Token], in_brackets: bool) -> bool:
+    if keyword_of(line):
+        return False
+    first = line[0]
+    joined = last.type in _JOINS or first.type in _JOINS or first.type == "STRING"
+    return in_brackets or joined or first.text in HINTS
+
+
+def _append(token: Token, statement: list[Token], brackets: list[Token]) -> None:
+    if token.type == "BAR":
+        _read_bar(token, statement, brackets)
+    if token.type == "OPEN":
+        brackets.append(token)
+        if len(brackets) > MAX_BRACKETS:
+            raise token.error(f"over {MAX_BRACKETS} brackets are open; name a part with `let`")
+    elif token.type == "CLOSE":
+        _close(token, brackets)
+    if statement:
+        statement[-1].following = token
+    statement.append(token)
+
+
+def _read_bar(bar: Token, statement: list[Token], brackets: list[Token]) -> None:
+    """A bar opens |x| where an operand is due, and closes one that is open; else it conditions."""
+    starts = not statement or (len(statement) == 1 and keyword_of(statement))
+    if starts or statement[-1].type not in _ENDS_OPERAND:
+        bar.type = "OPEN"
+    elif brackets and brackets[-1].text == "|":
+        bar.type = "CLOSE"
+
+
+def _close(closer: Token, brackets: list[Token]) -> None:
+    if not brackets:
+        raise closer.error(f"this `{closer.typed}` closes no bracket; remove it or open one")
+    opener = brackets.pop()
+    if opener.text + closer.text not in ("()", "[]", "(]", "[)", "{}", "||"):
+        raise opener.error(f"this `{opener.typed}` is closed by `{closer.typed}`; make them match")
+
+
+def _finished(statement: list[Token], brackets: list[Token]) -> list[Token]:
+    if brackets:
+        raise brackets[-1].error(f"this `{brackets[-1].typed}` is never closed; close it")
+    return statement
+
+
+def _tokens(line: Line, file: str) -> Iterator[Token]:
+    for match in _TOKEN.finditer(line.text):
+        kind = match.lastgroup or ""
+        if kind == "comment":
+            return
+        typed, start = match[kind], match.start(kind)
+        at = (file, line.number, line.indent + start + 1)
+        spaced = bool(match["gap"]) or start == 0
+        if kind == "raised":
+            yield Token("CARET", "^", typed, spaced, *at)
+            for part in _tokens(Line(0, f"({unicodedata.normalize('NFKC', typed)})"), file):
+                yield Token(part.type, part.text, "", False, *at)
+        else:
+            yield Token(*(_OPERATORS.get(typed) or (kind, _plain(typed))), typed, spaced, *at)
+
+
+def _plain(typed: str) -> str:
+    """F₀ is F0, and the two code points for μ are one letter."""
+    if typed.isascii():
+        return typed
+    return unicodedata.normalize("NFKC", typed.replace("′", "'").replace("−", "-"))

@@ -1,0 +1,117 @@
+"""Statements with `~` that declare random variables."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dpexact.language import patterns
+from dpexact.language.formulas import Reader
+from dpexact.language.grammar import Node
+from dpexact.language.patterns import Target
+from dpexact.language.scope import Axis, Barred, Indexed, Meaning, Value
+from dpexact.language.sizes import bounded
+from dpexact.language.vectors import bare, length, require_same_length, shifted, surely_ordered
+from dpexact.model import algebra
+from dpexact.model.statements import Declaration
+from dpexact.model.terms import ONE, Name, Term, fresh, substitute
+
+# What one item left of `~` declares: its draw, its spelling, and the meanings of its names.
+_Declared = tuple[Term, Term, dict[str, Meaning]]
+
+
+def read_law(reader: Reader, node: Node) -> Term:
+    law = reader.read(node, "measure", "law")
+    return bare(law) if bare(law).op == "law" else law
+
+
+def parts_drawn(law: Term) -> Term | None:
+    """The length of a draw, if it is a vector."""
+    is_vector = law.op == "law" and law.args[0] in ("Dirichlet", "Multinomial")
+    return length(law.args[-1]) if is_vector else None
+
+
+def names_in(item: Node) -> Sequence[Node]:
+    return item.alone.parts if item.alone.brackets in ("()", "[]") else [item]
+
+
+def declare(reader: Reader, statement: Node, text: str) -> Declaration:
+    if statement.given or not all(names_in(item) for item in statement.parts):
+        mend = "put what it depends on in the law, as in `x ~ F`, or start with `claim`"
+        raise statement.error(f"only names stand before the `~` of a declaration; {mend}")
+    items = [patterns.read_targets(reader, names_in(item)) for item in statement.parts]
+    patterns.require_distinct([target for targets in items for target in targets])
+    declared = [_declare(reader, targets, statement) for targets in items]
+    for _, _, meanings in declared:
+        reader.scope.names.update(meanings)
+    draws, spellings, _ = zip(*declared, strict=True)
+    return Declaration("draw", statement.first.place, text, spellings, draws=draws)
+
+
+def _declare(reader: Reader, targets: list[Target], statement: Node) -> _Declared:
+    assert statement.law
+    first = targets[0]
+    if any(target.indices != first.indices for target in targets):
+        raise first.node.error("the parts of a family of vectors must all have the same indices")
+    barred = Barred("a family's law cannot mention the family; define it with `let` and prod")
+    own = {target.name: barred for target in targets if target.indices}
+    with reader.scope.binding(own | first.bindings):
+        law = read_law(reader, statement.law)
+    axes = [Axis(index, ONE) for index in first.indices]
+    size = parts_drawn(law)
+    if size is not None:
+        draw, spelled, meanings = _vector(targets, law, axes, size, statement)
+    elif len(targets) == 1:
+        draw, spelled, meanings = _scalar(first, law, axes)
+    else:
+        mend = "drop the brackets to declare independent variables"
+        raise statement.error(f"a draw from `{statement.law}` is not a vector; {mend}")
+    return bounded(draw, statement), Term("follows", spelled, law), meanings
+
+
+def _scalar(target: Target, law: Term, axes: list[Axis]) -> _Declared:
+    if target.span:
+        if surely_ordered(target.span[0], ONE, strictly=True):
+            raise target.node.error(f"a family starts at 1; write {target.name}[1..k]")
+        axes = [*axes, Axis(fresh("j", "integer"), *target.span)]
+    name = Name(target.name)
+    draw = Term("draw", name, law, *[axis.variable for axis in axes])
+    template = Term("draw", name, law, *[axis.slot for axis in axes])
+    spelled = Term("vec", _run(draw, axes[-1].variable, target)) if target.span else draw
+    return draw, spelled, {target.name: patterns.meaning(template, axes)}
+
+
+def _vector(
+    targets: list[Target], law: Term, axes: list[Axis], size: Term, statement: Node
+) -> _Declared:
+    if len(targets) == 1 and not targets[0].span:
+        _refuse_unbracketed_parts(statement, size)
+        targets = [replace(targets[0], span=(ONE, size))]
+    require_same_length(algebra.add(*[target.size for target in targets]), size, statement)
+    name = patterns.vector_name(targets)
+    draw = Term("draw", name, law, *[axis.variable for axis in axes])
+    meanings = patterns.parts(targets, draw, axes)
+    spelled = [_spelled(meanings[target.name], target) for target in targets]
+    return draw, Term("vec", *spelled), meanings
+
+
+def _refuse_unbracketed_parts(statement: Node, size: Term) -> None:
+    items = statement.parts
+    if len(items) > 1 and algebra.int_of(size) == len(items):
+        names = Node("run", items[0].first, items[-1].last)
+        vectors = f"`{items[0].first.text}[1..{len(items)}], ...` for independent vectors"
+        raise statement.error(f"`{names}` is ambiguous; write `({names})` for parts, or {vectors}")
+
+
+def _spelled(meaning: Meaning, target: Target) -> Term:
+    if isinstance(meaning, Value):
+        return meaning.term
+    assert isinstance(meaning, Indexed)
+    if not target.span:
+        return meaning.template
+    axis = meaning.axes[-1]
+    part = substitute(meaning.template, {axis.slot: shifted(axis.variable, axis.shift)})
+    return _run(part, axis.variable, target)
+
+
+def _run(member: Term, index: Term, target: Target) -> Term:
+    assert target.span
+    return Term("each", member, index, *target.span)
