@@ -85,6 +85,8 @@ def ppf(p: Probability, a: Positive, b: Positive) -> Value:
         return Value.of(p)
     if b == 1:
         return exp_of([(1 / a, "log", p)])
+    if a == 1:
+        return combine(lambda mirrored: 1 - mirrored, ppf.formula(1 - p, b, a))
 
     def enclose() -> arb:
         logit = _quantile_logit(p, a, b) if p <= _HALF else _quantile_logit(1 - p, b, a, -1)

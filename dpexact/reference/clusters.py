@@ -27,7 +27,7 @@ def pmf(k: Integer, n: Count, M: Real, d: Discount = NO_DISCOUNT) -> Value:
         return exp_of(partition.log_mass([n], M, d) if k == 1 else partition.log_weight(n, n, M, d))
     stirling.check_reach(n, k, d)
     count = Value(partial(stirling.number, n, k, d), partial(stirling.exact, n, k, d))
-    return combine(lambda a, b: a * b, exp_of(partition.log_weight(k, n, M, d)), count)
+    return combine(lambda a, b: a * b, count, exp_of(partition.log_weight(k, n, M, d)))
 
 
 @quantity

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 Term = tuple[Any, str, Any]  # weight * function(argument), both rational
 
-MOST_BITS = 1 << 20  # of the rationals that one reduction may build
+MOST_BITS = 1 << 18  # of the rationals that one reduction may build
 MOST_BASES = 2000
 SMALL_BITS, SMALL_TERMS = 40, 12  # of a form that is worth showing
 
@@ -50,7 +50,7 @@ def _reduce(terms: list[Term], most_atoms: int) -> _Reduced:
     if len(atoms) > most_atoms:
         raise _OutOfReach
     steps = [step for family, weights in families.items() for step in _steps(*family, weights)]
-    if sum(count * (start + count).height_bits() for _, _, start, count in steps) > MOST_BITS:
+    if sum(_cost(*step[1:]) for step in steps) > MOST_BITS:
         raise _OutOfReach
     plain += known + [_step_term(*step) for step in steps]
     number = sum((weight * at for weight, function, at in plain if function == "number"), fmpq(0))
@@ -84,6 +84,11 @@ def _steps(function: str, root: fmpq, weights: dict[int, fmpq]) -> list[Any]:
         if carried:
             steps.append((carried, function, root + near, far - near))
     return steps
+
+
+def _cost(function: str, start: fmpq, count: int) -> int:
+    """The bits of a step. Adding fractions is far slower than multiplying them."""
+    return count * (start + count).height_bits() * (1 if function == "log_gamma" else 16)
 
 
 def _step_term(weight: fmpq, function: str, start: fmpq, count: int) -> Term:

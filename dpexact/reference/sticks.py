@@ -18,7 +18,7 @@ from dpexact.reference.terms import exp_of, log_beta, sum_of
 from dpexact.reference.value import INFINITY, MINUS_INFINITY, ONE, ZERO, Value, combine
 
 _MOST_ALTERNATING_TERMS = 2000
-_MOST_SERIES_TERMS = 10_000
+_MOST_SERIES_TERMS = 3000
 
 
 @quantity

@@ -18,6 +18,7 @@ MOST_DISCOUNTED_ROW = 10_000
 MOST_SERIES_TERMS = 2048
 _MOST_EXACT_BITS = 1 << 13
 _LEAF = 64
+_SHORT_ROW = 1024
 
 
 def check_reach(n: int, k: int | None, d: fmpq) -> None:
@@ -32,7 +33,7 @@ def check_reach(n: int, k: int | None, d: fmpq) -> None:
 
 def number(n: int, k: int, d: fmpq) -> arb:
     if d:
-        return _by_power(n, k, d)
+        return _short_row(n, d, ctx.prec)[k - 1] if n <= _SHORT_ROW else _by_power(n, k, d)
     length = 1 << max(5, (k - 1).bit_length())  # few lengths, so that nearby k share the work
     return _first_terms(n, min(length, n), ctx.prec)[k - 1]
 
@@ -46,6 +47,11 @@ def exact(n: int, k: int, d: fmpq) -> fmpq | None:
     if n * (n.bit_length() + d.height_bits()) > _MOST_EXACT_BITS:
         return None
     return _exact_row(n, d)[k - 1]
+
+
+@lru_cache(maxsize=4)
+def _short_row(n: int, d: fmpq, bits: int) -> list[arb]:
+    return row(n, d)
 
 
 @lru_cache(maxsize=2)

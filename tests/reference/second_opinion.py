@@ -1,5 +1,7 @@
 """Every quantity again in mpmath, sharing no code with dpexact and, where one exists, no method."""
 
+from functools import cache
+
 from mpmath import fprod, fsum, inf, log, loggamma, mp, mpf, psi, sqrt
 
 TOLERANCE = mpf(10) ** -38
@@ -17,9 +19,13 @@ def dirichlet_logpdf(x, alpha):
     return fsum((a - 1) * log(p) for p, a in zip(x, alpha, strict=True) if a != 1) - log_beta(alpha)
 
 
+@cache
+def digamma(a, bits):
+    return psi(0, a)
+
+
 def mean_log(alpha):
-    whole = psi(0, fsum(alpha))
-    return [psi(0, a) - whole for a in alpha]
+    return [digamma(a, mp.prec) - digamma(fsum(alpha), mp.prec) for a in alpha]
 
 
 def cross_entropy(alpha, beta):
@@ -80,7 +86,7 @@ def tail_integral(log_ratio, slope, curvature):
             return mp.exp(log_ratio(width * t))
 
     with mp.workdps(44):
-        return width * mp.quad(integrand, [0, 1], method="gauss-legendre", maxdegree=5)
+        return width * mp.quad(integrand, [0, 1], method="gauss-legendre", maxdegree=6)
 
 
 def beta_tails(x, a, b):
@@ -249,7 +255,7 @@ ROOTS = {
 
 
 def confirms(quantity, inputs, decimal, index=()):
-    """Whether mpmath agrees with a decimal to 38 digits. Floats are real inputs; ints are counts."""
+    """Whether mpmath agrees with a decimal to 38 digits. Floats are reals; ints are counts."""
     lists = [entry if isinstance(entry, list) else [entry] for entry in inputs]
     wild = any(part and not 1e-35 < abs(part) < 1e35 for entry in lists for part in entry)
     with mp.workdps(700 if wild else 120):

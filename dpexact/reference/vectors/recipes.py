@@ -137,6 +137,9 @@ def _beta_recipes() -> Iterator[Recipe]:
     yield _listed(f"{tails} {inverses}", "extreme", "centre", "x p a b", *middles)
     far = (1e-159, 10.0, 1e157), (0.3, 0.5, 1e4), (0.5, 2.0, 200.0), (0.49, 1e8, 1e8)
     yield _listed(tails, "extreme", "far-tail", "x a b", *far)
+    # Subnormal in float32 and in float64, then too large for each.
+    rims = (2.0**-70, 2.0), (2.0**-530, 2.0), (2.0**-145, 2.0**-6), (2.0**-1070, 2.0**-6)
+    yield _listed("beta.pdf beta.cdf", "extreme", "near-edge", "x a b", *((*r, 1.75) for r in rims))
 
 
 def _counts(draw: Draw, first: Binades, rest: Binades, counts: Binades = (-1, 5)) -> Inputs:
