@@ -8,8 +8,9 @@ from dpexact.language import functions, indexing, laws
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Barred, Indexed, Scope, Value
 from dpexact.language.sizes import bounded, literal, rational
-from dpexact.language.vectors import bare, length, linear, require_same_length, sort
+from dpexact.language.vectors import bare, length, require_same_length, sort
 from dpexact.model import algebra
+from dpexact.model.positions import linear
 from dpexact.model.sorts import Sort, sort_of
 from dpexact.model.terms import INFINITY, ONE, Term
 
@@ -277,9 +278,9 @@ class Reader:
         declared = head.kind == "NAME" and not self.is_built_in(head.name)
         if sort(term) == "measure" and (self._is_set(group) or (touches and declared)):
             return Term("mass", term, self.read(pieces.popleft(), "set"))
-        if group.brackets == "[]" and sort(term) == "vector" and declared and term.op == "named":
+        if group.brackets == "[]" and sort(term) == "vector" and (touches or declared):
             return indexing.part_of(self, term, head, pieces.popleft())
-        if group.brackets == "[]" and touches and (declared or sort(term) == "vector"):
+        if group.brackets == "[]" and touches and declared:
             mend = "to multiply use round brackets, and for a family declare it with an index"
             raise group.error(f"`{head}` takes no index `{group}` here; {mend}")
         return term

@@ -148,6 +148,11 @@ def _series(op: str, call: Call) -> Term:
     return Term(op, element(vector, index), index, ONE, length(vector))
 
 
+def _each(call: Call) -> Term:
+    body, *ranges = call.arguments("f, j = 1..k", 2, 2)
+    return Term("vec", _over_ranges("each", call, body, ranges))
+
+
 def _over_ranges(op: str, call: Call, body: Node, ranges: Sequence[Node]) -> Term:
     """The first range is the outermost, so that later ones may mention its variable."""
     reader = call.reader
@@ -226,6 +231,7 @@ _BY_SPELLINGS: dict[str, Callable[[Call], Term]] = {
     "indicator": lambda call: Term("indicator", _event(call, False)),
     "sum Σ": partial(_series, "sum"),
     "prod Π": partial(_series, "prod"),
+    "each": _each,
     "integral": _integral,
     "limit lim": _limit,
     "mean": lambda call: Term("mean", call.one("F", "measure")),

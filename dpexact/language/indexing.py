@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING
 
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Axis, Indexed
-from dpexact.language.vectors import bare, element, length, linear, shifted, sort, surely_ordered
+from dpexact.language.vectors import bare, element, length, shifted, sort
+from dpexact.model.positions import linear, surely_ordered
 from dpexact.model.terms import INFINITY, ONE, Term, fresh, substitute
 from dpexact.model.text import text
 
@@ -89,7 +90,7 @@ def _at_most(left: Term, right: Term) -> bool:
 
 
 def part_of(reader: Reader, vector: Term, name: Node, group: Node) -> Term:
-    """`V[2]` or `V[1..2]`, where V is a defined vector; its parts count from 1."""
+    """`V[2]` or `V[1..2]`, where V is a defined or bracketed vector; its parts count from 1."""
     if len(group.parts) != 1 or group.given:
         raise group.error(f"`{name}` is a vector; give it one index, as in {name}[1]")
     node, axis = group.parts[0], Axis(fresh("j", "integer"), ONE, length(vector))
@@ -100,5 +101,7 @@ def part_of(reader: Reader, vector: Term, name: Node, group: Node) -> Term:
     position = _position(axis, index, low, high, name, node)
     if position.op != "num":
         reader.spend(len(bare(vector).args), name)
-    part = Term("named", element(vector, position), *vector.args[1:], index)
+    part = element(vector, position)
+    if vector.op == "named":
+        part = Term("named", part, *vector.args[1:], index)
     return Term("vec", Term("each", part, index, low, high)) if node.kind == "span" else part

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Axis, Indexed, Meaning, Value
 from dpexact.language.tokens import HINTS, KEYWORDS
-from dpexact.language.vectors import count, gap, surely_ordered
 from dpexact.model import algebra
+from dpexact.model.positions import count, gap, surely_ordered
 from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, fresh
 
 if TYPE_CHECKING:

@@ -9,8 +9,9 @@ from dpexact.language.grammar import Node
 from dpexact.language.patterns import Target
 from dpexact.language.scope import Axis, Barred, Indexed, Meaning, Value
 from dpexact.language.sizes import bounded
-from dpexact.language.vectors import bare, length, require_same_length, shifted, surely_ordered
+from dpexact.language.vectors import bare, length, require_same_length, shifted
 from dpexact.model import algebra
+from dpexact.model.positions import surely_ordered
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import ONE, Name, Term, fresh, substitute
 

@@ -1,10 +1,11 @@
 """Sorts, lengths and elements, worked out once for each term."""
 
 from dpexact.language.grammar import Node
-from dpexact.language.sizes import rational, remembered
+from dpexact.language.sizes import remembered
 from dpexact.model import algebra
+from dpexact.model.positions import count, gap, surely_ordered
 from dpexact.model.sorts import Sort, sort_of
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, substitute
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, substitute
 from dpexact.model.text import text
 
 ARITHMETIC = ("add", "mul", "neg", "div", "pow")
@@ -26,40 +27,6 @@ def bare(term: Term) -> Term:
     while term.op == "named":
         term = term.args[0]
     return term
-
-
-def linear(term: Term) -> Term:
-    """The term with its constants evaluated and its like summands gathered."""
-    term, value = bare(term), rational(term)
-    if value is not None:
-        return num(value)
-    if term.op in ("add", "mul", "neg"):
-        return algebra.build(term.op, *map(linear, term.args))
-    return term
-
-
-def count(low: Term, high: Term) -> Term:
-    """How many integers low..high holds; a symbolic range is taken not to be reversed."""
-    if high is INFINITY:
-        return INFINITY
-    size = algebra.add(gap(low, high), 1)
-    return ZERO if (algebra.value_of(size) or 0) < 0 else size
-
-
-def gap(low: Term, high: Term) -> Term:
-    return algebra.sub(linear(high), linear(low))
-
-
-def surely_ordered(low: Term, high: Term, strictly: bool = False) -> bool:
-    """Whether the declared lower bounds alone show that low <= high."""
-    if INFINITY in (low, high):
-        return low is not INFINITY
-    least, rest = algebra.split_constant(gap(low, high))
-    for coefficient, atom in map(algebra.split_coefficient, algebra.summands(rest)):
-        if coefficient < 0 or atom.op != "sym" or atom.args[0].low is None:
-            return False
-        least += coefficient * atom.args[0].low
-    return least > 0 if strictly else least >= 0
 
 
 def length(term: Term) -> Term:

@@ -1,7 +1,294 @@
-"""Terms as text."""
+"""Terms in the language's own notation, which reads back to the same value."""
 
-from dpexact.model.terms import Term
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from enum import IntEnum, auto
+from itertools import chain, count
+
+from dpexact.model import algebra
+from dpexact.model.arrange import arranged
+from dpexact.model.positions import gap, linear
+from dpexact.model.spelling import name_and_indices, respelled
+from dpexact.model.terms import CONDITIONS_FROM, ZERO, Term
+
+
+class Level(IntEnum):
+    """How tightly a piece of text holds together."""
+
+    LIST = auto()
+    RELATION = auto()
+    MEET = auto()
+    SUM = auto()
+    SIGNED = auto()
+    QUOTIENT = auto()
+    PRODUCT = auto()
+    POWER = auto()
+    FACTORIAL = auto()
+    ATOM = auto()
+
+
+_Piece = tuple[str, Level]
+_WORDS = {"gamma": "Gamma", "beta": "Beta", "euler": "EulerGamma", "law_of": "law"}
+# For a built-in name that a declared one hides.
+_OTHER_WORDS = {"pi": "π", "e": "exp(1)", "Gamma": "Γ", "Beta": "beta", "delta": "δ", "P": "Pr"}
+_CONDITIONS_FROM = {**CONDITIONS_FROM, "law_of": 1}
 
 
 def text(term: Term, arrange: bool = False) -> str:
-    return repr(term)
+    """The term in its own order, or with `arrange` in a textbook's."""
+    term = arranged(term) if arrange else term
+    return _Printer(term).at(term)
+
+
+def digits(number: int) -> str:
+    """Decimal digits, past Python's limit on `str` too."""
+    if number.bit_length() < 2000:
+        return str(number)
+    from flint import fmpz
+
+    return str(fmpz(number))
+
+
+def names_in(term: Term) -> set[str]:
+    """The declared names that a printed term may show."""
+    names: set[str] = set()
+    stack, seen = [term], {term}
+    while stack:
+        node = stack.pop()
+        names.update(_own_names(node, term))
+        shown = set(node.args[2:] if node.op in ("named", "draw") else node.children) - seen
+        seen |= shown
+        stack += shown
+    return names
+
+
+def _own_names(node: Term, whole: Term) -> Iterable[str]:
+    if node.op == "draw":
+        return [node.args[0].text, *(part[0] for part in node.args[0].parts)]
+    if node.op == "limit":
+        return [node.args[1].args[0].name]
+    if node.op == "sym" and node in whole.free:
+        return [node.args[0].name]
+    return [node.args[1]] if node.op == "named" else []
+
+
+class _Printer:
+    def __init__(self, term: Term) -> None:
+        self.taken = names_in(term)
+        self.letters: dict[Term, str] = {}
+        self.ranges: dict[Term, tuple[Term, Term]] = {}
+        self.done: dict[Term, _Piece] = {}
+
+    def piece(self, term: Term) -> _Piece:
+        if term not in self.done:
+            plain = respelled(term, self.ranges)
+            if spelled := name_and_indices(plain):
+                self.done[term] = _indexed(spelled[0], map(self.at, spelled[1])), Level.ATOM
+            else:
+                self.done[term] = getattr(self, f"_{plain.op}", self._call)(plain)
+        return self.done[term]
+
+    def at(self, term: Term, level: Level = Level.LIST) -> str:
+        return _bracketed(self.piece(term), level)
+
+    def listed(self, terms: Iterable[Term]) -> str:
+        return ", ".join(map(self.at, terms))
+
+    def word(self, op: str) -> str:
+        word = _WORDS.get(op, op)
+        return _OTHER_WORDS.get(word, word) if word in self.taken else word
+
+    # Numbers
+
+    def _num(self, term: Term) -> _Piece:
+        value = term.args[0]
+        words, level = digits(value.numerator), Level.ATOM
+        if value.denominator != 1:
+            words, level = f"{words}/{digits(value.denominator)}", Level.QUOTIENT
+        return words, Level.SIGNED if value < 0 else level
+
+    def _sym(self, term: Term) -> _Piece:
+        if term not in self.letters and term.args[0].name.startswith("#"):
+            self.letters[term] = self._free_letter(term)
+            self.taken.add(self.letters[term])
+        return self.letters.get(term, term.args[0].name), Level.ATOM
+
+    def _part(self, term: Term) -> _Piece:
+        position = self.at(arranged(linear(term.args[1])))
+        return f"{self.at(term.args[0], Level.ATOM)}[{position}]", Level.ATOM
+
+    def _add(self, term: Term) -> _Piece:
+        first, *rest = [self.at(arg, Level.SUM) for arg in term.args or (ZERO,)]
+        signed = [f" - {words[1:]}" if words[0] == "-" else f" + {words}" for words in rest]
+        return first + "".join(signed), Level.SUM
+
+    def _neg(self, term: Term) -> _Piece:
+        return "-" + self.at(term.args[0], Level.QUOTIENT), Level.SIGNED
+
+    def _mul(self, term: Term) -> _Piece:
+        """Only the first factor may keep its sign, and only the last its `/`, unbracketed."""
+        factors, sign = list(term.args), ""
+        if factors[0].op == "neg" or (algebra.value_of(factors[0]) or 0) < 0:
+            sign, first = "-", factors[0]
+            factors[0] = first.args[0] if first.op == "neg" else algebra.neg(first)
+        words = [self.at(factor, Level.PRODUCT) for factor in factors[:-1]]
+        words.append(self.at(factors[-1], Level.QUOTIENT))
+        gaps = ["", *(" * " if word[0].isdigit() else " " for word in words[1:])]
+        divides = self.piece(factors[-1])[1] == Level.QUOTIENT
+        level = Level.SIGNED if sign else Level.QUOTIENT if divides else Level.PRODUCT
+        return sign + "".join(chain(*zip(gaps, words, strict=True))), level
+
+    def _div(self, term: Term) -> _Piece:
+        top, bottom = self.piece(term.args[0]), self.at(term.args[1], Level.POWER)
+        level = Level.SIGNED if top[1] == Level.SIGNED else Level.QUOTIENT
+        return f"{_bracketed(top, Level.SIGNED)}/{bottom}", level
+
+    def _pow(self, term: Term) -> _Piece:
+        base, exponent = term.args
+        return f"{self.at(base, Level.FACTORIAL)}^{self.at(exponent, Level.POWER)}", Level.POWER
+
+    def _factorial(self, term: Term) -> _Piece:
+        return self.at(term.args[0], Level.ATOM) + "!", Level.FACTORIAL
+
+    def _polygamma(self, term: Term) -> _Piece:
+        word = {0: "digamma", 1: "trigamma"}.get(term.args[0].args[0])
+        return (f"{word}({self.at(term.args[1])})", Level.ATOM) if word else self._call(term)
+
+    def _call(self, term: Term) -> _Piece:
+        if not term.args:
+            return self.word(term.op), Level.ATOM
+        inside = (
+            self._conditioned(term) if term.op in _CONDITIONS_FROM else self.listed(term.children)
+        )
+        opener, closer = "[]" if term.op in ("E", "Var", "Cov", "P") else "()"
+        return f"{self.word(term.op)}{opener}{inside}{closer}", Level.ATOM
+
+    def _conditioned(self, term: Term) -> str:
+        start = _CONDITIONS_FROM[term.op]
+        return self.listed(term.args[:start]) + self._conditions(term.args[start:])
+
+    def _conditions(self, conditions: tuple[Term, ...]) -> str:
+        return f" | {self.listed(conditions)}" if conditions else ""
+
+    # Binders
+
+    def _free_letter(self, variable: Term) -> str:
+        symbol = variable.args[0]
+        own = [symbol.name] if symbol.name[0].isalpha() else []
+        alphabet = "jilkrsnm" if symbol.kind == "integer" else "tysxzwvu"
+        choices = chain(own, alphabet, (f"{alphabet[0]}{number}" for number in count(1)))
+        return next(letter for letter in choices if letter not in self.taken)
+
+    @contextmanager
+    def _binding(self, binder: Term) -> Iterator[str]:
+        variable, outer = binder.args[1], (self.letters, self.ranges, self.done)
+        letter = self._free_letter(variable)
+        self.taken.add(letter)
+        self.letters, self.done = {**self.letters, variable: letter}, {}
+        self.ranges = self._ranges_in(binder)
+        yield letter
+        self.taken.remove(letter)
+        self.letters, self.ranges, self.done = outer
+
+    def _ranges_in(self, binder: Term) -> dict[Term, tuple[Term, Term]]:
+        if binder.op in ("against", "integral"):
+            return self.ranges
+        return {**self.ranges, binder.args[1]: binder.args[2:]}
+
+    def _span(self, low: Term, high: Term) -> str:
+        return f"{self.at(low)}..{self.at(high)}"
+
+    def _sum(self, term: Term) -> _Piece:
+        span = self._span(*term.args[2:])
+        with self._binding(term) as letter:
+            return f"{term.op}({self.at(term.args[0])}, {letter} = {span})", Level.ATOM
+
+    _prod = _integral = _sum
+
+    def _against(self, term: Term) -> _Piece:
+        measure = self.at(term.args[2])
+        with self._binding(term) as letter:
+            return f"integral({self.at(term.args[0])}, {letter} ~ {measure})", Level.ATOM
+
+    def _limit(self, term: Term) -> _Piece:
+        body, variable, target = map(self.at, term.args[:3])
+        return f"limit({body}, {variable} -> {target})", Level.ATOM
+
+    def _simplex(self, term: Term) -> _Piece:
+        body, coordinates = self.at(term.args[0]), self._spliced(term.args[1])
+        return f"integral({body}, {term.op}({coordinates}))", Level.ATOM
+
+    _surface = _simplex
+
+    # Vectors and laws
+
+    def _each(self, term: Term) -> _Piece:
+        """A slice, where one index of one name is the variable plus a constant."""
+        body, variable, low, high = term.args
+        name, indices = name_and_indices(respelled(body, self._ranges_in(term))) or ("", ())
+        moving = [index for index in indices if variable in index.free]
+        if len(moving) != 1 or variable in (shift := gap(variable, moving[0])).free:
+            return self._sum(term)
+        span = self._span(_moved(low, shift), _moved(high, shift))
+        return _indexed(name, [span if i in moving else self.at(i) for i in indices]), Level.ATOM
+
+    def _vec(self, term: Term) -> _Piece:
+        if len(term.args) == 1:
+            return self.piece(term.args[0])
+        return f"({self._spliced(term)})", Level.ATOM
+
+    def _spliced(self, term: Term) -> str:
+        term = respelled(term)
+        return ", ".join(map(self._spliced, term.args)) if term.op == "vec" else self.at(term)
+
+    def _law(self, term: Term) -> _Piece:
+        return f"{term.args[0]}({', '.join(map(self._spliced, term.args[1:]))})", Level.ATOM
+
+    # Sets, events and statements
+
+    def _mass(self, term: Term) -> _Piece:
+        return f"{self.at(term.args[0], Level.ATOM)}({self.at(term.args[1])})", Level.ATOM
+
+    def _meet(self, term: Term) -> _Piece:
+        return " & ".join(self.at(arg, Level.MEET) for arg in term.args), Level.MEET
+
+    def _complement(self, term: Term) -> _Piece:
+        return "~" + self.at(term.args[0], Level.SIGNED), Level.SIGNED
+
+    def _points(self, term: Term) -> _Piece:
+        return f"{{{self.listed(term.args)}}}", Level.ATOM
+
+    def _interval(self, term: Term) -> _Piece:
+        opener, closer = "(["[term.args[2]], ")]"[term.args[3]]
+        return f"{opener}{self.listed(term.args[:2])}{closer}", Level.ATOM
+
+    def _rel(self, term: Term) -> _Piece:
+        sign, left, right = term.args
+        return f"{self.at(left)} {sign} {self.at(right)}", Level.RELATION
+
+    def _in(self, term: Term) -> _Piece:
+        return " in ".join(map(self.at, term.args)), Level.RELATION
+
+    def _and(self, term: Term) -> _Piece:
+        return self.listed(term.args), Level.LIST
+
+    def _chain(self, term: Term) -> _Piece:
+        links = [f" {link.args[0]} {self.at(link.args[2])}" for link in term.args]
+        return self.at(term.args[0].args[1]) + "".join(links), Level.RELATION
+
+    def _follows(self, term: Term) -> _Piece:
+        subject, law = map(self.at, term.args[:2])
+        return f"{subject}{self._conditions(term.args[2:])} ~ {law}", Level.LIST
+
+
+def _bracketed(piece: _Piece, level: Level) -> str:
+    return piece[0] if piece[1] >= level else f"({piece[0]})"
+
+
+def _indexed(name: str, indices: Iterable[str]) -> str:
+    inside = ", ".join(indices)
+    return f"{name}[{inside}]" if inside else name
+
+
+def _moved(end: Term, shift: Term) -> Term:
+    return end if shift is ZERO or end.op == "oo" else arranged(algebra.add(linear(end), shift))

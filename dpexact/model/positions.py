@@ -1,0 +1,68 @@
+"""Linear arithmetic on indices, lengths and positions in a vector."""
+
+from collections.abc import Mapping
+
+from dpexact.model import algebra
+from dpexact.model.terms import INFINITY, ZERO, Term
+
+Ranges = Mapping[Term, tuple[Term, Term]]  # the lowest and highest value of bound variables
+
+
+def linear(term: Term) -> Term:
+    """The term without names or range guards, its like summands gathered."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node.op in ("named", "within"):
+            return visit(node.args[0])
+        if node.op not in ("add", "mul", "neg", "div", "pow"):
+            return node
+        if node not in done:
+            args = [*map(visit, node.args)]
+            done[node] = (algebra.build if _is_cheap(node.op, args) else Term)(node.op, *args)
+        return done[node]
+
+    return visit(term)
+
+
+def _is_cheap(op: str, args: list[Term]) -> bool:
+    if op == "pow":
+        return args[0].op == "num" and algebra.natural_of(args[1]) in range(65)
+    return op != "div" or bool(algebra.value_of(args[1]))
+
+
+def gap(low: Term, high: Term) -> Term:
+    return algebra.sub(linear(high), linear(low))
+
+
+def count(low: Term, high: Term) -> Term:
+    """How many integers low..high holds; a symbolic range is taken not to be reversed."""
+    if high is INFINITY:
+        return INFINITY
+    size = algebra.add(gap(low, high), 1)
+    return ZERO if (algebra.value_of(size) or 0) < 0 else size
+
+
+def surely_ordered(
+    low: Term, high: Term, strictly: bool = False, ranges: Ranges | None = None
+) -> bool:
+    """Whether the ranges, outermost first, and the symbols' own bounds show that low <= high."""
+    if INFINITY in (low, high):
+        return low is not INFINITY
+    difference = gap(low, high)
+    for variable, ends in reversed(list((ranges or {}).items())):
+        difference = _at_worst(difference, variable, *ends)
+    least, rest = algebra.split_constant(difference)
+    for coefficient, atom in map(algebra.split_coefficient, algebra.summands(rest)):
+        if coefficient < 0 or atom.op != "sym" or atom.args[0].low is None:
+            return False
+        least += coefficient * atom.args[0].low
+    return least > 0 if strictly else least >= 0
+
+
+def _at_worst(total: Term, variable: Term, low: Term, high: Term) -> Term:
+    for coefficient, atom in map(algebra.split_coefficient, algebra.summands(total)):
+        if atom is variable:
+            end = low if coefficient > 0 else high
+            return algebra.add(total, algebra.mul(coefficient, gap(variable, end)))
+    return total

@@ -1,0 +1,92 @@
+"""The names by which variables and their parts were declared, for any printer."""
+
+from functools import lru_cache
+
+from dpexact.model import algebra
+from dpexact.model.arrange import arranged
+from dpexact.model.positions import Ranges, count, gap, linear, surely_ordered
+from dpexact.model.terms import ONE, ZERO, Name, Term, fresh
+
+
+def name_and_indices(term: Term) -> tuple[str, tuple[Term, ...]] | None:
+    """How a defined name, a member of a family or a variable that is no vector is written."""
+    op, args = term.op, term.args
+    if op == "named":
+        return args[1], args[2:]
+    if op == "member":
+        return args[0].args[0].name, args[1:]
+    if op == "draw" and not args[0].parts:
+        return args[0].text, args[2:]
+    return None
+
+
+def respelled(term: Term, ranges: Ranges | None = None) -> Term:
+    """A derived part or a whole vector in terms of declared names; any other term as it is.
+
+    A part stays as it is when its position does not tell which name it has.
+    """
+    if term.op in ("given", "within"):
+        return respelled(term.args[0], ranges)
+    if term.op == "draw" and term.args[0].parts:
+        return Term("vec", *[_segment(term, *segment) for segment in _segments(term.args[0])])
+    if term.op != "part":
+        return term
+    draw = term.args[0].args[0] if term.args[0].op == "given" else term.args[0]
+    if draw.op != "draw":
+        return term
+    if draw.args[0].parts:
+        return _declared_part(term, draw, ranges or {})
+    return _lowered_part(term, draw)
+
+
+@lru_cache(maxsize=64)
+def _segments(name: Name) -> list[tuple[str, tuple[Term, ...], Term]]:
+    """Each name in a vector, with its range if it has one, and its first position."""
+    segments, start = [], ONE
+    for text, *span in name.parts:
+        segments.append((text, tuple(map(algebra.as_term, span)), start))
+        start = algebra.add(start, count(*segments[-1][1]) if span else ONE)
+    return segments
+
+
+def _segment(draw: Term, text: str, span: tuple[Term, ...], start: Term) -> Term:
+    if not span:
+        return Term("named", Term("part", draw, start), text, *draw.args[2:])
+    index = fresh("j", "integer")
+    part = Term("part", draw, algebra.add(index, gap(span[0], start)))
+    return Term("each", Term("named", part, text, *draw.args[2:], index), index, *span)
+
+
+@lru_cache(maxsize=64)
+def _plain_names(name: Name) -> dict[Term, str]:
+    return {start: text for text, span, start in _segments(name) if not span}
+
+
+def _declared_part(part: Term, draw: Term, ranges: Ranges) -> Term:
+    name, guard, position = draw.args[0], part.args[1], linear(part.args[1])
+    if position in _plain_names(name):
+        return Term("named", part, _plain_names(name)[position], *draw.args[2:])
+    segments = _segments(name)
+    for number, (text, span, start) in enumerate(segments):
+        if not span:
+            continue
+        index = algebra.add(position, gap(start, span[0]))
+        guarded = guard.op == "within" and [*map(linear, guard.args[1:])] == [
+            *map(linear, (index, *span))
+        ]
+        above = number == 0 or surely_ordered(span[0], index, ranges=ranges)
+        below = number == len(segments) - 1 or surely_ordered(index, span[1], ranges=ranges)
+        if guarded or (above and below):
+            return Term("named", part, text, *draw.args[2:], arranged(index))
+    return part
+
+
+def _lowered_part(part: Term, draw: Term) -> Term:
+    """A Beta or Binomial variable X is held as the vector (X, 1 - X) or (X, n - X)."""
+    law, position = draw.args[1], linear(part.args[1])
+    first = Term("named", Term("part", draw, ONE), draw.args[0].text, *draw.args[2:])
+    weights = law.args[-1] if law.op == "law" else ZERO
+    if len(weights.args) != 2 or algebra.int_of(position) not in (1, 2):
+        return part
+    total = arranged(law.args[1]) if law.args[0] == "Multinomial" else ONE
+    return first if position is ONE else Term("add", total, Term("neg", first))
