@@ -47,6 +47,7 @@ def run(saved, capsys):
         "Coin ID,heads,tails\n17,4,1\n4,3,2\n9,0,5\n12,4,1\n",
         "heads,tails,Total\n4,1,5\n3,2,5\n0,5,5\n4,1,5\n",
         "n,heads,tails,notes\n5,4,1,bent\n5,3,2,\n5,0,5,\n5,4,1,\n",
+        "coin,heads,tails\n,4,1\n,3,2\n,0,5\n,4,1\n",
         "y,n\n4,1\n3,2\n0,5\n4,1\n",
         "none,some\n4,1\n3,2\n0,5\n4,1\n",
         "penny,4,1\nnickel,3,2\ndime,0,5\nquarter,4,1\n",

@@ -69,12 +69,12 @@ def with_header(table: Table) -> Table:
 
 def starts_with_names(table: Table, outcomes: int | None) -> bool:
     """Whether the first column names the rows. The base's length settles it for numbers."""
-    if table.names and not all(map(is_number, table.names)):
-        return True
     first, width = table.names or table.columns[0], len(table.columns) + bool(table.names)
+    titled = table.names or (table.header and _NAME_TITLE.fullmatch(table.header[0]))
+    if titled and not all(map(is_number, first)):
+        return True
     if outcomes == width or (width < 3 and not table.names):
         return False
-    titled = table.names or (table.header and _NAME_TITLE.fullmatch(table.header[0]))
     if not titled and not counts_up(first):
         return False
     if outcomes == width - 1 or (titled and len(set(first)) == len(first)):
