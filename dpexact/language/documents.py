@@ -14,7 +14,7 @@ from dpexact.language.markdown import FENCE, outline
 from dpexact.language.scope import Scope
 from dpexact.language.steps import read_step, split_hints
 from dpexact.language.tokens import KEYWORDS, STEPS, Line, Token, keyword_of, spelling, statements
-from dpexact.model.errors import InputError, Place
+from dpexact.model.errors import InputError, Place, Undecided, Undefined
 from dpexact.model.statements import Declaration, Document, Step
 
 MAX_CHARACTERS = 5_000_000
@@ -82,6 +82,8 @@ def _statements(
                 statement = _statement(Reader(scope, len(tokens)), tokens, question)
             except RecursionError:
                 raise tokens[0].error("this is nested too deeply; name a part with `let`") from None
+            except (Undefined, Undecided) as error:
+                raise tokens[0].error(f"an index or a range has no value: {error}") from None
             if isinstance(statement, Declaration):
                 scope.record(statement)
             yield statement
@@ -89,6 +91,7 @@ def _statements(
 
 def _statement(reader: Reader, tokens: list[Token], question: bool) -> Declaration | Step:
     keyword, start = keyword_of(tokens), tokens[0]
+    _refuse_second_keyword(tokens)
     if keyword in STEPS:
         return read_step(reader, keyword, start, tokens[1:])
     text = spelling(start, tokens[-1])
@@ -129,6 +132,13 @@ def _declares(reader: Reader, node: Node) -> bool:
     if node.law is None or node.given or not all(map(patterns.is_target, names)):
         return False
     return any(reader.is_built_in(name.first.text) for name in names)
+
+
+def _refuse_second_keyword(tokens: list[Token]) -> None:
+    for token in split_hints(tokens)[0][2:] if tokens[-1].type != "STRING" else ():
+        if token.text in KEYWORDS and token.spaced:
+            mend = "put each statement on its own line, or part them with `;`"
+            raise token.error(f"`{token.text}` starts a statement; {mend}")
 
 
 def _refuse_misspelt_keyword(reader: Reader, tokens: list[Token]) -> None:

@@ -6,15 +6,22 @@ from itertools import pairwise
 
 from dpexact.language import functions, indexing, laws
 from dpexact.language.grammar import Node
+from dpexact.language.operands import (
+    VALUES,
+    arithmetic,
+    checked_index,
+    comparison,
+    conjunction,
+    conjuncts,
+    product_of,
+    require,
+)
 from dpexact.language.scope import Barred, Indexed, Scope, Value
-from dpexact.language.sizes import bounded, literal, rational
-from dpexact.language.vectors import bare, length, require_same_length, sort
-from dpexact.model import algebra
-from dpexact.model.positions import linear
+from dpexact.language.sizes import bounded, literal
+from dpexact.language.vectors import bare, length, sort
 from dpexact.model.sorts import Sort, sort_of
-from dpexact.model.terms import INFINITY, ONE, Term
+from dpexact.model.terms import INFINITY, Term
 
-VALUES: tuple[Sort, ...] = ("number", "vector", "measure")
 MINUS_INFINITY = Term("neg", INFINITY)
 _INFINITIES = ("oo", "inf", "infinity")
 _NODES_A_STATEMENT, _NODES_A_TOKEN = 30_000, 50  # that writing out indexed names may make
@@ -22,15 +29,6 @@ _MISPLACED = {
     "span": "a range belongs in a slice or after `j =`, as in x[1..n] or sum(f, j = 1..n)",
     "draws": "`~` belongs in a declaration, a claim or integral(f, y ~ F)",
     "tends": "an arrow belongs in limit(f, k -> oo)",
-}
-_SORT_MENDS = {
-    ("event", "number"): "use P[...] for its probability, or indicator(...)",
-    ("measure", "number"): "apply it to a set, as in F(A), or take mean(F)",
-    ("set", "number"): "measure it, as in F(A)",
-    ("vector", "number"): "take one part of it",
-    ("number", "event"): "compare it with something, and part events with commas",
-    ("number", "set"): "write an interval (a, b] or a finite set {a}; commas part events",
-    ("number", "measure"): "use a law such as Normal(0, 1), a declared measure or delta(x)",
 }
 
 
@@ -75,14 +73,14 @@ class Reader:
         return self.number(node)
 
     def index(self, node: Node, whole: bool = True) -> Term:
-        return _checked_index(self.number(node), node, whole)
+        return checked_index(self.number(node), node, whole)
 
     def span(self, node: Node) -> tuple[Term, Term]:
         low, high = node.parts
         last = self.bound(high)
         if last is MINUS_INFINITY:
             raise high.error("a range cannot end at -oo; write its lower end first")
-        return self.index(low), _checked_index(last, high, True)
+        return self.index(low), checked_index(last, high, True)
 
     # Events
 
@@ -97,7 +95,7 @@ class Reader:
                 readings = f"`{left}! = {right}` or `{left} != {right}`"
                 raise sign.error(f"`{left}!={right}` is ambiguous; write {readings}")
         pairs = zip(signs, pairwise(sides), strict=True)
-        return [_comparison(sign, left, right, node) for sign, (left, right) in pairs]
+        return [comparison(sign, left, right, node) for sign, (left, right) in pairs]
 
     def _membership(self, node: Node) -> Term:
         if len(node.parts) > 2:
@@ -107,8 +105,10 @@ class Reader:
         return Term("in", point, region if inside else Term("complement", region))
 
     def events(self, nodes: Sequence[Node]) -> list[Term]:
-        found = [bare(self.read(node, "event")) for node in nodes]
-        return [link for event in found for link in (event.args if event.op == "and" else [event])]
+        return [link for node in nodes for link in conjuncts(self.read(node, "event"))]
+
+    def event(self, nodes: Sequence[Node]) -> Term:
+        return conjunction(self.events(nodes))
 
     def conditions(self, nodes: Sequence[Node]) -> list[Term]:
         """Events and random terms. A parameter is known already, so it is left out."""
@@ -129,9 +129,10 @@ class Reader:
     # Sets
 
     def _meet(self, node: Node, _: Sort) -> Term:
-        if sort(self.term(node.parts[0], "set")) == "event":
-            return conjunction(self.events(node.parts))
-        return Term("meet", *[self.read(part, "set") for part in node.parts])
+        first = self.read(node.parts[0], "set", "event")
+        if sort(first) == "event":
+            return conjunction([*conjuncts(first), *self.events(node.parts[1:])])
+        return Term("meet", first, *[self.read(part, "set") for part in node.parts[1:]])
 
     def _union(self, node: Node, _: Sort) -> Term:
         return Term("union", *[self.read(part, "set") for part in node.parts])
@@ -174,7 +175,7 @@ class Reader:
         for position, sign in enumerate(node.signs, 1):
             if sign.text == "-":
                 terms[position] = Term("neg", terms[position])
-        return _arithmetic("add", terms, node)
+        return arithmetic("add", terms, node)
 
     def _signed(self, node: Node, due: Sort) -> Term:
         term = self._operand(node.parts[0], due)
@@ -189,9 +190,9 @@ class Reader:
             if sign.text == "*":
                 factors += self._operands(part, due)
             else:
-                quotient = [_product_of(factors, node), self._divisor(part, node)]
-                factors = [bounded(_arithmetic("div", quotient, node), node)]
-        return _product_of(factors, node)
+                quotient = [product_of(factors, node), self._divisor(part, node)]
+                factors = [bounded(arithmetic("div", quotient, node), node)]
+        return product_of(factors, node)
 
     def _operands(self, node: Node, due: Sort) -> list[Term]:
         if node.kind == "signed":
@@ -216,7 +217,7 @@ class Reader:
         factors = self._factors(node, due)
         if len(factors) == 1:
             return factors[0][0]
-        return _product_of([require(term, at, *VALUES) for term, at in factors], node)
+        return product_of([require(term, at, *VALUES) for term, at in factors], node)
 
     def _factors(self, run: Node, due: Sort) -> list[tuple[Term, Node]]:
         """The terms that stand side by side in a run, each with its stretch of the text."""
@@ -240,7 +241,7 @@ class Reader:
         if pieces and pieces[0].kind == "CARET":
             pieces.popleft()
             base = require(base, head, "number", "vector")
-            base = _arithmetic("pow", [base, self._exponent(pieces)], head)
+            base = arithmetic("pow", [base, self._exponent(pieces)], head)
         if pieces and pieces[0].kind == "BANG":
             raise pieces[0].error("`!!` is ambiguous; write (n!)!, or a product with prod")
         return base
@@ -324,81 +325,10 @@ class Reader:
 
     def vector(self, nodes: Sequence[Node]) -> Term:
         """The items spliced into one vector."""
-        items = []
+        items: list[Term] = []
         for node in nodes:
             item = self.read(node, "number", "vector")
             if node is not nodes[-1] and length(item) is INFINITY:
                 raise node.error(f"nothing can follow the endless slice `{node}`; put it last")
             items += item.args if item.op == "vec" else [item]
         return Term("vec", *items)
-
-
-def require(term: Term, node: Node, *sorts: Sort) -> Term:
-    found = sort(term)
-    if found in sorts:
-        return term
-    mend = _SORT_MENDS.get((found, sorts[0]), f"write {_a(sorts[0])}")
-    if found == "law":
-        mend = f"draw a variable from it, as in `V ~ {node}`, and use that"
-    raise node.error(f"`{node}` is {_a(found)}, where {_a(sorts[0])} is due; {mend}")
-
-
-def _a(noun: str) -> str:
-    return f"an {noun}" if noun == "event" else f"a {noun}"
-
-
-def conjunction(events: Sequence[Term]) -> Term:
-    return events[0] if len(events) == 1 else Term("and", *events)
-
-
-def alike(left: Term, right: Term, node: Node) -> tuple[Term, Term]:
-    """Two sides of one sort and length. A number matches a vector of one part."""
-    if {sort(left), sort(right)} == {"number", "vector"} and length(left) is length(right) is ONE:
-        left, right = (x if sort(x) == "vector" else Term("vec", x) for x in (left, right))
-    if sort(left) != sort(right):
-        sides = f"{_a(sort(left))} with {_a(sort(right))}"
-        raise node.error(f"`{node}` compares {sides}; make both sides of one sort")
-    require_same_length(length(left), length(right), node)
-    return left, right
-
-
-def _comparison(sign: str, left: Term, right: Term, node: Node) -> Term:
-    left, right = alike(left, right, node)
-    if sign not in ("=", "!=") and sort(left) != "number":
-        raise node.error(f"`{sign}` compares numbers, not {sort(left)}s; compare one at a time")
-    return Term("rel", sign, left, right)
-
-
-def _product_of(factors: list[Term], node: Node) -> Term:
-    return factors[0] if len(factors) == 1 else _arithmetic("mul", factors, node)
-
-
-def _arithmetic(op: str, operands: list[Term], node: Node) -> Term:
-    sorts = [sort(operand) for operand in operands]
-    measures = sorts.count("measure")
-    if measures and op == "add" and measures < len(sorts):
-        raise node.error(f"`{node}` adds a measure to something else; a point mass is delta(x)")
-    if measures and op != "add" and (measures > 1 or "vector" in sorts):
-        raise node.error(f"`{node}` scales a measure by more than a number; apply it to a set")
-    lengths = [length(operand) for operand in operands if sort(operand) == "vector"]
-    for other in lengths[1:]:
-        require_same_length(lengths[0], other, node)
-    return Term(op, *operands)
-
-
-def _checked_index(term: Term, node: Node, whole: bool) -> Term:
-    if term.names:
-        mend = "sum over its values with indicator(...)"
-        raise node.error(f"`{node}` is random, and an index or a range cannot be; {mend}")
-    if whole and not _may_be_whole(term):
-        mend = "use whole numbers and parameters declared `natural`"
-        raise node.error(f"`{node}` need not be an integer, as an index or a range must; {mend}")
-    return term
-
-
-def _may_be_whole(term: Term) -> bool:
-    value = rational(term)
-    if value is not None:
-        return value.denominator == 1
-    atoms = [algebra.split_coefficient(part)[1] for part in algebra.summands(linear(term))]
-    return not any(atom.op == "sym" and atom.args[0].kind != "integer" for atom in atoms)

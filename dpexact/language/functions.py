@@ -60,6 +60,14 @@ class Call:
     def one(self, usage: str, *sorts: Sort, conditions: bool = False) -> Term:
         return self.reader.read(self.arguments(usage, 1, 1, conditions)[0], *sorts)
 
+    def variable(self, node: Node, *sorts: Sort) -> Term:
+        """An argument whose law matters, where the function Beta is surely a slip."""
+        term = self.reader.read(node, *sorts)
+        if term.op == "beta" and not term.names:
+            mend = f"declare `V ~ {node}` and use V"
+            raise node.error(f"`{node}` is a number here, not a law; {mend}")
+        return term
+
     def conditions(self) -> list[Term]:
         return self.reader.conditions(self.group.given)
 
@@ -105,8 +113,7 @@ def _of_sets(op: str, call: Call) -> Term:
 
 
 def _event(call: Call, conditions: bool) -> Term:
-    events = call.reader.events(call.arguments("event, ...", 1, None, conditions))
-    return events[0] if len(events) == 1 else Term("and", *events)
+    return call.reader.event(call.arguments("event, ...", 1, None, conditions))
 
 
 def _expectation(call: Call) -> Term:
@@ -131,10 +138,9 @@ def _density(call: Call) -> Term:
         nodes.append(given.pop())
     if len(nodes) == 1:
         raise call.misuse("X, t")
-    variable, point = (call.reader.read(node, "number", "vector") for node in nodes)
+    variable = call.variable(nodes[0], "number", "vector")
+    point = call.reader.read(nodes[1], sort(variable))
     require_same_length(length(variable), length(point), call.node)
-    if sort(variable) != sort(point):
-        raise call.misuse("X, t")
     return Term("density", variable, point, *call.reader.conditions(given))
 
 

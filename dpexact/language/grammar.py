@@ -14,7 +14,7 @@ from typing import Any
 from lark import Lark, Transformer, UnexpectedToken
 from lark.lexer import Lexer
 
-from dpexact.language.tokens import KEYWORDS, Token, spelling
+from dpexact.language.tokens import Token, spelling
 from dpexact.model.errors import InputError
 
 _GRAMMAR = """
@@ -165,8 +165,6 @@ def _complaint(token: Token, before: list[Token]) -> str:
     shown = token.typed if token.typed.isprintable() else ascii(token.typed)[1:-1]
     if token.text in _MENDS:
         mend = _MENDS[token.text]
-    elif any(word.text in KEYWORDS for word in before):
-        mend = "put each statement on its own line, or part them with `;`"
     elif token.type in ("OTHER", "STRING"):
         mend = "remove it, or start a comment with #"
     elif before and before[-1].type in ("NAME", "NUMBER", "CLOSE", "BANG"):

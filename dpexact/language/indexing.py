@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING
 
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Axis, Indexed
+from dpexact.language.sizes import rational
 from dpexact.language.vectors import bare, element, length, shifted, sort
-from dpexact.model.positions import linear, surely_ordered
-from dpexact.model.terms import INFINITY, ONE, Term, fresh, substitute
+from dpexact.model.positions import surely_ordered
+from dpexact.model.terms import INFINITY, ONE, Term, fresh, num, substitute
 from dpexact.model.text import text
 
 if TYPE_CHECKING:
@@ -70,12 +71,12 @@ def _position(axis: Axis, index: Term, first: Term, last: Term, name: Node, node
     low, high = axis.low, axis.high or INFINITY
     if low is None:
         return index
-    outside = _below(first, low) or _below(high, last)
-    if outside and surely_ordered(first, last):
+    outside = (not first.free and _below(first, low)) or (not last.free and _below(high, last))
+    if outside and _at_most(first, last):
         bounds = f"{text(low)}..{text(high)}"
         raise node.error(f"`{name}[{node}]` is out of range; the indices of {name} are {bounds}")
-    value = linear(index)
-    position = shifted(value if value.op == "num" else index, axis.shift)
+    value = rational(index)
+    position = shifted(index if value is None else num(value), axis.shift)
     if axis.high is None or (surely_ordered(low, first) and _at_most(last, high)):
         return position
     return Term("within", position, index, low, high)

@@ -1,19 +1,20 @@
 """`let`, `measure`, `set` and `assume`."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
 
 from dpexact.language import patterns
-from dpexact.language.formulas import MINUS_INFINITY, VALUES, Reader
+from dpexact.language.formulas import MINUS_INFINITY, Reader
 from dpexact.language.grammar import Node
+from dpexact.language.operands import VALUES, require
 from dpexact.language.patterns import Target
 from dpexact.language.scope import Axis, Barred, Indexed, Value
 from dpexact.language.sizes import rational
-from dpexact.language.vectors import bare, sort
+from dpexact.language.vectors import bare, length, require_same_length, sort
 from dpexact.model.statements import Declaration
-from dpexact.model.terms import INFINITY, Rational, Symbol, Term, fresh, sym
+from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, fresh, sym, walk
 
 _WORDS: dict[str, dict[str, Any]] = {
     "real": {},
@@ -24,6 +25,8 @@ _WORDS: dict[str, dict[str, Any]] = {
 }
 _NUMBER_SETS = {"R": "real", "Z": "integer", "N": "natural"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
+# The position at which an operator's integer arguments start.
+_COUNTING = {"member": 1, "part": 1, "within": 1, "draw": 2, "sum": 2, "prod": 2, "each": 2}
 _Bound = tuple[str, Term]  # the parameter stands left of the sign
 
 
@@ -35,12 +38,17 @@ def let(reader: Reader, statement: Node, text: str) -> Declaration:
     symbols: list[Term] = []
     assumptions: list[Term] = []
     waiting: list[Node] = []
+    declared: set[str] = set()
     for item in items:
         if patterns.is_target(item):
             waiting.append(item)
             continue
         name, words, bounds = _domain(reader, item, item is items[-1])
         for target in patterns.read_targets(reader, [*waiting, name]):
+            if target.name in declared:
+                mend = "narrow it with `assume`"
+                raise target.node.error(f"`{target.name}` is declared twice here; {mend}")
+            declared.add(target.name)
             symbol, left_over = _parameter(reader, target, words, bounds)
             symbols.append(symbol)
             assumptions += left_over
@@ -58,10 +66,12 @@ def _no_domain(node: Node) -> Exception:
 
 def _domain(reader: Reader, item: Node, is_last: bool) -> tuple[Node, list[str], list[_Bound]]:
     """The name in `n natural`, `p in (0, 1)` or `0 < p < 1`, with its words and its bounds."""
-    sides = item.parts if item.kind == "relation" else [item]
+    sides = list(item.parts) if item.kind == "relation" else [item]
+    sides[-1], last_words = _without_words(sides[-1], _WORDS)
     signs = [sign.text for sign in item.signs] if item.kind == "relation" else []
     at = _declared_side(reader, sides)
     name, words = _without_words(sides[at], _WORDS)
+    words += last_words
     if not patterns.is_target(name) or at > 1 or len(sides) - at > 2:
         raise _no_domain(item)
     if signs == ["in"] and at == 0:
@@ -87,7 +97,7 @@ def _declared_side(reader: Reader, sides: Sequence[Node]) -> int:
     return int(not named[0] or (known and new[1] and sides[1].name not in ("oo", "pi", "e")))
 
 
-def _without_words(node: Node, known: Any) -> tuple[Node, list[str]]:
+def _without_words(node: Node, known: Collection[str]) -> tuple[Node, list[str]]:
     """`n natural` as n and the words after it."""
     pieces, words = list(node.parts), []
     while node.kind == "run" and len(pieces) > 1 and pieces[-1].first.text.lower() in known:
@@ -178,20 +188,27 @@ def _define(reader: Reader, item: Node) -> Term:
             "a definition is `let name = value`; give anything else a `let` of its own"
         )
     (target,), node = patterns.read_targets(reader, item.parts[:1]), item.parts[1]
-    if target.span:
-        mend = f"write `let {target.name} = ...` or `let {target.name}[j] = ...`"
-        raise item.error(f"a defined name takes no range; {mend}")
+    if target.span and target.span[0] is not ONE:
+        raise item.error(f"the parts of a defined vector count from 1; write {target.name}[1..k]")
     barred = Barred(f"`{target.name}` cannot be defined by itself; use sum or prod")
     with reader.scope.binding({target.name: barred, **target.bindings} if target.indices else {}):
         value, interval = _readings(reader, node)
+    if target.span:
+        require_same_length(target.size, length(require(value, node, "vector")), item)
     named = Term("named", value, target.name, *target.indices)
     if target.indices:
-        axes = tuple(Axis(index, whole=False) for index in target.indices)
+        axes = tuple(Axis(index, whole=_counts(index, value)) for index in target.indices)
         reader.scope.names[target.name] = Indexed(named, axes)
     else:
         as_set = Term("named", interval, target.name) if interval else None
         reader.scope.names[target.name] = Value(named, as_set)
     return Term("rel", "=", named, value)
+
+
+def _counts(index: Term, value: Term) -> bool:
+    """Whether the definition uses its index in an index or a range, where it must be whole."""
+    nodes = [node for node in walk(value, lambda node: index in node.free) if node.op in _COUNTING]
+    return any(index in arg.free for node in nodes for arg in node.args[_COUNTING[node.op] :])
 
 
 def _readings(reader: Reader, node: Node) -> tuple[Term, Term | None]:

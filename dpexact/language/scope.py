@@ -134,10 +134,6 @@ _FOREIGN = {
     "or": "use union(A, B) for sets, or P[a] + P[b] - P[a, b] for events",
     "not": "write `x in ~A` or `x != y`",
     "N": "declare it first, or write Normal(mean, sd) for the law",
-    **dict.fromkeys(
-        ("let", "assume", "claim", "refute", "show"),
-        "put each statement on its own line, or part them with `;`",
-    ),
 }
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from fractions import Fraction
 from functools import wraps
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 from weakref import WeakKeyDictionary
 
 from dpexact.language.grammar import Node
@@ -85,8 +85,7 @@ def _size(term: Term) -> _Size:
         value = None if None in values or bits > _EXACT_BITS else _VALUES[term.op](*values)
     except (ArithmeticError, ValueError):
         value = None
-    exact = isinstance(value, int | Fraction)
-    return _Size(depth, nodes, _bits(value) if exact else bits, value)  # type: ignore[arg-type]
+    return _Size(depth, nodes, _bits(value) if isinstance(value, int | Fraction) else bits, value)
 
 
 def _bits(value: Rational) -> float:
@@ -94,7 +93,8 @@ def _bits(value: Rational) -> float:
 
 
 def _magnitude(size: _Size) -> float:
-    return 2.0 ** min(size.bits, 64) if size.value is None else float(min(abs(size.value), 2**64))
+    value: Any = 2.0 ** min(size.bits, 64) if size.value is None else size.value
+    return float(min(abs(value), 2**64))
 
 
 def _estimate(op: str, below: list[_Size]) -> float:
@@ -122,7 +122,7 @@ def _total(*values: Rational | float) -> Rational | float | None:
     return sum(values) if sum(map(int.bit_length, denominators)) <= _EXACT_BITS else None
 
 
-_VALUES: dict[str, Callable[..., Rational | float | None]] = {
+_VALUES: dict[str, Any] = {
     "add": _total,
     "mul": lambda *values: math.prod(values),
     "neg": lambda x: -x,

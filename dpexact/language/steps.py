@@ -4,9 +4,10 @@ import re
 from typing import Any
 
 from dpexact.language import variables
-from dpexact.language.formulas import VALUES, Reader, alike
+from dpexact.language.formulas import Reader
 from dpexact.language.functions import STATEMENTS, Call
 from dpexact.language.grammar import Node, parse
+from dpexact.language.operands import VALUES, alike
 from dpexact.language.scope import Value
 from dpexact.language.tokens import HINTS, Token, spelling
 from dpexact.language.vectors import length, require_same_length, sort
@@ -24,7 +25,7 @@ def read_step(reader: Reader, kind: Any, start: Token, tokens: list[Token]) -> S
     colon = next((at for at, token in enumerate(tokens) if token.type == "COLON"), None)
     label = None
     if colon is not None and not any(token.type == "OPEN" for token in tokens[:colon]):
-        label, tokens = _label(tokens[:colon], start), tokens[colon + 1 :]
+        label, tokens = _label(tokens[:colon], start) if colon else None, tokens[colon + 1 :]
     formula, hints = split_hints(tokens)
     if not formula:
         raise start.error("the formula is missing; write it after the keyword and the label")
@@ -42,7 +43,7 @@ def _quoted(reader: Reader, kind: Any, start: Token, tokens: list[Token]) -> Ste
     if [token.type for token in tokens[-2:]] != ["COLON", "STRING"]:
         raise start.error(f"`{kind}` needs a label and a quotation on one line; write {usage}")
     head = tokens[:-2]
-    at = next((at for at, token in enumerate(head) if token.text == "from"), len(head))
+    at = next((at for at, token in enumerate(head) if _is_word(token, "from")), len(head))
     if at < len(head) and kind == "cite":
         raise head[at].error("a citation rests on no labels; use `argue` for a step that does")
     using = _labels(head[at + 1 :], head[at]) if at < len(head) else ()
@@ -61,18 +62,23 @@ def _label(tokens: list[Token], before: Token) -> str:
 def _labels(tokens: list[Token], before: Token) -> tuple[str, ...]:
     lists: list[list[Token]] = [[]]
     for token in tokens:
-        if token.type == "COMMA":
+        if token.typed == "," or _is_word(token, "and"):
             lists.append([])
         else:
             lists[-1].append(token)
     return tuple(_label(words, before) for words in lists)
 
 
+def _is_word(token: Token, *words: str) -> bool:
+    """Whether it is one of the words by itself, and not part of a label such as by-parts."""
+    return token.typed in words and (token.following or token).spaced
+
+
 def split_hints(tokens: list[Token]) -> tuple[list[Token], list[list[Token]]]:
     """The formula, and each hint from its first word on."""
     stretches: list[list[Token]] = [[]]
     for token in tokens:
-        if token.text in HINTS and token.spaced:
+        if _is_word(token, *HINTS):
             if stretches[-1] and stretches[-1][-1].type == "COMMA":
                 stretches[-1].pop()
             stretches.append([])
@@ -180,7 +186,7 @@ def _variables_in(law: Term) -> list[str]:
 
 
 def _same_law(call: Call) -> Term:
-    left, right = (call.reader.read(node, *VALUES) for node in call.arguments("X, Y", 2, 2))
+    left, right = (call.variable(node, *VALUES) for node in call.arguments("X, Y", 2, 2))
     return Term("same_law", *alike(left, right, call.node))
 
 

@@ -41,7 +41,7 @@ _OPERATORS = {
     for row in rows
     for spelling in row.split()
 }
-_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻ⁿⁱᵏʲᵐʳ"
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈⁱʲᵏˡᵐⁿᵖʳˢᵗˣʸ"
 _SIGNS = sorted((s for s in _OPERATORS if not s.isalpha()), key=len, reverse=True)
 _TOKEN = re.compile(
     r"(?P<gap>[\s\u200b\ufeff]*)(?:(?P<comment>#.*|$)"
@@ -175,7 +175,8 @@ def _tokens(line: Line, file: str) -> Iterator[Token]:
             for part in _tokens(Line(0, f"({unicodedata.normalize('NFKC', typed)})"), file):
                 yield Token(part.type, part.text, "", False, *at)
         else:
-            yield Token(*(_OPERATORS.get(typed) or (kind, _plain(typed))), typed, spaced, *at)
+            kind, text = _OPERATORS.get(typed) or (kind, _plain(typed))
+            yield Token(kind, text, typed, spaced, *at)
 
 
 def _plain(typed: str) -> str:

@@ -63,22 +63,22 @@ def _plain_names(name: Name) -> dict[Term, str]:
 
 
 def _declared_part(part: Term, draw: Term, ranges: Ranges) -> Term:
-    name, guard, position = draw.args[0], part.args[1], linear(part.args[1])
-    if position in _plain_names(name):
-        return Term("named", part, _plain_names(name)[position], *draw.args[2:])
-    segments = _segments(name)
-    for number, (text, span, start) in enumerate(segments):
-        if not span:
-            continue
-        index = algebra.add(position, gap(start, span[0]))
-        guarded = guard.op == "within" and [*map(linear, guard.args[1:])] == [
-            *map(linear, (index, *span))
-        ]
-        above = number == 0 or surely_ordered(span[0], index, ranges=ranges)
-        below = number == len(segments) - 1 or surely_ordered(index, span[1], ranges=ranges)
-        if guarded or (above and below):
-            return Term("named", part, text, *draw.args[2:], arranged(index))
-    return part
+    name, position = draw.args[0], linear(part.args[1])
+    guard = [*map(linear, part.args[1].args[1:])] if part.args[1].op == "within" else None
+    plain = _plain_names(name).get(position)
+    for text, span, start in _segments(name) if guard or not plain else ():
+        if span:
+            index = algebra.add(position, gap(start, span[0]))
+            guarded = guard == [index, *map(linear, span)]
+            if guarded or (not plain and _is_inside(index, span, text, name, ranges)):
+                return Term("named", part, text, *draw.args[2:], arranged(index))
+    return Term("named", part, plain, *draw.args[2:]) if plain else part
+
+
+def _is_inside(index: Term, span: tuple[Term, ...], text: str, name: Name, ranges: Ranges) -> bool:
+    """Nothing lies before a vector's first name, or after its last."""
+    above = text == name.parts[0][0] or surely_ordered(span[0], index, ranges=ranges)
+    return above and (text == name.parts[-1][0] or surely_ordered(index, span[1], ranges=ranges))
 
 
 def _lowered_part(part: Term, draw: Term) -> Term:

@@ -9,7 +9,7 @@ from dpexact.model import algebra
 from dpexact.model.arrange import arranged
 from dpexact.model.positions import gap, linear
 from dpexact.model.spelling import name_and_indices, respelled
-from dpexact.model.terms import CONDITIONS_FROM, ZERO, Term
+from dpexact.model.terms import CONDITIONS_FROM, ONE, ZERO, Term
 
 
 class Level(IntEnum):
@@ -131,6 +131,8 @@ class _Printer:
         if factors[0].op == "neg" or (algebra.value_of(factors[0]) or 0) < 0:
             sign, first = "-", factors[0]
             factors[0] = first.args[0] if first.op == "neg" else algebra.neg(first)
+            if factors[0] is ONE and len(factors) > 1:
+                del factors[0]
         words = [self.at(factor, Level.PRODUCT) for factor in factors[:-1]]
         words.append(self.at(factors[-1], Level.QUOTIENT))
         gaps = ["", *(" * " if word[0].isdigit() else " " for word in words[1:])]
