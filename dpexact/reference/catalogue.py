@@ -59,14 +59,18 @@ class Quantity:
         kinds = self.kinds
         return self.formula(**{name: kinds[name].read(given[name], name) for name in given})
 
-    def _broadcast(self, given: Arguments) -> Any:
+    def _broadcast(self, given: Arguments, index: tuple[int, ...] = ()) -> Any:
         """NumPy's rule, on the axes that come before each argument's own."""
         spare = {name: _axes(entry) - self.kinds[name].axes for name, entry in given.items()}
         depth = max(spare.values())
         if depth <= 0:
-            return self._apply(given)
+            try:
+                return self._apply(given)
+            except InputError as error:
+                raise InputError(f"in entry {list(index)} of the batch, {error}") from None
         outer = {name: given[name] for name in given if spare[name] == depth}
-        return Values(self._broadcast(given | row) for row in _rows(outer))
+        rows = enumerate(_rows(outer))
+        return Values(self._broadcast(given | row, (*index, at)) for at, row in rows)
 
     def __repr__(self) -> str:
         return f"<quantity {self.usage}>"

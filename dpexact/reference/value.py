@@ -113,8 +113,8 @@ class Value:
                 check_deadline()
                 bits *= 2
         raise Undecided(
-            f"{bits // 2:,} bits do not settle the rounding; "
-            "the value may be exactly zero or a tie, in a form that is not recognised"
+            f"{bits // 2:,} bits do not settle the rounding; the value cancels further than that, "
+            "or is exactly zero or a tie in a form that is not recognised"
         )
 
     def _attempt(self, target: Format[T], bits: int) -> T | None:

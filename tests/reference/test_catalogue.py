@@ -128,6 +128,8 @@ def test_batches_agree_with_scipy():
     assert beta.cdf(np.array([]), 1, 1).shape == (0,)
     with pytest.raises(InputError, match="x has 2 and a has 3"):
         beta.cdf([0.1, 0.2], a, 1)
+    with pytest.raises(InputError, match=r"entry \[0, 1\] of the batch, b is -1"):
+        beta.cdf(x, 1, [1, -1])
 
 
 @pytest.mark.parametrize(

@@ -211,6 +211,7 @@ def test_bad_results(change, status, message, folder, tmp_path, run):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
+        ('"hex": ["0x1', '"hex": ["0x0', "its id does not belong to its inputs"),
         ('"version": 1', '"version": 2', "of version 2"),
         ('"dpexact-vectors"', '"other"', "not a file of dpexact vectors"),
         ('"float64"', '"double"', "case 1 is damaged (it has no 'float64')"),

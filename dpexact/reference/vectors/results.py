@@ -10,7 +10,7 @@ from dpexact.language.tables import MISSING, Table, parse_table
 from dpexact.model.errors import InputError, Place
 from dpexact.reference.value import Value
 from dpexact.reference.vectors.case import Case
-from dpexact.reference.vectors.storage import parse_json, read_text
+from dpexact.reference.vectors.storage import is_json, parse_json, read_text
 
 Entry = tuple[str, Any, Place]
 
@@ -24,7 +24,7 @@ def read_results(
 ) -> dict[str, float]:
     """A float for each wanted case. Other known cases may have results too."""
     text, file = read_text(Path(path)), str(path)
-    read = _json_entries if text.lstrip().startswith(("{", "[")) else _table_entries
+    read = _json_entries if is_json(Path(path), text) else _table_entries
     ids, results = {case.id for case in known}, {}
     for typed, cell, place in read(text, file):
         name = typed.strip().lower()
@@ -46,8 +46,8 @@ def _check_complete(results: dict[str, float], wanted: list[Case], place: Place)
     if missing:
         shown = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
         raise InputError(
-            f"results are missing for {len(missing):,} of {len(wanted):,} ids ({shown}); add them, "
-            "with nan where your code fails, or score a part with --quantity or --tier",
+            f"results are missing for {len(missing):,} of {len(wanted):,} ids ({shown}); give each "
+            "a number, or nan where your code fails, or score a part with --quantity or --tier",
             place,
         )
 

@@ -18,7 +18,15 @@ from typing import Any
 from dpexact.model.errors import InputError, Place
 from dpexact.model.files import write_whole
 from dpexact.reference.catalogue import find
-from dpexact.reference.vectors.case import FLAGS, Case, check_tiers, each, hexadecimal, parts
+from dpexact.reference.vectors.case import (
+    FLAGS,
+    Case,
+    case_id,
+    check_tiers,
+    each,
+    hexadecimal,
+    parts,
+)
 
 FORMAT, VERSION = "dpexact-vectors", 1
 DOCUMENT, SCHEMA = "vectors.json", "vectors.schema.json"
@@ -107,6 +115,10 @@ def read_text(path: Path) -> str:
         raise InputError("this is not UTF-8 text; save it in UTF-8", Place(str(path))) from None
 
 
+def is_json(path: Path, text: str) -> bool:
+    return path.suffix.lower() == ".json" or text.lstrip().startswith(("{", "["))
+
+
 def parse_json(text: str, file: str, **options: Any) -> Any:
     try:
         return json.loads(text, **options)
@@ -121,7 +133,7 @@ def load(path: Path | str) -> list[Case]:
     """The cases in a directory that `write` filled, in its JSON file, or in one of its tables."""
     file = Path(path, DOCUMENT) if Path(path).is_dir() else Path(path)
     text, place = read_text(file), Place(str(file))
-    read = _json_records if text.lstrip().startswith(("{", "[")) else _csv_records
+    read = _json_records if is_json(file, text) else _csv_records
     cases: dict[str, Case] = {}
     try:
         for record in read(text, place):
@@ -146,9 +158,12 @@ def load(path: Path | str) -> list[Case]:
 
 
 def _check_version(version: Any) -> None:
-    if version is None:
-        raise InputError("this is not a file of dpexact vectors; give VECTORS first, then RESULTS")
-    if str(version) != str(VERSION):
+    if not version:
+        raise InputError(
+            "this is not a file of dpexact vectors as they were written; give VECTORS before "
+            f"RESULTS, or {_REMAKE}"
+        )
+    if version not in (VERSION, str(VERSION)):
         raise InputError(
             f"these vectors are of version {version!s:.20} and this dpexact reads version "
             f"{VERSION}; upgrade dpexact, or {_REMAKE}"
@@ -193,6 +208,8 @@ def _case(record: Record) -> Case:
     )
     if not math.isclose(float(case.decimal), case.float64, rel_tol=2**-52, abs_tol=5e-324):
         raise ValueError("its decimal and its float64 disagree")
+    if case.id != case_id(case.quantity, case.inputs, case.index):
+        raise ValueError("its id does not belong to its inputs")
     if not 0 <= case.condition < math.inf:
         raise ValueError(f"its condition number is {case.condition}")
     return case
