@@ -23,7 +23,9 @@ def process_seconds(code):
 
 
 def claims(count):
-    block = "## Part {0}\n\n```dpexact\nX ~ Beta(a, {0})\nclaim E[X^2]/E[X] = (a+1)/(a+{0}+1)\n```\n"
+    block = (
+        "## Part {0}\n\n```dpexact\nX ~ Beta(a, {0})\nclaim E[X^2]/E[X] = (a+1)/(a+{0}+1)\n```\n"
+    )
     return "```dpexact\nlet a > 0\n```\n" + "".join(block.format(j + 1) for j in range(count))
 
 

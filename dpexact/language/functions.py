@@ -11,7 +11,7 @@ from dpexact.language import patterns
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Value
 from dpexact.language.sizes import rational
-from dpexact.language.vectors import element, length, require_same_length, sort
+from dpexact.language.vectors import element, elements, length, require_same_length, sort
 from dpexact.model.errors import InputError
 from dpexact.model.sorts import Sort
 from dpexact.model.terms import EULER_E, ONE, PI, Term, fresh, num
@@ -75,7 +75,7 @@ class Call:
         size = length(vector)
         if size.op != "num" or not 0 < size.args[0] <= MAX_LISTED:
             raise self.error(f"{self.name} takes from 1 to {MAX_LISTED:,} parts; fix their number")
-        return [element(vector, num(position + 1)) for position in range(size.args[0])]
+        return elements(vector)
 
 
 def _plain(op: str, usage: str, *leading: Term) -> Callable[[Call], Term]:

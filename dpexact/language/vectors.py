@@ -5,7 +5,7 @@ from dpexact.language.sizes import remembered
 from dpexact.model import algebra
 from dpexact.model.positions import count, gap, surely_ordered
 from dpexact.model.sorts import Sort, sort_of
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, substitute
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, substitute
 from dpexact.model.text import text
 
 ARITHMETIC = ("add", "mul", "neg", "div", "pow")
@@ -67,6 +67,13 @@ def element(vector: Term, position: Term) -> Term:
     if op in ARITHMETIC:
         return Term(op, *[element(arg, position) for arg in args])
     return Term(op, element(args[0], position), *args[1:])  # an expectation or a sum
+
+
+def elements(vector: Term) -> list[Term]:
+    """Every part of a vector whose length is a number."""
+    if bare(vector).op == "vec":
+        return [part for item in bare(vector).args for part in elements(item)]
+    return [element(vector, num(position + 1)) for position in range(length(vector).args[0])]
 
 
 def shifted(index: Term, shift: Term) -> Term:

@@ -49,6 +49,8 @@ def surely_ordered(
     """Whether the ranges, outermost first, and the symbols' own bounds show that low <= high."""
     if INFINITY in (low, high):
         return low is not INFINITY
+    if low.op == high.op == "num":
+        return low.args[0] < high.args[0] if strictly else low.args[0] <= high.args[0]
     difference = gap(low, high)
     for variable, ends in reversed(list((ranges or {}).items())):
         difference = _at_worst(difference, variable, *ends)
