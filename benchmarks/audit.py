@@ -16,8 +16,8 @@ from scipy import stats
 from dpexact.audit import Beta, Dirichlet, audit
 from dpexact.audit.laws import as_law
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from audit import samplers  # noqa: E402
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests" / "audit"))
+import samplers  # noqa: E402
 
 ALPHA = samplers.ALPHA
 rng = np.random.default_rng(2718)
@@ -99,9 +99,7 @@ def alarms(runs=2016, level=0.05):
         name = getattr(form, "__name__", f"CSV {form}")
         print(f"  {name:10} audit {found:4}   KS {ks:4}   of {runs // len(forms)}")
     found, ks = sum(counts.values())
-    print(
-        f"  {'all':10} audit {found:4}   KS {ks:4}   of {runs}; the level allows {level * runs:.0f}"
-    )
+    print(f"  {'all':10} audit {found:4}   KS {ks:4}   of {runs}; allowed {level * runs:.0f}")
 
 
 def seconds(job):
@@ -124,9 +122,7 @@ def speed():
         took = seconds(lambda x=draws: audit(x, Dirichlet(ALPHA)))
         ratio = 1 + tracemalloc.get_traced_memory()[1] / draws.nbytes
         tracemalloc.stop()
-        print(
-            f"  10,000,000 x 3, {dtype.__name__}: {took:.1f} s, {ratio:.2f} times the array's memory"
-        )
+        print(f"  10,000,000 x 3, {dtype.__name__}: {took:.1f} s, {ratio:.2f} times the array")
     for name, alpha in ("equal", np.full(1000, 0.5)), ("different", rng.uniform(0.1, 5, 1000)):
         draws = rng.dirichlet(alpha, 10**4)
         took = seconds(lambda x=draws, a=alpha: audit(x, Dirichlet(a)))

@@ -99,7 +99,7 @@ def _rough_distribution(a: float, b: float) -> tuple[np.ndarray, np.ndarray, np.
     a, b = a * shrink, b * shrink
     centre, width = log((a + 1) / (b + 1)), sqrt(1 / (a + 1) + 1 / (b + 1))
     reach = np.arcsinh(np.array([-_LOGIT_RANGE - centre, _LOGIT_RANGE]) / width)
-    steps = width * np.sinh(np.linspace(*reach, 1500))
+    steps = width * np.sinh(np.linspace(reach[0], reach[1], 1500))
     with np.errstate(over="ignore"):
         logs = a * steps - (a + b) * np.log1p((a + 1) / (a + b + 2) * np.expm1(steps))
     density = np.exp(logs - logs.max())
@@ -123,7 +123,7 @@ def count_bins(masses: np.ndarray, first: int = 0) -> Bins:
     below, above = np.cumsum(masses)[:-1], np.cumsum(masses[::-1])[-2::-1]
     lower = np.searchsorted(below, np.r_[_TAILS[FINE], np.arange(1, FINE) / FINE])
     upper = np.searchsorted(-above, -_TAILS[FINE])
-    kept = np.unique(np.clip(np.r_[0, lower[0] - 1, lower, upper, len(below)], 0, len(below) - 1))
+    kept = np.unique(np.clip(np.r_[np.min(lower) - 1, lower, upper], 0, len(below) - 1))
     return Bins(kept + first, below[kept], above[kept], kept + first)
 
 

@@ -52,7 +52,8 @@ def sum_tail(
     if total - mean <= 2 * sqrt(second) or second < 1e-12:
         return 0.0
     tilts = np.minimum((total - mean) / second, 1.0) * _TILTS
-    cumulant, variance, third = n * sum(map(lambda s, m: _tilted(s, m, tilts), scores, masses))
+    terms = [_tilted(s, m, tilts) for s, m in zip(scores, masses, strict=True)]
+    cumulant, variance, third = n * np.sum(terms, axis=0)
     sd = np.sqrt(np.maximum(variance, 1e-12))
     factor = 1 / (tilts * sd * sqrt(2 * pi)) + 2 * _BERRY_ESSEEN * third / sd**3
     return min(0.0, float(np.min(cumulant - tilts * total + np.log(np.minimum(factor, 1)))))

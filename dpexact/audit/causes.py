@@ -132,7 +132,7 @@ def _with_shapes(law: Beta | Dirichlet | DirichletMultinomial, shapes: list) -> 
     return Beta(*shapes) if isinstance(law, Beta) else replace(law, alpha=shapes)
 
 
-def _rounded(number: float) -> Fraction:
+def _rounded(number: float | Fraction) -> Fraction:
     return Fraction(f"{min(float(number), 1e300):.4g}") if number > 1e-299 else Fraction(0)
 
 
@@ -171,7 +171,7 @@ def _restaurant_causes(case: Case, law: CRP) -> Iterator[str]:
     seating = Seating.of(case.draws.values[:_ROWS])
     n, customers = seating.tables.shape
     early = np.arange(1, min(customers, 12))
-    rates, M = np.array([seating.openings(i) for i in early]) / n, float(law.M)
+    rates, M = np.array([seating.openings(i) for i in early.tolist()]) / n, float(law.M)
 
     def misfit(p: np.ndarray) -> float:
         return float((n * (rates - p) ** 2 / np.maximum(p * (1 - p), 1e-300)).sum())

@@ -65,7 +65,7 @@ def _as_numbers(source: Any) -> np.ndarray:
     if isinstance(source, Iterator):
         source = list(source)
     if np.ma.isMaskedArray(source):
-        source = source.astype(float).filled(np.nan)
+        source = np.ma.filled(source.astype(float), np.nan)
     try:
         array = np.asarray(source)
         if array.dtype.kind in "OUS" and array.ndim:

@@ -190,7 +190,7 @@ def _build(name: str, words: list[str]) -> Law:
         return Dirichlet(words)
     if name == "DirichletMultinomial":
         return DirichletMultinomial(*words[:1], alpha=words[1:])  # type: ignore[misc]
-    named = dict(word.split("=", 1) for word in words if "=" in word)
+    named = dict(map(str.strip, word.split("=", 1)) for word in words if "=" in word)
     plain = [word for word in words if "=" not in word]
     return {"Beta": Beta, "Sticks": Sticks, "CRP": CRP}[name](*plain, **named)
 
@@ -214,4 +214,4 @@ def _flattened(arguments: str) -> str:
 
     arguments = re.sub(r"\[([^][]*)\]\s*\*\s*(\d{1,18})", repeat, arguments)
     arguments = re.sub(r"^\s*n=|\balpha=", "", re.sub(r" ?= ?", "=", arguments))
-    return re.sub(r"[][()'\"]", "", arguments)
+    return re.sub(r"[][()'\"]", " ", arguments)

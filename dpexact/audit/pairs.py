@@ -79,12 +79,10 @@ def _worst_quarter(table: PairTable) -> tuple[str, str]:
     counts = (in_row / in_row.sum(0)) @ table.counts @ (in_column / in_column.sum(0)).T
     n, masses = round(table.counts.sum()), np.outer(row_masses, column_masses)
     distance = abs(counts - n * masses) / np.sqrt(n * masses + 1)
-    i, j = np.unravel_index(distance.argmax(), distance.shape)
-    seen = (
-        f"they should be independent, but {share_of(counts[i, j], n)} have the first in "
-        f"{_group_words(table.rows, int(i))} and the second in {_group_words(table.columns, int(j))}"
-    )
-    return seen, percent(masses[i, j])
+    i, j = divmod(int(distance.argmax()), distance.shape[1])
+    first, second = _group_words(table.rows, i), _group_words(table.columns, j)
+    seen = f"{share_of(counts[i, j], n)} have the first in {first} and the second in {second}"
+    return seen, f"{percent(masses[i, j])}, as they are independent"
 
 
 def _group_words(axis: Axis, group: int) -> str:

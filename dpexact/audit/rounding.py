@@ -1,5 +1,6 @@
 """How far a right sampler's stored values may lie from the real numbers it drew."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
 from math import floor, log10, sqrt
@@ -59,19 +60,14 @@ def read_rounding(draws: Draws, least_total: float, strict: bool) -> Rounding:
 
 
 def _read_storage(draws: Draws) -> Storage:
-    """The coarsest storage that any column shows, or failing that, the dtype or the text."""
+    """The coarsest storage that the values show or, if they show none, the dtype or the text."""
     values = draws.values
     dtype = values.dtype.type if values.dtype in (np.float16, np.float32) else np.float64
-    columns = [values[:, j] for j in sorted({*range(values.shape[1])[:8], values.shape[1] - 1})]
-    samples = [_telling_values(column) for column in columns]
-    # A column of tiny values shows nothing: a subtraction leaves them few bits.
-    shown = [_storage_shown(s, dtype) for s in samples if len(s) >= 8 and s[-1] > 1e-6]
+    shown = [_storage_shown(sample, dtype) for sample in _samples(values)]
     if not shown:
-        pooled = np.unique(np.concatenate(samples))
-        # A sampler stuck at 0.5 must not pass for one that rounds to one decimal.
-        if len(pooled) < 3 and all(_digits(value)[0] < 4 for value in pooled):
-            return Storage(dtype, _written_error(draws.written))
-        shown = [_storage_shown(pooled, dtype)]
+        return Storage(np.float32, _written_error(draws.written)) if draws.lines else Storage(dtype)
+    if len(set(map(len, draws.written))) == 1 and "e" not in "".join(draws.written).lower():
+        shown.append(Storage(dtype, _written_error(draws.written)))  # fixed decimals
     return Storage(
         min((storage.dtype for storage in shown), key=lambda kind: np.dtype(kind).itemsize),
         max(storage.absolute for storage in shown),
@@ -79,30 +75,46 @@ def _read_storage(draws: Draws) -> Storage:
     )
 
 
-def _telling_values(column: np.ndarray) -> np.ndarray:
-    """Some distinct values whose digits say something, the least and the greatest among them."""
-    least = 1e-37 if column.dtype == np.float32 else 1e-300  # above the subnormals
-    some = column[:: len(column) // 2**14 + 1].astype(float)
-    some = np.unique(np.append(some, float(np.fmax.reduce(column))))
-    some = some[(some > least) & (some < 1)]
-    return some[np.unique(np.linspace(0, len(some) - 1, min(len(some), 32)).astype(int))]
+def _samples(values: np.ndarray) -> Iterator[np.ndarray]:
+    """Of single columns, of all, and of all but the last, which may be one minus the rest."""
+    for j in sorted({*range(values.shape[1])[:8], values.shape[1] - 1}):
+        sample = _telling_values(values[:, j : j + 1])
+        if len(sample) >= 8 and sample[-1] > 1e-6:  # a subtraction leaves tiny values few bits
+            yield sample
+    for columns in (values, values[:, :-1])[: values.shape[1]]:
+        sample = _telling_values(columns)
+        # A sampler stuck at 0.5 must not pass for one that rounds to one decimal.
+        if len(sample) >= 4 or any(_digits(value)[0] >= 4 for value in sample):
+            yield sample
+
+
+def _telling_values(columns: np.ndarray) -> np.ndarray:
+    """Some distinct values whose digits say something, from the least to the greatest."""
+    least = 1e-37 if columns.dtype == np.float32 else 1e-300  # above the subnormals
+    some = columns[:: columns.size // 2**15 + 1].astype(float)
+    some = np.unique(np.append(some, float(np.fmax.reduce(columns[:, 0]))))
+    some = some[(some > least) & (some <= 1)]
+    return some[np.linspace(0, len(some) - 1, min(len(some), 32)).round().astype(int)]
 
 
 def _storage_shown(sample: np.ndarray, dtype: type) -> Storage:
     """Read from the values, so that an array and each way of saving it give one verdict."""
     single = sample.astype(np.float32)
     is_single = bool((single == sample).all())
-    digits, decimals = np.max([_digits(value) for value in (single if is_single else sample)], 0)
+    needed = [_digits(value) for value in (single if is_single else sample)]
+    digits, decimals = map(max, zip(*needed, strict=True))
+    absolute = 0.5 * 10.0**-decimals if decimals <= _MOST_DECIMALS else 0.0
     if is_single and digits >= 8:
         return Storage(dtype if dtype is np.float16 else np.float32)
-    leading_zeros = -floor(log10(sample[-1])) - 1
-    fixed_point = decimals - digits <= leading_zeros
-    absolute = 0.5 * 10.0**-decimals if decimals <= _MOST_DECIMALS else 0.0
-    relative = 0.0 if fixed_point and absolute else 5 * 10.0**-digits
-    near_single = (abs(single - sample) <= absolute + (relative + _EPS) * sample).all()
+    if digits == _FULL_DIGITS:  # fixed decimals show only in the least value, which is short
+        absolute, relative = absolute * (needed[0][0] <= 12), 0.0
+    else:
+        leading_zeros = max(-floor(log10(sample[-1])) - 1, 0)
+        relative = 0.0 if absolute and decimals - digits <= leading_zeros else 5 * 10.0**-digits
+    near_single = (abs(single - sample) <= absolute + (relative + 64 * _EPS) * sample).all()
     if dtype is np.float64 and (near_single or (digits <= 9 and single.all())):
         dtype = np.float32
-    return Storage(dtype, absolute, relative) if digits < _FULL_DIGITS else Storage(dtype)
+    return Storage(dtype, absolute, relative)
 
 
 def _digits(value: np.floating) -> tuple[int, int]:

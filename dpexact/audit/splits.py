@@ -26,7 +26,8 @@ def halving_splits(alpha: Sequence[Fraction]) -> list[Split]:
     """A balanced tree over the parts with positive shapes, root first. Its sums stay large."""
     labels = [j + 1 for j, shape in enumerate(alpha) if shape]
     totals = list(accumulate(filter(None, alpha), initial=Fraction(0)))
-    splits, groups = [], [(0, len(labels))]
+    splits: list[Split] = []
+    groups = [(0, len(labels))]
     for start, stop in groups:
         if stop - start > 1:
             middle = (start + stop) // 2

@@ -48,7 +48,7 @@ def check_support(draws: Draws, rules: Sequence[Rule]) -> tuple[list[Finding], n
 def _rows_marked(marks: np.ndarray) -> np.ndarray:
     if marks.ndim == 1:
         return marks
-    return marks.any(axis=1) if marks.any() else np.zeros(len(marks), bool)
+    return np.asarray(marks.any(axis=1)) if marks.any() else np.zeros(len(marks), bool)
 
 
 def _finding(rule: Rule, draws: Draws, broken: np.ndarray) -> Finding:

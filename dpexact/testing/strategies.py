@@ -28,12 +28,12 @@ def concentrations(
     """
     if tier not in _POWERS:
         raise InputError(f"tier={tier!r} is unknown; use {', '.join(_POWERS)}")
-    mantissas = st.integers(1, 52).flatmap(_mantissas)
-    shapes = st.builds(ldexp, mantissas, st.integers(*_POWERS[tier]))
+    low, high = _POWERS[tier]
+    shapes = _shapes(low, high)
     if tier == "boundary":
         shapes = st.sampled_from(_NEAR_ONE) | shapes
-    if tier == "extreme":  # half of the powers are positive
-        shapes = st.builds(ldexp, mantissas, st.integers(0, _POWERS[tier][1])) | shapes
+    if tier == "extreme":  # as many huge shapes as tiny ones
+        shapes = _shapes(0, high) | shapes
     least, most = _bounds("parts", parts, 1)
     return st.lists(shapes, min_size=least, max_size=most)
 
@@ -80,9 +80,13 @@ def partitions(items: Size = (1, 20), *, sizes: bool = False) -> st.SearchStrate
     return labels.map(_block_sizes) if sizes else labels
 
 
-def _mantissas(bits: int) -> st.SearchStrategy[float]:
-    """Numbers in [1, 2) with so many binary places: fewer places shrink to rounder shapes."""
-    return st.integers(0, 2**bits - 1).map(lambda numerator: 1 + numerator / 2**bits)
+def _shapes(low: int, high: int) -> st.SearchStrategy[float]:
+    return st.builds(_shape, st.integers(low, high), st.integers(0, 2**52 - 1))
+
+
+def _shape(power: int, bits: int) -> float:
+    """The bits are reversed, so a smaller integer gives a rounder shape: 1, 1.5, 1.25, ..."""
+    return ldexp(1 + int(f"{bits:052b}"[::-1], 2) / 2**52, power)
 
 
 def _compositions(total: int, parts: int) -> st.SearchStrategy[list[int]]:
