@@ -1,0 +1,151 @@
+"""Interval arithmetic on ground terms: the range of a variable, or of a function of estimates."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable
+from functools import reduce
+
+import numpy as np
+
+from dpexact.model.algebra import base_and_exponent, sub, value_of
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import EVENTS, Term
+from dpexact.simulate.conditions import law_name
+from dpexact.simulate.laws import NODE_BULK
+
+Range = tuple[float, float]
+ANY: Range = (-math.inf, math.inf)
+UNIT: Range = (0.0, 1.0)
+_INCREASING: dict[str, Callable[..., float]] = {
+    "add": lambda *items: sum(items),
+    "max": lambda *items: max(items),
+    "min": lambda *items: min(items),
+    "exp": np.exp,
+    "log": lambda x: np.log(max(x, 0.0)),
+    "sqrt": lambda x: np.sqrt(max(x, 0.0)),
+}
+
+
+class Bounds:
+    """`known` gives the range of the terms that it knows, and None for the others."""
+
+    def __init__(self, known: Callable[[Term], Range | None]) -> None:
+        self._known = known
+        self._done: dict[Term, Range] = {}
+
+    def __call__(self, term: Term) -> Range:
+        if term not in self._done:
+            low, high = self._known(term) or self._derive(term)
+            self._done[term] = (float(low), float(high)) if low <= high else ANY
+        return self._done[term]
+
+    def _derive(self, term: Term) -> Range:
+        op, args = term.op, term.args
+        if op in _INCREASING:
+            lows, highs = zip(*map(self, args), strict=True)
+            return _INCREASING[op](*lows), _INCREASING[op](*highs)
+        if op in ("mul", "times"):
+            return self._product(term)
+        if op == "pow":
+            return _power(self(args[0]), self(args[1]))
+        if op == "abs":
+            return _absolute(self(args[0]))
+        if op == "draw":
+            return self._support(args[1])
+        if op == "part":
+            return self._part(term)
+        if op == "E":
+            return self(args[0])
+        if op == "mass":
+            return _times(UNIT, self._total(args[0]))
+        if op == "against":
+            self._done[args[1]] = self._support(args[2])
+            return _times(self(args[0]), self._total(args[2]))
+        if op == "distinct":
+            return min(1, len(args[0].args)), len(args[0].args)
+        return UNIT if op in EVENTS or op == "nonnegative" else ANY
+
+    def _part(self, term: Term) -> Range:
+        whole = term.args[0]
+        if len(term.args) == 3:
+            return 0.0, 1 / (NODE_BULK * term.args[2].args[0])
+        return UNIT if whole.op == "sym" else self._support(whole.args[1])
+
+    def _product(self, term: Term) -> Range:
+        """Where the x_i sum to 1, prod x_i^k_i is largest at x_i = k_i / sum k."""
+        powers: dict[Term, dict[Term, float]] = defaultdict(dict)
+        ranges = []
+        for factor in term.args:
+            base, exponent = base_and_exponent(factor)
+            whole, k = _simplex_of(base), value_of(exponent)
+            if whole and k and k > 0 and base not in powers[whole]:
+                powers[whole][base] = float(k)
+            else:
+                ranges.append(self(factor))
+        for ks in (list(group.values()) for group in powers.values()):
+            ranges.append((0.0, math.prod((k / sum(ks)) ** k for k in ks)))
+        return reduce(_times, ranges)
+
+    def _support(self, measure: Term) -> Range:
+        if measure.op == "draw":
+            return self._support(measure.args[1])
+        if measure.op == "delta":
+            return self(measure.args[0])
+        if measure.op in ("add", "mul"):
+            inside = [self._support(arg) for arg in measure.args if _holds_measure(arg)]
+            return (min(r[0] for r in inside), max(r[1] for r in inside)) if inside else ANY
+        if measure.op != "law":
+            return ANY
+        match measure.args:
+            case "DP", *_, base:
+                return self._support(base)
+            case "Uniform", low, high:
+                return self(low)[0], self(high)[1]
+            case "Binomial" | "Multinomial", n, _:
+                return 0.0, self(n)[1]
+            case "Categorical", chances:
+                return 1.0, len(chances.args)
+            case "Gamma", *_:
+                return 0.0, math.inf
+        return ANY if measure.args[0] == "Normal" else UNIT
+
+    def _total(self, measure: Term) -> Range:
+        if measure.op in ("draw", "delta", "law"):
+            return 1.0, 1.0
+        if measure.op not in ("add", "mul"):
+            return ANY
+        items = [self._total(x) if _holds_measure(x) else self(x) for x in measure.args]
+        if measure.op == "mul":
+            return reduce(_times, items)
+        return sum(low for low, _ in items), sum(high for _, high in items)
+
+
+def _holds_measure(term: Term) -> bool:
+    return sort_of(term) == "measure"
+
+
+def _simplex_of(term: Term) -> Term | None:
+    """The Dirichlet draw of which the term is a part; a Beta draw X has the parts X and 1 - X."""
+    if term.op == "part" and term.args[0].op == "draw" and law_name(term.args[0]) == "Dirichlet":
+        return term.args[0]
+    whole = sub(1, term) if term.op == "add" else term
+    return whole if whole.op == "draw" and law_name(whole) == "Beta" else None
+
+
+def _times(x: Range, y: Range) -> Range:
+    corners = [a * b if a and b else 0.0 for a in x for b in y]
+    return min(corners), max(corners)
+
+
+def _absolute(x: Range) -> Range:
+    return max(x[0], -x[1], 0.0), max(-x[0], x[1])
+
+
+def _power(base: Range, exponent: Range) -> Range:
+    whole = exponent[0] == exponent[1] and exponent[0] % 1 == 0
+    if whole and exponent[0] % 2 == 0:
+        base = _absolute(base)
+    elif base[0] < 0 and not (whole and (exponent[0] > 0 or base[1] < 0)):
+        return ANY
+    corners = [np.power(x + 0.0, k) for x in base for k in exponent]
+    return min(corners), max(corners)

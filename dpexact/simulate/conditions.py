@@ -1,0 +1,141 @@
+"""How each condition is met: by rejection, by a likelihood weight, or by sharing a draw."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from dpexact.model.algebra import int_of
+from dpexact.model.errors import Undecided
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import EVENTS, Term, walk
+
+
+@dataclass(frozen=True)
+class Plan:
+    pins: dict[Term, tuple[Term, ...]]  # weighted draws and their values; () is the outer value
+    events: tuple[Term, ...]  # rows where one fails are rejected
+    shares: Callable[[Term], bool]  # draws that keep their value from the outer simulation
+
+
+def identity(variable: Term) -> Any:
+    """What tells one variable from another, however its law is spelt."""
+    return (variable.args[0], *variable.args[2:]) if variable.op == "draw" else variable
+
+
+def law_name(draw: Term) -> str:
+    return draw.args[1].args[0] if draw.args[1].op == "law" else ""
+
+
+def parts_of(draw: Term) -> int:
+    is_vector = law_name(draw) in ("Dirichlet", "Multinomial")
+    return len(draw.args[1].args[-1].args) if is_vector else 1
+
+
+def plan(target: Term, conditions: Sequence[Term]) -> Plan:
+    """Raises Undecided for variables whose value cannot be held fixed."""
+    events = [e for c in conditions if c.op in EVENTS for e in _conjuncts(c)]
+    variables = [c for c in conditions if c.op not in EVENTS and c.names]
+    held, holds = _held(variables)
+    pins = _observed(events)
+    used = Term("vec", target, *events)
+    latent = {d.args[0] for draw in held for d in draws_in(draw.args[1], holds) if not holds(d)}
+    if latent.isdisjoint(d.args[0] for d in draws_in(used, holds) if not holds(d)):
+        return Plan(_in_order(pins), tuple(events), holds)
+    for draw in held:
+        if not all(map(holds, draws_in(draw.args[1], holds))):
+            if not can_pin(draw) or any(v.op == "onward" for v in variables):
+                raise Undecided("no likelihood is known for a variable that it conditions on")
+            pins[draw] = ()
+    pinned = set(map(identity, pins))
+    return Plan(_in_order(pins), tuple(events), lambda d: holds(d) and identity(d) not in pinned)
+
+
+def draws_in(term: Term, stop: Callable[[Term], bool]) -> list[Term]:
+    """The draws in a term and their ancestors, going no further up than those that `stop`."""
+    nodes = walk(term, lambda node: node.op != "draw" or not stop(node))
+    return [node for node in nodes if node.op == "draw"]
+
+
+def _conjuncts(event: Term) -> list[Term]:
+    return [e for arg in event.args for e in _conjuncts(arg)] if event.op == "and" else [event]
+
+
+def _by_draw(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, dict[int, Term]]:
+    """The first value that is paired with each draw, or with each of its parts."""
+    found: dict[Term, dict[int, Term]] = {}
+    for variable, value in pairs:
+        if variable.op == "part":
+            found.setdefault(variable.args[0], {}).setdefault(variable.args[1].args[0], value)
+        elif variable.op == "draw":
+            found.setdefault(variable, {}).setdefault(1, value)
+    return found
+
+
+def _held(variables: Sequence[Term]) -> tuple[list[Term], Callable[[Term], bool]]:
+    tails = [v.args[0] for v in variables if v.op == "onward"]
+    singles = [v for v in variables if v.op != "onward"]
+    found = _by_draw((v, v) for v in singles)
+    whole = all(len(parts) >= max(1, parts_of(draw) - 1) for draw, parts in found.items())
+    if not whole or any(v.op not in ("draw", "part") for v in singles + tails):
+        raise Undecided("it conditions on a function of the variables, or on part of a vector")
+    starts = {draw.args[0]: int_of(draw.args[2]) or 0 for draw in tails if len(draw.args) > 2}
+    identities = set(map(identity, found))
+
+    def holds(draw: Term) -> bool:
+        if draw.args[0] in starts:
+            return (int_of(draw.args[2]) or 1) >= starts[draw.args[0]]
+        return identity(draw) in identities
+
+    return [*found, *tails], holds
+
+
+def _observed(events: Sequence[Term]) -> dict[Term, tuple[Term, ...]]:
+    """The draws that the events set to fixed values."""
+    equations = [e.args[1:] for e in events if e.op == "rel" and e.args[0] == "="]
+    pairs = [(x, y) for pair in equations for x, y in (pair, pair[::-1]) if not y.names]
+    return {
+        draw: tuple(values[i + 1] for i in range(len(values)))
+        for draw, values in _by_draw(pairs).items()
+        if len(values) == parts_of(draw) and can_pin(draw)
+    }
+
+
+def density_of(density: Term) -> Term | None:
+    """The draw whose law defines this density, if it is that of one whole variable."""
+    x, t, *conditions = density.args
+    parts = x.args if x.op == "vec" else (x,)
+    found = _by_draw((part, part) for part in parts)
+    if conditions or len(found) != 1:
+        return None
+    ((draw, by_position),) = found.items()
+    in_order = tuple(by_position.get(i + 1) for i in range(parts_of(draw))) == parts
+    same_size = len(parts) == (len(t.args) if t.op == "vec" else 1)
+    return draw if in_order and same_size and law_name(draw) else None
+
+
+def can_pin(draw: Term) -> bool:
+    return law_name(draw) != "DP" and _has_likelihood(draw.args[1])
+
+
+def _has_likelihood(measure: Term) -> bool:
+    if measure.op == "draw":
+        return _has_likelihood(measure.args[1].args[-1])
+    if measure.op == "mul":
+        return all(_has_likelihood(arg) for arg in measure.args if sort_of(arg) == "measure")
+    if measure.op == "add":
+        return all(_is_fixed(node) for node in walk(measure, lambda n: n.op in ("add", "mul")))
+    return _is_fixed(measure)
+
+
+def _is_fixed(node: Term) -> bool:
+    """False for a component whose atoms are random, since they may be where the value is."""
+    return not (sort_of(node) == "measure" and node.op in ("delta", "draw", "sum") and node.names)
+
+
+def _in_order(pins: dict[Term, tuple[Term, ...]]) -> dict[Term, tuple[Term, ...]]:
+    """Ancestors first, and draws from a process before anything that could place its atoms."""
+
+    def rank(draw: Term) -> tuple[int, bool]:
+        return len(draws_in(draw, lambda _: False)), bool(law_name(draw))
+
+    return {draw: pins[draw] for draw in sorted(pins, key=rank)}

@@ -1,0 +1,174 @@
+"""Sets and measures, one of each for every row of a batch."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.simulate import laws
+from dpexact.simulate.run import Mode, Run
+from dpexact.simulate.wide import Array, Wide, total
+
+Integrand = Callable[[laws.Parts], Wide]
+MAX_ATOMS = 1_000
+
+
+@dataclass(frozen=True)
+class Region:
+    """A set: its test of membership, and the points at which that can change."""
+
+    contains: Callable[[Wide], Array]
+    ends: tuple[Wide, ...]
+
+    def indicator(self, point: laws.Parts) -> Wide:
+        return Wide(self.contains(point[0]))
+
+
+class Measure:
+    """`rows` are distinct row numbers; a value passed with them has one entry for each."""
+
+    def __init__(self, run: Run, size: int) -> None:
+        self.run, self.size, self.all_rows = run, size, np.arange(size)
+
+    def draw(self, rows: Array) -> Wide:
+        raise NotImplementedError
+
+    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        """Make the next draw equal `value`, and return the log likelihood of that.
+
+        Where `atomic`, an atom can explain the value, and a density counts for nothing.
+        """
+        raise NotImplementedError
+
+    def has_atom(self, value: Wide) -> Array:
+        raise NotImplementedError
+
+    def node(self) -> laws.Parts:
+        return (self.draw(self.all_rows),)
+
+    def total(self) -> Wide:
+        return Wide(1.0)
+
+    def integrate(self, function: Integrand, mode: Mode) -> Wide:
+        self.run.noise += 1
+        count = 1 if mode is Mode.UNBIASED else self.run.replicas()
+        return total([function(self.node()) for _ in range(count)]) / Wide(count)
+
+    def mass(self, region: Region, mode: Mode) -> Wide:
+        return self.integrate(region.indicator, mode)
+
+
+class Delta(Measure):
+    def __init__(self, run: Run, size: int, point: Wide) -> None:
+        super().__init__(run, size)
+        self.point = point
+
+    def draw(self, rows: Array) -> Wide:
+        return self.point[rows]
+
+    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        return np.where(self.point[rows].equals(value), 0.0, -np.inf)
+
+    def has_atom(self, value: Wide) -> Array:
+        return self.point.equals(value)
+
+    def integrate(self, function: Integrand, mode: Mode) -> Wide:
+        return function((self.point,))
+
+
+class Law(Measure):
+    def __init__(self, run: Run, size: int, name: str, parameters: Sequence[Wide]) -> None:
+        super().__init__(run, size)
+        laws.check(name, parameters)
+        self.name, self.parameters = name, parameters
+
+    def node(self) -> laws.Parts:
+        self.run.spend(self.size, 3 * len(self.parameters))
+        return laws.sample(self.name, self.parameters, self.run.rng, self.size)
+
+    def draw(self, rows: Array) -> Wide:
+        self.run.spend(len(rows), 3)
+        parameters = [parameter[rows] for parameter in self.parameters]
+        parts = laws.sample(self.name, parameters, self.run.rng, len(rows))
+        if self.name == "Beta" and np.all(parameters[1].mantissa) and len(rows) > 50:
+            self.run.crowded |= bool(np.mean(parts[1].exponent < -44) > 0.02)
+        return parts[0]
+
+    def log_density(self, value: laws.Parts) -> Array:
+        self.run.spend(self.size, 3 * len(self.parameters))
+        return laws.log_density(self.name, self.parameters, value)
+
+    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        log = laws.log_density(self.name, [p[rows] for p in self.parameters], (value,))
+        return log if self.name in laws.DISCRETE else np.where(atomic, -np.inf, log)
+
+    def has_atom(self, value: Wide) -> Array:
+        return self.name in laws.DISCRETE and self.log_density((value,)) > -np.inf
+
+    def integrate(self, function: Integrand, mode: Mode) -> Wide:
+        if self.name not in laws.DISCRETE:
+            return super().integrate(function, mode)
+        trials = np.max(self.parameters[0].floats) if self.name == "Binomial" else 0
+        if trials > MAX_ATOMS:
+            return super().integrate(function, mode)
+        points = [(Wide(k),) for k in range(max(int(trials), len(self.parameters)) + 1)]
+        chances = [Wide.from_log(self.log_density(point)) for point in points]
+        pairs = zip(chances, points, strict=True)
+        return total([p * function(point) for p, point in pairs if np.any(p.mantissa)])
+
+    def mass(self, region: Region, mode: Mode) -> Wide:
+        if self.name in laws.DISCRETE:
+            return super().mass(region, mode)
+        if self.name == "Beta" and not all(np.all(p.mantissa) for p in self.parameters):
+            raise Undecided("a Beta measure has a zero shape")
+        ends = [np.clip(end.floats, -1e300, 1e300) for end in region.ends]
+        cuts = np.sort(np.broadcast_arrays(-2e300, 2e300, *ends), axis=0)
+        p = [parameter.floats for parameter in self.parameters]
+        slow = self.name in ("Beta", "Gamma")
+        self.run.spend(np.broadcast(cuts[0], *p).size * (5_000 if slow else 3), len(cuts))
+        below = [0.0, *[laws.cdf(self.name, p, cut) for cut in cuts[1:-1]], 1.0]
+        inside = [region.contains(Wide(middle)) for middle in (cuts[:-1] + cuts[1:]) / 2]
+        return Wide(sum((below[i + 1] - below[i]) * hit for i, hit in enumerate(inside)))
+
+
+class Mixture(Measure):
+    """A sum of multiples of probability measures. Draws come from it scaled to mass 1."""
+
+    def __init__(self, run: Run, size: int, items: Sequence[tuple[Wide, Measure]]) -> None:
+        super().__init__(run, size)
+        self.items = items
+
+    def total(self) -> Wide:
+        return total([weight for weight, _ in self.items])
+
+    def _choose(self, rows: Array) -> list[tuple[Measure, Array]]:
+        """Each component, with the positions in `rows` that draw from it."""
+        self.run.spend(len(rows), len(self.items))
+        whole = self.total()[rows]
+        shares = [(weight[rows] / whole).floats for weight, _ in self.items]
+        if not shares or not all(np.all(share >= 0) for share in shares):
+            raise Undefined("it draws from a measure that is zero or negative")
+        chosen = laws.choose(shares, self.run.rng, len(rows))
+        return [(self.items[i][1], np.flatnonzero(chosen == i)) for i in np.unique(chosen)]
+
+    def draw(self, rows: Array) -> Wide:
+        values = Wide(np.zeros(len(rows)))
+        for measure, at in self._choose(rows):
+            values[at] = measure.draw(rows[at])
+        return values
+
+    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        log = np.zeros(len(rows))
+        for measure, at in self._choose(rows):
+            log[at] = measure.pin(value[at], rows[at], atomic[at])
+        return log
+
+    def has_atom(self, value: Wide) -> Array:
+        return sum((w.mantissa > 0) & measure.has_atom(value) for w, measure in self.items) > 0
+
+    def integrate(self, function: Integrand, mode: Mode) -> Wide:
+        return total([w * measure.integrate(function, mode) for w, measure in self.items])
+
+    def mass(self, region: Region, mode: Mode) -> Wide:
+        return total([weight * measure.mass(region, mode) for weight, measure in self.items])

@@ -1,0 +1,162 @@
+"""The Dirichlet process in two ways that share nothing: by sticks, and by the Pólya urn."""
+
+import math
+
+import numpy as np
+
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.simulate.measures import Integrand, Measure, Region
+from dpexact.simulate.run import Mode, Run
+from dpexact.simulate.wide import Array, Wide, total
+
+LOG_REMAINDER = math.log(1e-9)  # an integral breaks sticks until less is left in every row
+MAX_STICKS = 5_000
+
+
+class Process(Measure):
+    def __init__(self, run: Run, size: int, concentration: Wide, base: Measure) -> None:
+        super().__init__(run, size)
+        if not np.all(concentration.mantissa > 0):
+            raise Undefined("a DP has a concentration that is not positive")
+        self.concentration = np.broadcast_to(np.maximum(concentration.floats, 1e-300), size)
+        self.base, self.has_drawn = base, False
+        self.seen = Wide(np.full((8, size), np.nan))  # a table of points; NaN where there is none
+
+    def has_atom(self, value: Wide) -> Array:
+        if self.has_drawn:
+            raise Undecided("an observed value may equal an earlier draw that is not observed")
+        return self.seen.equals(value).any(axis=0) | self.base.has_atom(value)
+
+    def _make_room(self, height: int) -> None:
+        while (old := len(self.seen.mantissa)) < height:
+            self.run.spend(self.size, old)
+            seen, self.seen = self.seen, Wide(np.full((2 * old, self.size), np.nan))
+            self.seen[:old] = seen
+
+
+class Sticks(Process):
+    """Stick k takes a Beta(1, M) share of what is left. Its atom is drawn when first needed."""
+
+    def __init__(self, run: Run, size: int, concentration: Wide, base: Measure) -> None:
+        super().__init__(run, size, concentration, base)
+        self.log_kept: list[Array] = []  # log(1 - u_k)
+        self.log_left: list[Array] = [np.zeros(size)]  # before stick k
+        self.atoms: list[tuple[Wide, Wide]] = []  # (weight, point), complete in every row
+
+    def _kept(self, k: int) -> Array:
+        if k == len(self.log_kept):
+            if k == MAX_STICKS:
+                raise Undecided(f"it needs more than {MAX_STICKS:,} sticks")
+            self.run.spend(self.size, 2)
+            self._make_room(k + 1)
+            self.log_kept.append(-self.run.rng.standard_exponential(self.size) / self.concentration)
+            self.log_left.append(self.log_left[k] + self.log_kept[k])
+        return self.log_kept[k]
+
+    def _walk(self, rows: Array, value: Wide | None = None) -> tuple[Array, Array]:
+        """The stick at which each row stops, and the log chance of passing those it had to.
+
+        It has to pass a stick whose atom differs from `value`.
+        """
+        sticks, log = np.zeros(len(rows), dtype=int), np.zeros(len(rows))
+        walking, k = np.arange(len(rows)), 0
+        while len(walking):
+            self.run.spend(len(walking) // 2)
+            kept = self._kept(k)[rows[walking]]
+            passes = -self.run.rng.standard_exponential(len(walking)) < kept
+            if value is not None:
+                atom = self.seen[k, rows[walking]]
+                barred = ~np.isnan(atom.mantissa) & ~atom.equals(value[walking])
+                log[walking[barred]] += kept[barred]
+                passes |= barred
+            walking, k = walking[passes], k + 1
+            sticks[walking] = k
+        return sticks, log
+
+    def _points(self, sticks: Array, rows: Array) -> Wide:
+        self.has_drawn = True
+        new = np.isnan(self.seen.mantissa[sticks, rows])
+        if new.any():
+            self.seen[sticks[new], rows[new]] = self.base.draw(rows[new])
+        return self.seen[sticks, rows]
+
+    def draw(self, rows: Array) -> Wide:
+        return self._points(self._walk(rows)[0], rows)
+
+    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        sticks, log = self._walk(rows, value)
+        new = np.isnan(self.seen.mantissa[sticks, rows])
+        log[new] += self.base.pin(value[new], rows[new], atomic[new])
+        self.seen[sticks[new], rows[new]] = value[new]
+        return log
+
+    def _atom(self, k: int) -> tuple[Wide, Wide]:
+        if k == len(self.atoms):
+            weight = Wide.from_log(np.log(-np.expm1(self._kept(k))) + self.log_left[k])
+            self.atoms.append((weight, self._points(np.full(self.size, k), self.all_rows)))
+        self.run.spend(self.size)
+        return self.atoms[k]
+
+    def _head(self, function: Integrand) -> list[Wide]:
+        terms: list[Wide] = []
+        while self.log_left[len(terms)].max() > LOG_REMAINDER:
+            weight, point = self._atom(len(terms))
+            terms.append(weight * function((point,)))
+        return terms
+
+    def integrate(self, function: Integrand, mode: Mode) -> Wide:
+        """Dividing by the sum of the weights gives a constant its exact integral."""
+        terms = self._head(function)
+        return total(terms) / Wide(-np.expm1(self.log_left[len(terms)]))
+
+    def mass(self, region: Region, mode: Mode) -> Wide:
+        """A sharp mass goes on until what is left is small beside it, however small it is."""
+        if mode is not Mode.SHARP:
+            return super().mass(region, mode)
+        terms = self._head(region.indicator)
+        found, k = total(terms), len(terms)
+        reachable = self.base.mass(region, mode).mantissa > 0
+        while np.any(reachable & (self.log_left[k] > found.log_abs + LOG_REMAINDER / 2)):
+            weight, point = self._atom(k)
+            found, k = found + weight * region.indicator((point,)), k + 1
+        return found / Wide(-np.expm1(self.log_left[k]))
+
+
+class Urn(Process):
+    """After n draws the next is new with chance M/(M + n), and else repeats one of them.
+
+    The measure itself is never built: a fresh draw stands for an integral against it.
+    """
+
+    def __init__(self, run: Run, size: int, concentration: Wide, base: Measure) -> None:
+        super().__init__(run, size, concentration, base)
+        self.count = np.zeros(size, dtype=int)
+
+    def _record(self, value: Wide, rows: Array) -> None:
+        self.run.spend(len(rows), 3)
+        self._make_room(self.count.max() + 1)
+        self.seen[self.count[rows], rows] = value
+        self.count[rows] += 1
+
+    def draw(self, rows: Array) -> Wide:
+        self.has_drawn, count = True, self.count[rows]
+        ball = self.run.rng.random(len(rows)) * (count + self.concentration[rows])
+        new = ball >= count
+        values = self.seen[np.where(new, 0, ball).astype(int), rows]
+        if new.any():
+            values[new] = self.base.draw(rows[new])
+        self._record(values, rows)
+        return values
+
+    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        concentration, alike = self.concentration[rows], self.seen[:, rows].equals(value).sum(0)
+        log = np.log((concentration + alike) / (concentration + self.count[rows]))
+        new = self.run.rng.random(len(rows)) * (concentration + alike) >= alike
+        log[new] += self.base.pin(value[new], rows[new], atomic[new])
+        self._record(value, rows)
+        return log
+
+    def integrate(self, function: Integrand, mode: Mode) -> Wide:
+        if mode is not Mode.UNBIASED:
+            raise Undecided("the urn gives only the means of polynomials in a random measure")
+        return super().integrate(function, mode)
