@@ -27,6 +27,8 @@ def indexed(reader: Reader, name: Node, meaning: Indexed, pieces: deque[Node]) -
         if group.given or not group.parts:
             raise group.error(f"`{group}` is not an index; write {name}[1] or {name}[1..k]")
         indices += group.parts
+    if len(indices) == len(meaning.axes) + 1 and sort(meaning.template) == "vector":
+        pieces.appendleft(replace(group, parts=[indices.pop()]))  # the last picks a part
     missing = meaning.axes[len(indices) :]
     called = pieces and pieces[0].kind == "group" and not pieces[0].first.spaced and not indices
     if len(indices) > len(meaning.axes) or called or any(axis.high is None for axis in missing):
@@ -52,7 +54,7 @@ def select(reader: Reader, name: Node, meaning: Indexed, indices: Sequence[Node]
             index = low = high = reader.index(node, axis.whole)
         values[axis.variable] = index
         values[axis.slot] = _position(axis, index, low, high, name, node)
-    member = substitute(meaning.template, values)
+    member = meaning.member(values)
     if len(runs) > 1 or (runs and sort(member) != "number"):
         raise name.error(f"a slice of `{name}` runs over numbers, by one index; list its members")
     return Term("vec", Term("each", member, *runs[0])) if runs else member

@@ -17,6 +17,7 @@ def outline(source: str, file: str) -> Iterator[int | list[Line]]:
     """In order, the level of each heading and the lines of each dpexact block."""
     from markdown_it import MarkdownIt
 
+    source = source.replace("\u00a0", " ")  # typed by accident after #, it would undo a heading
     rows = source.split("\n")
     tokens = MarkdownIt("commonmark").disable("inline").parse(_without_front_matter(source))
     for position, token in enumerate(tokens):

@@ -12,7 +12,7 @@ from functools import cached_property
 from dpexact.language.grammar import Node
 from dpexact.model.errors import InputError
 from dpexact.model.statements import Declaration
-from dpexact.model.terms import ZERO, Term, fresh, renewed, walk
+from dpexact.model.terms import ZERO, Term, fresh, renewed, substitute, walk
 
 
 @dataclass(frozen=True)
@@ -44,6 +44,16 @@ class Indexed:
 
     template: Term
     axes: tuple[Axis, ...]
+    _rows: dict[tuple[Term, ...], Term] = field(default_factory=dict)
+
+    def member(self, values: dict[Term, Term]) -> Term:
+        """Fill in the template. The parts of one member of a family of vectors share its law."""
+        last = {hole: values[hole] for hole in (self.axes[-1].variable, self.axes[-1].slot)}
+        earlier = {hole: value for hole, value in values.items() if hole not in last}
+        row = tuple(earlier.values())
+        if row not in self._rows:
+            self._rows[row] = substitute(self.template, earlier)
+        return substitute(self._rows[row], last)
 
     @cached_property
     def cost(self) -> int:

@@ -5,7 +5,7 @@ from functools import cache
 from typing import Any
 
 from dpexact.model import algebra
-from dpexact.model.positions import surely_ordered
+from dpexact.model.positions import linear, surely_ordered
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EULER_E, HALF, MINUS_ONE, ONE, ZERO, Rational, Term, num
 
@@ -73,7 +73,7 @@ class _Arranger:
                 top.append(self._sum(base, -1))
                 negative = False
             elif base is not EULER_E and _is_negative(exponent):
-                bottom.append(self._power(base, algebra.neg(exponent)))
+                bottom.append(self._power(base, algebra.neg(linear(exponent))))
             else:
                 top.append(self._power(base, exponent))
         whole = Term("div", _times(top), _times(bottom)) if bottom else _times(top)

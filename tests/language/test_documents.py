@@ -75,7 +75,7 @@ def test_declarations_hold_to_the_end_of_their_section():
     ).steps  # fmt: skip
     assert [len(step.assumptions) for step in steps] == [1, 1, 0]
     with pytest.raises(InputError, match="section that has ended"):
-        markdown("# One\n" + block("let a > 0") + "# Two\n" + block("show a"))
+        markdown("# One\n" + block("let a > 0") + "#\u00a0Two\n" + block("show a"))
 
 
 def test_a_name_declared_again_is_a_new_thing():
@@ -164,6 +164,10 @@ def test_files_that_cannot_be_read(tmp_path):
     for path in (tmp_path / "absent.md", tmp_path):
         with pytest.raises(InputError, match="cannot read"):
             read_file(path)
+
+
+def test_the_manual_is_a_document():
+    assert len(read_file(CASES.parents[1] / "docs" / "language.md").steps) > 10
 
 
 def test_a_question_loads_no_heavy_library():

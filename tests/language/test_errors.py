@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from dpexact.language.documents import read_document, read_question
 from dpexact.language.functions import FUNCTIONS
 from dpexact.language.laws import LAWS
+from dpexact.language.tokens import HINTS, KEYWORDS
 from dpexact.model.errors import InputError
 from dpexact.model.terms import unnamed
 from dpexact.model.text import text
@@ -133,9 +134,9 @@ def reads_or_complains(read, source):
         assert not step.term or (text(step.term) and text(unnamed(step.term), arrange=True))
 
 
-OPERANDS = "a b n m r X u t W Y F F0 A V R j z 0 1 2 0.5 oo pi e".split()
-SIGNS = "+ - * / ^ ! = != < in ~ | & .. -> , : ;".split()
-WORDS = "let assume measure set claim show cite argue natural real using by proves from".split()
+OPERANDS = [*"abnmrXutWYFAVRjz012e", "F0", "0.5", "oo", "pi"]
+SIGNS = ["!=", "in", "..", "->", *"+-*/^!=<~|&,:;"]
+WORDS = [*KEYWORDS, *HINTS, "natural", "real", "from"]
 NAMES = [*FUNCTIONS, *LAWS, *OPERANDS, ""]
 FORMULAS = st.recursive(
     st.sampled_from(OPERANDS),

@@ -71,8 +71,14 @@ def test_the_tree_is_as_typed(source, tree):
         ("P[0 < X <= 1/2]", "P[0 < X, X <= 1/2]"),
         ("P[(X > 0) & (W > 0)]", "P[X > 0, W > 0]"),
         ("P[x[1]!=x[2]]", "P[x[1] != x[2]]"),
-        ("F(0, 1] + F[0, 1] + F((-oo, 0]) + F([0, ∞])", "F((0, 1]) + F([0, 1]) + F((-oo, 0]) + F([0, oo))"),
-        ("(F0 + δ(x[1]))(A) + Beta(1, 2)((0, 1/2))", "(F0 + delta(x[1]))(A) + Beta(1, 2)((0, 1/2))"),
+        (
+            "F(0, 1] + F[0, 1] + F((-oo, 0]) + F([0, ∞])",
+            "F((0, 1]) + F([0, 1]) + F((-oo, 0]) + F([0, oo))",
+        ),
+        (
+            "(F0 + δ(x[1]))(A) + Beta(1, 2)((0, 1/2))",
+            "(F0 + delta(x[1]))(A) + Beta(1, 2)((0, 1/2))",
+        ),
         ("let alpha = M F0; let D = A & C; alpha(D)", "(M F0)(A & C)"),
         ("let D = [0, 1]; F(D) + D[2]", "F([0, 1]) + 1"),
         ("|X - |a|| + E[|X| | W]", "abs(X - abs(a)) + E[abs(X) | W]"),
@@ -89,13 +95,14 @@ def test_the_tree_is_as_typed(source, tree):
         ("sum(i j, i = 1..n, j in 1..i)", "sum(sum(i j, j = 1..i), i = 1..n)"),
         ("(W, Y, Z) = 1 - (1, c[1..m], 2)", "(W, Y[1..m], Z) = 1 - (1, c[1..m], 2)"),
         ("let V = 2 (a, t, b); V[3] + V[5]", "2 t[1] + 2 b"),
+        ("let Q[j] = (j, a); Q[3][1] + Q[3, 2]", "3 + a"),
         ("p[i][1..3] ~ Dirichlet(a, b, i); p[2][1] + p[2, 3]", "p[2, 1] + p[2, 3]"),
         ("G[i] ~ DP(M, F); y[i, j] ~ G[i]; y[1][2]", "y[1, 2]"),
         ("let R[k] = prod(1 - u[l], l = 1..k); R[0] k", "prod(1 - u[l], l = 1..0) k"),
         ("let S[k] = sum(k j, j = 1..k); sum(S[j], j = 1..n)", "sum(sum(j i, i = 1..j), j = 1..n)"),
         ("let f[s] = E[X^s]; f[1/2]", "E[X^(1/2)]"),
     ],
-)  # fmt: skip
+)
 def test_spellings(source, plain):
     assert text(unnamed(read(source))) == plain
 

@@ -104,6 +104,7 @@ def test_the_cases_print_as_they_were_typed(name):
         (power(u, sub(a, 1)), "u^(a - 1)"),
         (mul(a, power(EULER_E, neg(b))), "a exp(-b)"),
         (div(power(PI, 2), mul(6, power(a, HALF))), "pi^2/(6 sqrt(a))"),
+        (Term("pow", a, Term("neg", ONE)), "1/a"),
         (mul(2, power(2, k)), "2 * 2^k"),
         (add(sym("a10"), sym("a2")), "a2 + a10"),
         (mul(sym("pi"), PI), "π pi"),
