@@ -7,17 +7,16 @@ from functools import reduce
 
 import numpy as np
 
-from dpexact.model.algebra import base_and_exponent, sub, value_of
+from dpexact.model.algebra import base_and_exponent, mul, power, split_coefficient, sub, value_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EVENTS, Term
-from dpexact.simulate.conditions import law_name
+from dpexact.simulate.conditions import law_name, parts_of
 from dpexact.simulate.laws import NODE_BULK
 
 Range = tuple[float, float]
 ANY: Range = (-math.inf, math.inf)
 UNIT: Range = (0.0, 1.0)
 _INCREASING: dict[str, Callable[..., float]] = {
-    "add": lambda *items: sum(items),
     "max": lambda *items: max(items),
     "min": lambda *items: min(items),
     "exp": np.exp,
@@ -44,6 +43,8 @@ class Bounds:
         if op in _INCREASING:
             lows, highs = zip(*map(self, args), strict=True)
             return _INCREASING[op](*lows), _INCREASING[op](*highs)
+        if op == "add":
+            return self._sum(term)
         if op in ("mul", "times"):
             return self._product(term)
         if op == "pow":
@@ -71,8 +72,25 @@ class Bounds:
             return 0.0, 1 / (NODE_BULK * term.args[2].args[0])
         return UNIT if whole.op == "sym" else self._support(whole.args[1])
 
+    def _sum(self, term: Term) -> Range:
+        """A linear form in the parts of a Dirichlet draw is extreme at a corner."""
+        corners: dict[Term, list[float]] = defaultdict(list)
+        ranges = []
+        for summand in term.args:
+            coefficient, part = split_coefficient(summand)
+            if part.op == "part" and part.names and (whole := _simplex_of(part)):
+                corners[whole].append(float(coefficient))
+            else:
+                ranges.append(self(summand))
+        for whole, values in corners.items():
+            values += [0.0] * (len(values) < parts_of(whole))
+            ranges.append((min(values), max(values)))
+        return sum(low for low, _ in ranges), sum(high for _, high in ranges)
+
     def _product(self, term: Term) -> Range:
         """Where the x_i sum to 1, prod x_i^k_i is largest at x_i = k_i / sum k."""
+        if (rest := self._without_a_share(term)) is not None:
+            return _times(UNIT, self(rest))
         powers: dict[Term, dict[Term, float]] = defaultdict(dict)
         ranges = []
         for factor in term.args:
@@ -85,6 +103,16 @@ class Bounds:
         for ks in (list(group.values()) for group in powers.values()):
             ranges.append((0.0, math.prod((k / sum(ks)) ** k for k in ks)))
         return reduce(_times, ranges)
+
+    def _without_a_share(self, product: Term) -> Term | None:
+        """The product divided by a power of some random x/y with 0 <= x <= y."""
+        powers = {x: value_of(k) or 0 for x, k in map(base_and_exponent, product.args) if x.names}
+        for y in [base for base, k in powers.items() if k < 0]:
+            for x in [base for base, k in powers.items() if k > 0]:
+                if self(x)[0] >= 0 and self(sub(y, x))[0] >= 0:
+                    k = min(powers[x], -powers[y])
+                    return mul(*product.args, power(x, -k), power(y, k))
+        return None
 
     def _support(self, measure: Term) -> Range:
         if measure.op == "draw":
@@ -125,9 +153,12 @@ def _holds_measure(term: Term) -> bool:
 
 
 def _simplex_of(term: Term) -> Term | None:
-    """The Dirichlet draw of which the term is a part; a Beta draw X has the parts X and 1 - X."""
-    if term.op == "part" and term.args[0].op == "draw" and law_name(term.args[0]) == "Dirichlet":
-        return term.args[0]
+    """The variable among whose parts, which sum to 1, the term is: X and 1 - X are a Beta's."""
+    whole = term.args[0] if term.op == "part" and len(term.args) == 2 else term
+    if whole.op == "sym":
+        return whole if whole.args[0].high == 1 else None
+    if whole.op == "draw" and law_name(whole) == "Dirichlet":
+        return whole
     whole = sub(1, term) if term.op == "add" else term
     return whole if whole.op == "draw" and law_name(whole) == "Beta" else None
 

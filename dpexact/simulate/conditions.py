@@ -9,10 +9,12 @@ from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EVENTS, Term, walk
 
+Pins = dict[Term, dict[int, Term]]  # for each draw, the values of its parts by position
+
 
 @dataclass(frozen=True)
 class Plan:
-    pins: dict[Term, tuple[Term, ...]]  # weighted draws and their values; () is the outer value
+    pins: Pins  # these draws are set, and weighted; a random value is the outer world's
     events: tuple[Term, ...]  # rows where one fails are rejected
     shares: Callable[[Term], bool]  # draws that keep their value from the outer simulation
 
@@ -38,14 +40,14 @@ def plan(target: Term, conditions: Sequence[Term]) -> Plan:
     held, holds = _held(variables)
     pins = _observed(events)
     used = Term("vec", target, *events)
-    latent = {d.args[0] for draw in held for d in draws_in(draw.args[1], holds) if not holds(d)}
-    if latent.isdisjoint(d.args[0] for d in draws_in(used, holds) if not holds(d)):
-        return Plan(_in_order(pins), tuple(events), holds)
-    for draw in held:
-        if not all(map(holds, draws_in(draw.args[1], holds))):
-            if not can_pin(draw) or any(v.op == "onward" for v in variables):
-                raise Undecided("no likelihood is known for a variable that it conditions on")
-            pins[draw] = ()
+    latent = {d.args[0] for draw in held for d in draws_in(draw, lambda _: False) if not holds(d)}
+    needed = {d.args[0] for d in draws_in(used, holds) if not holds(d)}
+    if not latent.isdisjoint(needed):
+        for draw, parts in held.items():
+            if not all(map(holds, [draw, *draws_in(draw.args[1], holds)])):
+                if not _can_pin(draw, parts):
+                    raise Undecided("no likelihood is known for a variable that it is given")
+                pins[draw] = parts
     pinned = set(map(identity, pins))
     return Plan(_in_order(pins), tuple(events), lambda d: holds(d) and identity(d) not in pinned)
 
@@ -60,9 +62,9 @@ def _conjuncts(event: Term) -> list[Term]:
     return [e for arg in event.args for e in _conjuncts(arg)] if event.op == "and" else [event]
 
 
-def _by_draw(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, dict[int, Term]]:
+def _by_draw(pairs: Iterable[tuple[Term, Term]]) -> Pins:
     """The first value that is paired with each draw, or with each of its parts."""
-    found: dict[Term, dict[int, Term]] = {}
+    found: Pins = {}
     for variable, value in pairs:
         if variable.op == "part":
             found.setdefault(variable.args[0], {}).setdefault(variable.args[1].args[0], value)
@@ -71,33 +73,29 @@ def _by_draw(pairs: Iterable[tuple[Term, Term]]) -> dict[Term, dict[int, Term]]:
     return found
 
 
-def _held(variables: Sequence[Term]) -> tuple[list[Term], Callable[[Term], bool]]:
+def _held(variables: Sequence[Term]) -> tuple[Pins, Callable[[Term], bool]]:
+    """The draws that are given, and a test for those that are given whole."""
     tails = [v.args[0] for v in variables if v.op == "onward"]
     singles = [v for v in variables if v.op != "onward"]
+    if any(v.op not in ("draw", "part") for v in singles) or any(v.op != "draw" for v in tails):
+        raise Undecided("it is given a function of the variables")
     found = _by_draw((v, v) for v in singles)
-    whole = all(len(parts) >= max(1, parts_of(draw) - 1) for draw, parts in found.items())
-    if not whole or any(v.op not in ("draw", "part") for v in singles + tails):
-        raise Undecided("it conditions on a function of the variables, or on part of a vector")
-    starts = {draw.args[0]: int_of(draw.args[2]) or 0 for draw in tails if len(draw.args) > 2}
-    identities = set(map(identity, found))
+    starts = {draw.args[0]: draw.args[2].args[0] for draw in tails if len(draw.args) > 2}
+    whole = {identity(draw) for draw, parts in found.items() if len(parts) >= parts_of(draw) - 1}
 
     def holds(draw: Term) -> bool:
         if draw.args[0] in starts:
-            return (int_of(draw.args[2]) or 1) >= starts[draw.args[0]]
-        return identity(draw) in identities
+            return (int_of(draw.args[2]) or 1) >= starts[draw.args[0]] or identity(draw) in whole
+        return identity(draw) in whole
 
-    return [*found, *tails], holds
+    return found | {tail: {} for tail in tails}, holds
 
 
-def _observed(events: Sequence[Term]) -> dict[Term, tuple[Term, ...]]:
+def _observed(events: Sequence[Term]) -> Pins:
     """The draws that the events set to fixed values."""
     equations = [e.args[1:] for e in events if e.op == "rel" and e.args[0] == "="]
     pairs = [(x, y) for pair in equations for x, y in (pair, pair[::-1]) if not y.names]
-    return {
-        draw: tuple(values[i + 1] for i in range(len(values)))
-        for draw, values in _by_draw(pairs).items()
-        if len(values) == parts_of(draw) and can_pin(draw)
-    }
+    return {draw: parts for draw, parts in _by_draw(pairs).items() if _can_pin(draw, parts)}
 
 
 def density_of(density: Term) -> Term | None:
@@ -113,8 +111,9 @@ def density_of(density: Term) -> Term | None:
     return draw if in_order and same_size and law_name(draw) else None
 
 
-def can_pin(draw: Term) -> bool:
-    return law_name(draw) != "DP" and _has_likelihood(draw.args[1])
+def _can_pin(draw: Term, parts: dict[int, Term]) -> bool:
+    enough = len(parts) >= (1 if law_name(draw) == "Dirichlet" else parts_of(draw))
+    return enough and law_name(draw) != "DP" and _has_likelihood(draw.args[1])
 
 
 def _has_likelihood(measure: Term) -> bool:
@@ -132,7 +131,7 @@ def _is_fixed(node: Term) -> bool:
     return not (sort_of(node) == "measure" and node.op in ("delta", "draw", "sum") and node.names)
 
 
-def _in_order(pins: dict[Term, tuple[Term, ...]]) -> dict[Term, tuple[Term, ...]]:
+def _in_order(pins: Pins) -> Pins:
     """Ancestors first, and draws from a process before anything that could place its atoms."""
 
     def rank(draw: Term) -> tuple[int, bool]:

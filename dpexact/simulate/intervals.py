@@ -1,7 +1,7 @@
 """From draws to an estimate and its interval."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -44,6 +44,13 @@ def effective_size(log_weights: Array) -> float:
 
 def mean_of(values: Array, log_weights: Array, bounds: Range) -> Estimate:
     """The weighted mean of independent draws that lie within `bounds`."""
+    found = _mean_of(values, log_weights, bounds[1] - bounds[0])
+    low, high = (end + side * 1e-12 * abs(end) for end, side in zip(bounds, (-1, 1), strict=True))
+    low, high = min(low, found.value), max(high, found.value)
+    return replace(found, low=max(found.low, low), high=min(found.high, high))
+
+
+def _mean_of(values: Array, log_weights: Array, width: float) -> Estimate:
     if np.any(np.isnan(log_weights) | (log_weights == np.inf)):
         raise Undefined("a condition is undefined, or has an infinite likelihood")
     if (effective := effective_size(log_weights)) < MIN_DRAWS:
@@ -56,8 +63,7 @@ def mean_of(values: Array, log_weights: Array, bounds: Range) -> Estimate:
     scale = float(np.abs(values - mean).max()) or 1.0
     squares = ((values - mean) / scale * weights / weights.sum()) ** 2
     error = scale * math.sqrt(squares.sum() * effective / (effective - 1))
-    width = bounds[1] - bounds[0]
-    if math.isfinite(width) and weights.min() == 1:
+    if math.isfinite(width) and weights.min() > 1 - 1e-9:
         # Maurer and Pontil's bound, with half of MISS on each side.
         log = math.log(4 / MISS)
         radius = error * math.sqrt(2 * log) + 7 * width * log / (3 * (len(values) - 1))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
@@ -99,6 +100,24 @@ class Law(Measure):
         self.run.spend(self.size, 3 * len(self.parameters))
         return laws.log_density(self.name, self.parameters, value)
 
+    def completed(self, known: dict[int, Wide], left: Wide) -> tuple[laws.Parts, Array]:
+        """A point of the simplex with the known parts, and its log importance weight.
+
+        The other parts share what is `left` by a Dirichlet proposal.
+        """
+        free = [i for i in range(len(self.parameters)) if i not in known]
+        log: Array = 0.0
+        if len(free) > 1:
+            proposal = Law(self.run, self.size, "Dirichlet", [self.parameters[i] for i in free])
+            shares = proposal.node()
+            dimension = sum(shape.mantissa > 0 for shape in proposal.parameters) - 1
+            log = dimension * left.log_abs - proposal.log_density(shares)
+        else:
+            shares = (Wide(1.0),) * len(free)
+        found = known | {i: left * share for i, share in zip(free, shares, strict=True)}
+        parts = tuple(found[i] for i in range(len(found)))
+        return parts, log + self.log_density(parts)
+
     def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
         log = laws.log_density(self.name, [p[rows] for p in self.parameters], (value,))
         return log if self.name in laws.DISCRETE else np.where(atomic, -np.inf, log)
@@ -142,27 +161,26 @@ class Mixture(Measure):
     def total(self) -> Wide:
         return total([weight for weight, _ in self.items])
 
-    def _choose(self, rows: Array) -> list[tuple[Measure, Array]]:
-        """Each component, with the positions in `rows` that draw from it."""
+    def _shares(self, rows: Array) -> list[Array]:
         self.run.spend(len(rows), len(self.items))
         whole = self.total()[rows]
         shares = [(weight[rows] / whole).floats for weight, _ in self.items]
         if not shares or not all(np.all(share >= 0) for share in shares):
             raise Undefined("it draws from a measure that is zero or negative")
-        chosen = laws.choose(shares, self.run.rng, len(rows))
-        return [(self.items[i][1], np.flatnonzero(chosen == i)) for i in np.unique(chosen)]
+        return shares
 
     def draw(self, rows: Array) -> Wide:
+        chosen = laws.choose(self._shares(rows), self.run.rng, len(rows))
         values = Wide(np.zeros(len(rows)))
-        for measure, at in self._choose(rows):
-            values[at] = measure.draw(rows[at])
+        for i in np.unique(chosen):
+            values[chosen == i] = self.items[i][1].draw(rows[chosen == i])
         return values
 
     def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
-        log = np.zeros(len(rows))
-        for measure, at in self._choose(rows):
-            log[at] = measure.pin(value[at], rows[at], atomic[at])
-        return log
+        """Of several components none is a process, so that pinning one changes nothing in it."""
+        pairs = zip(self._shares(rows), self.items, strict=True)
+        logs = [np.log(share) + item.pin(value, rows, atomic) for share, (_, item) in pairs]
+        return np.broadcast_to(reduce(np.logaddexp, logs), len(rows))
 
     def has_atom(self, value: Wide) -> Array:
         return sum((w.mantissa > 0) & measure.has_atom(value) for w, measure in self.items) > 0

@@ -166,8 +166,8 @@ class Questions:
         for probe in [NOTHING, *self._probes(variables)]:
             for side in (left, right):
                 body = side.args[0] if _is_given_just(side, variables) else side
-                first = self._numbers(body, left)[0].term
-                questions.append(_mean(_times(Question(text(side), first), probe)))
+                label, term = self._numbers(side, left)[0][0], self._numbers(body, left)[0][1]
+                questions.append(_mean(_times(Question(label, term), probe)))
         return questions
 
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import reduce
 from itertools import count
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from dpexact.model.algebra import mul, natural_of, sub
+from dpexact.model.algebra import add, mul, natural_of, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term
@@ -256,17 +256,21 @@ class World:
             log = np.where(log == -np.inf, log, log + np.log(self.value(event).floats))
         return np.broadcast_to(log, self.size)
 
-    def _pin(self, draw: Term, values: Sequence[Term]) -> Array:
-        parts = tuple(map(self.value, values)) if values else self.outer.variable(draw)
+    def _pin(self, draw: Term, values: dict[int, Term]) -> Array:
         measure = self.measure(draw.args[1])
         if identity(draw) in self.variables:
             raise Undecided("an observed variable was needed before it could be set")
-        if isinstance(measure, Law):
+        source = self.outer or self
+        known = {position - 1: source.value(value) for position, value in values.items()}
+        if law_name(draw) in ("Beta", "Dirichlet"):
+            left = source.value(sub(1, add(*values.values())), Mode.SHARP)
+            parts, log = cast(Law, measure).completed(known, left)
+        elif isinstance(measure, Law):
+            parts = tuple(known[i] for i in range(len(known)))
             log = measure.log_density(parts)
-            parts = (*parts, Wide(1.0) - parts[0])
         else:
-            atomic = np.broadcast_to(measure.has_atom(parts[0]), self.size)
-            log = measure.pin(parts[0], measure.all_rows, atomic)
+            parts, atomic = (known[0],), np.broadcast_to(measure.has_atom(known[0]), self.size)
+            log = measure.pin(known[0], measure.all_rows, atomic)
         self.variables[identity(draw)] = parts
         return log
 
