@@ -58,13 +58,13 @@ class Bounds:
         if op == "E":
             return self(args[0])
         if op == "mass":
-            return _times(UNIT, self._total(args[0]))
+            return self._integral(UNIT, args[0])
         if op == "against":
             self._done[args[1]] = self._support(args[2])
-            return _times(self(args[0]), self._total(args[2]))
+            return self._integral(self(args[0]), args[2])
         if op == "distinct":
             return min(1, len(args[0].args)), len(args[0].args)
-        return UNIT if op in EVENTS or op == "nonnegative" else ANY
+        return UNIT if op in EVENTS or op in ("indicator", "nonnegative") else ANY
 
     def _part(self, term: Term) -> Range:
         whole = term.args[0]
@@ -137,12 +137,13 @@ class Bounds:
                 return 0.0, math.inf
         return ANY if measure.args[0] == "Normal" else UNIT
 
-    def _total(self, measure: Term) -> Range:
+    def _integral(self, body: Range, measure: Term) -> Range:
+        """Component by component, since their weights may differ in sign."""
         if measure.op in ("draw", "delta", "law"):
-            return 1.0, 1.0
+            return body
         if measure.op not in ("add", "mul"):
             return ANY
-        items = [self._total(x) if _holds_measure(x) else self(x) for x in measure.args]
+        items = [self._integral(body, x) if _holds_measure(x) else self(x) for x in measure.args]
         if measure.op == "mul":
             return reduce(_times, items)
         return sum(low for low, _ in items), sum(high for _, high in items)

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from dpexact.simulate.laws import by_mpmath, log_gamma
-from dpexact.simulate.wide import Array, Wide, where
+from dpexact.simulate.wide import Array, Wide, product, where
 
 _ONE = Wide(1.0)
 RELATIONS: dict[str, Callable[[Array, Array], Array]] = {
@@ -44,6 +44,10 @@ def _larger(x: Wide, y: Wide) -> Wide:
     return where(((x - y).mantissa > 0) | np.isnan(x.mantissa), x, y)
 
 
+def _cases(value: Wide, event: Wide, *others: Wide) -> Wide:
+    return where(event.floats == 1, value, _cases(*others) if others else Wide(math.nan))
+
+
 def distinct(*points: Wide) -> Wide:
     if not points:
         return Wide(0.0)
@@ -61,6 +65,10 @@ FUNCTIONS: dict[str, Callable[..., Wide]] = {
     "exp": lambda x: Wide.from_log(x.floats),
     "sqrt": lambda x: x**0.5,
     "abs": abs,
+    "indicator": lambda event: event,
+    "not": lambda event: _ONE - event,
+    "or": lambda *events: _ONE - product([_ONE - event for event in events]),
+    "cases": _cases,
     "nonnegative": lambda x: Wide(np.where(np.isnan(x.mantissa), np.nan, x.mantissa >= 0)),
     "max": lambda *items: reduce(_larger, items),
     "min": lambda *items: -reduce(_larger, [-item for item in items]),
@@ -70,6 +78,7 @@ FUNCTIONS: dict[str, Callable[..., Wide]] = {
     "rising": rising,
     "binomial": binomial,
     "polygamma": lambda order, x: Wide(by_mpmath("psi", int(order.floats), x.floats)),
+    "gammainc": lambda a, x: Wide(by_mpmath("gammainc", a.floats, 0, x.floats, regularized=True)),
     "betainc": lambda x, a, b: Wide(
         by_mpmath("betainc", a.floats, b.floats, 0, x.floats, regularized=True)
     ),
@@ -78,4 +87,5 @@ FUNCTIONS: dict[str, Callable[..., Wide]] = {
 COSTS = dict.fromkeys(["gamma", "factorial", "beta", "rising", "binomial"], 40) | {
     "polygamma": 5_000,
     "betainc": 10_000,
+    "gammainc": 10_000,
 }

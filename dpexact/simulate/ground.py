@@ -16,15 +16,18 @@ from typing import Any
 
 from dpexact.model.algebra import add, build, div, int_of, mul, power, sub, vector
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
     CONDITIONS_FROM,
     HALF,
     INFINITY,
     ONE,
+    ZERO,
     Term,
     fresh,
     num,
     substitute,
+    walk,
 )
 
 MAX_TERMS = 300_000
@@ -91,7 +94,15 @@ class Grounder:
     def _named(self, term: Term) -> Ground:
         return self(term.args[0])
 
-    _indicator = _named
+    def _cases(self, term: Term) -> Ground:
+        value, event, *others = term.args
+        if not (test := self.one(event)).names and not test.free:
+            if self._integer(test):
+                return self(value)
+            if not others:
+                raise Undefined("none of its cases holds")
+            return self(Term("cases", *others))
+        return self._node(term)
 
     def _within(self, term: Term) -> Ground:
         value, index, low, high = term.args
@@ -164,19 +175,17 @@ class Grounder:
 
     def _mass(self, term: Term) -> Term:
         measure, region = map(self.one, term.args)
-        if measure.op == "E":
-            return Term("E", Term("mass", measure.args[0], region), *measure.args[1:])
-        return Term("mass", measure, region)
+        return _applied(lambda inner: Term("mass", inner, region), measure)
 
     def _mean(self, term: Term) -> Term:
         point = fresh("y", "point")
-        return Term("against", point, point, self.one(term.args[0]))
+        return self.one(Term("against", point, point, term.args[0]))
 
     def _against(self, term: Term) -> Term:
         body, variable, measure = term.args
         point = fresh("y", "point")
         body = self.one(substitute(body, {variable: point}))
-        return Term("against", body, point, self.one(measure))
+        return _applied(lambda inner: Term("against", body, point, inner), self.one(measure))
 
     def _integral(self, term: Term) -> Term:
         body, variable, low, high = term.args
@@ -222,8 +231,23 @@ def _long_product(*items: Term) -> Term:
     return Term("times", _long_product(*items[:half]), _long_product(*items[half:]))
 
 
+def _applied(functional: Callable[[Term], Term], measure: Term) -> Term:
+    """A linear functional of a measure, taken inside any expectations among its summands."""
+    if measure.op == "E":
+        return Term("E", _applied(functional, measure.args[0]), *measure.args[1:])
+    if measure.op in ("add", "mul") and any(node.op == "E" for node in walk(measure)):
+        parts = [_applied(functional, x) if sort_of(x) == "measure" else x for x in measure.args]
+        return build(measure.op, *parts)
+    return functional(measure)
+
+
 def _onto(t: Term, low: Term, high: Term) -> tuple[Term, Term]:
     """A map from (0, 1) onto (low, high), and its derivative."""
+    if low is INFINITY or high is _MINUS_INFINITY:
+        if low is high:
+            return ZERO, ZERO
+        x, slope = _onto(t, high, low)
+        return x, mul(-1, slope)
     rest = Term("part", t, num(2))
     if low is _MINUS_INFINITY and high is INFINITY:
         return sub(div(1, rest), div(1, t)), add(power(rest, -2), power(t, -2))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dpexact.model.errors import Undefined
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.simulate.wide import Array, Wide, total
 
 Parts = tuple[Wide, ...]  # a number is a vector of one part; a Beta draw is (x, 1 - x)
@@ -52,6 +52,8 @@ def check(name: str, parameters: Sequence[Wide]) -> None:
     floats = [p.floats for p in parameters]
     if name == "Gamma":
         floats[1] = parameters[1].mantissa  # a rate may be too small for a float
+    if name in ("Binomial", "Multinomial") and np.any(floats[0] > 2**53):
+        raise Undecided("it has too many trials")
     if not np.all(_is_valid(name, floats)):
         raise Undefined(f"a {name} law has parameters outside its domain")
 

@@ -17,6 +17,7 @@ from dpexact.simulate.simulator import PILOT, Simulator
 
 ALLOWANCE = Fraction(1, 10**8)  # for rounding and truncation, in an almost-sure claim
 MAX_PARTS = 3  # of a vector, that get a moment of their own
+MAX_SHOWN = 12  # parts of a vector in a `show`
 
 
 class Question(NamedTuple):
@@ -45,11 +46,14 @@ class Questions:
             return self._same_law(args[0], args[1], (), "")
         if op == "independent":
             return self._independent(args)
+        if op == "law_of":
+            events = [condition for condition in args[1:] if condition.op in EVENTS]
+            numbers = _spread(self._numbers(args[0], args[0]), MAX_PARTS)
+            return [_mean(self._bounded(x, x, k), events) for x in numbers for k in (1, 2)]
         if op in EVENTS:
             return [_share(statement, statement)]
-        if sort_of(statement) == "law":
-            raise Undecided("it is a law, not a number")
-        return [_mean(x) if x.term.names else x for x in self._numbers(statement, statement)]
+        numbers = _spread(self._numbers(statement, statement), MAX_SHOWN)
+        return [_mean(x) if x.term.names else x for x in numbers]
 
     def _link(self, link: Term) -> list[Question]:
         sign, left, right = link.args
@@ -96,8 +100,11 @@ class Questions:
         while measure.op in ("E", "named"):
             measure = measure.args[0]
         point = self.ground.one(Term("draw", _POINT, measure))
-        low, high = self._cuts(point)
-        return [Term("interval", Term("neg", INFINITY), cut, False, True) for cut in (low, high)]
+        try:
+            cuts = self._cuts(point)
+        except (Undecided, Undefined):  # a signed measure, say, has no draws
+            cuts = [num(Fraction(1, 3)), num(Fraction(2, 3))]
+        return [Term("interval", Term("neg", INFINITY), cut, False, True) for cut in cuts]
 
     def _cuts(self, x: Term) -> list[Term]:
         """Two round numbers that split the values of x in about three."""
@@ -134,6 +141,8 @@ class Questions:
         events = [condition for condition in conditions if condition.op in EVENTS]
         probes = self._probes([c for c in conditions if c.op not in EVENTS])
         pairs = _spread(self._pairs(x, y), MAX_PARTS)
+        if not pairs:
+            return []
         likes = [right if self._is_tame(right) else left for left, right in pairs]
         sides = []
         for side in zip(*pairs, strict=True):

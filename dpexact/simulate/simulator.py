@@ -199,7 +199,11 @@ class Simulator:
 
 
 def _means_in(term: Term) -> list[Term]:
-    return [node for node in walk(term, lambda n: n.op not in _MEANS) if node.op in _MEANS]
+    return list(filter(_is_mean, walk(term, lambda node: not _is_mean(node))))
+
+
+def _is_mean(term: Term) -> bool:
+    return term.op in _MEANS or term.op == "mass" and any(n.op in _MEANS for n in walk(term))
 
 
 def exact(value: float) -> Term:

@@ -1,15 +1,17 @@
 """Values for the parameters: those given, and simple generic ones that meet the assumptions."""
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from fractions import Fraction
+from itertools import chain, islice
 from random import Random
 
-from dpexact.model.algebra import add, mul
+from dpexact.model.algebra import add, mul, sub, value_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, ZERO, Symbol, Term, num
 from dpexact.simulate.simulator import Simulator
 
-ATTEMPTS = 400
+ATTEMPTS, CANDIDATES = 400, 30
 _SHARES = [Fraction(text) for text in ["1/3", "3/5", "1/4", "2/3", "2/5", "3/4", "1/5"]]
 _SIZES = [Fraction(text) for text in ["2", "3", "3/2", "5/2", "4", "7/2", "5/4"]]
 _INTERVALS = [(0, 6), (3, 9), (2, 4), (5, 11), (1, 8), (7, 10)]  # in twelfths
@@ -25,7 +27,7 @@ class Values:
         self._reach = 2 + attempt // 20
 
     def __call__(self, term: Term) -> Term:
-        symbol = (term.args[0] if term.op == "member" else term).args[0]
+        symbol = _symbol_of(term)
         if symbol.serial and term not in self.given:
             return term  # a variable of integration
         if term not in self.used:
@@ -35,10 +37,8 @@ class Values:
     def _choose(self, symbol: Symbol) -> Term:
         turn = self._random.randrange(420) if self._random else len(self.used)
         if symbol.kind == "set":
-            turn = turn if self._random else sum(v.op == "interval" for v in self.used.values())
-            low, high = _INTERVALS[turn % len(_INTERVALS)]
-            return Term("interval", num(Fraction(low, 12)), num(Fraction(high, 12)), False, True)
-        if symbol.kind == "nonatomic":
+            return self._interval()
+        if symbol.kind == "nonatomic" or symbol.kind == "measure" and self._random and turn % 2:
             return _UNIFORM
         if symbol.kind == "measure":
             atom = Term("delta", num(_SHARES[turn % len(_SHARES)]))
@@ -48,6 +48,11 @@ class Values:
         return num(
             self._integer(symbol, turn) if symbol.kind == "integer" else self._real(symbol, turn)
         )
+
+    def _interval(self) -> Term:
+        before = sum(value.op == "interval" for value in self.used.values())
+        ends = self._random.sample(range(13), 2) if self._random else _INTERVALS[before % 6]
+        return Term("interval", *[num(Fraction(end, 12)) for end in sorted(ends)], False, True)
 
     def _integer(self, symbol: Symbol, turn: int) -> int:
         low = -(-(symbol.low or 0) // 1) + symbol.low_open
@@ -72,20 +77,53 @@ class Values:
 
 def choose(term: Term, assumptions: Sequence[Term], given: Mapping[Term, Term]) -> Values:
     """Values at which the assumptions hold, and at which `term` is defined if that is easy."""
-    fallback = None
-    for attempt in range(ATTEMPTS):
-        values = Values(given, attempt)
-        simulator = Simulator(values)
-        if all(_holds(simulator, assumption) for assumption in assumptions):
-            if attempt > 40 or given or _is_defined(simulator, term):
-                return fallback if fallback and attempt > 40 else values
-            fallback = fallback or values
-    if fallback is None:
+    found = (_mended(Values(given, attempt), assumptions) for attempt in range(ATTEMPTS))
+    candidates = islice(filter(None, found), 1 if given else CANDIDATES)
+    first = next(candidates, None)
+    if first is None:
         raise Undecided("no simple values were found that meet the assumptions")
-    return fallback
+    return next((v for v in chain([first], candidates) if _is_defined(Simulator(v), term)), first)
 
 
-def _holds(simulator: Simulator, assumption: Term) -> bool:
+def _mended(values: Values, assumptions: Sequence[Term]) -> Values | None:
+    """The values, with one of them moved for each assumption that fails; None if that is futile."""
+    for assumption in assumptions:
+        if not _holds(values, assumption) and assumption.op == "rel":
+            _move_one(values, assumption)
+    return values if all(_holds(values, assumption) for assumption in assumptions) else None
+
+
+def _move_one(values: Values, relation: Term) -> None:
+    """Try each chosen number at and near the root of left - right, as if that were linear."""
+
+    def gap() -> Fraction:
+        difference = Simulator(values).ground.one(sub(*relation.args[1:]))
+        return Fraction(value_of(difference) or 0)
+
+    for name, old in list(values.used.items()):
+        if old.op == "num" and name not in values.given and name.free <= relation.free:
+            with suppress(ZeroDivisionError, Undefined):
+                before, values.used[name] = gap(), add(old, 1)
+                root = old.args[0] - before / (gap() - before)
+                for x in (root + 2, root * Fraction(3, 2), root / 2, root - 1, root):
+                    values.used[name] = num(x)
+                    if _in_domain(x, _symbol_of(name)) and _holds(values, relation):
+                        return
+            values.used[name] = old
+
+
+def _symbol_of(term: Term) -> Symbol:
+    return (term.args[0] if term.op == "member" else term).args[0]
+
+
+def _in_domain(x: Fraction, symbol: Symbol) -> bool:
+    above = symbol.low is None or x > symbol.low or x == symbol.low and not symbol.low_open
+    below = symbol.high is None or x < symbol.high or x == symbol.high and not symbol.high_open
+    return above and below and (symbol.kind != "integer" or x.denominator == 1)
+
+
+def _holds(values: Values, assumption: Term) -> bool:
+    simulator = Simulator(values)
     try:
         return simulator.number(simulator.ground.one(assumption)) == 1
     except Undefined:

@@ -85,9 +85,7 @@ class World:
         return (Urn if by_urn else Sticks)(self.run, self.size, concentration, base)
 
     def _draw(self, term: Term, mode: Mode) -> Wide:
-        if isinstance(parts := self.variable(term), Measure):
-            raise Undecided("it takes the mean of a measure inside another measure")
-        return parts[0]
+        return self.variable(term)[0]
 
     _sym = _draw
 

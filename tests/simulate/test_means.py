@@ -177,6 +177,7 @@ def test_masses_of_concrete_laws(law, cdf):
     [
         (PROCESS + "E[F((0, 1/2]) F((1/4, 1])]", 3 / 8 - 1 / 24),
         (PROCESS + "P[x[1] = x[2]]", 1 / 3),
+        (PROCESS + "E[(F - delta(2))((0, 1/2])]", 1 / 2),
         (PROCESS + "P[distinct(x[1..5]) = 2]", 200 / 720),
         (PROCESS + "E[mean(F)^2]", 1 / 4 + 1 / 36),
         (PROCESS + "P[x[3] in (0, 1/2] | x[1] = 0.2, x[2] = 0.3]", 3 / 4),
@@ -258,6 +259,7 @@ def test_an_infinite_mean_is_called_unreliable():
         ("sum(1/j, j = 1..oo)", Undecided, "not settled"),
         (COIN + "E[p | h = 6]", Undecided, "only 0 of"),
         (COIN + "E[t[1] | t[1] + t[2] = 1/2]", Undecided, "only 0 of"),
+        (COIN + "E[E[p | indicator(h = 1)]^2]", Undecided, "function of the variables"),
         (COIN + "E[E[t[1] | t[1] + t[2]]^2]", Undecided, "function of the variables"),
         ("F ~ DP(1, Beta(1e-3, 1e-3)); x[i] ~ F; P[x[1] = x[2]]", Undecided, "round to 1"),
         ("F ~ DP(1000, Uniform(0, 1)); E[log(F((0, 1/2]))]", Undecided, "urn"),

@@ -101,6 +101,25 @@ def test_generic_values_meet_the_assumptions():
     assert value["k"] > value["n"] + 2
 
 
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("let k natural; assume k >= 1000; show indicator(k >= 1000)", 1),
+        ("let M > 0; assume M < 10^(-6); show indicator(0 < M < 10^(-6))", 1),
+        ("let a[j] > 0; assume sum(a[j], j = 1..3) = 1; show a[1] + a[2] + a[3]", 1),
+        (PROCESS + "assume F0(A) = 1/3; show 3 F0(A)", 1),
+        (PROCESS + "show (2 E[F] - F0)(A)/F0(A)", 1),
+        ("show mean(sum(delta(j)/2^j, j = 1..oo)) + sum(delta(j)/2^j, j = 1..oo)({1})", 2.5),
+        ("show integral(exp(-s), s = oo..0)", -1),
+        ("p ~ Beta(1, 1); h ~ Binomial(2, p); show p | h = 2", 3 / 4),
+    ],
+)
+def test_unusual_steps(source, expected):
+    found = simulate_step(step_of(source), draws=20_000).estimates[0]
+    assert expected in found
+    assert 1.2 * expected not in found
+
+
 def test_generic_sets_overlap_unless_assumed_not_to():
     both = "show F0(A & B) F0(A & ~B) F0(B & ~A) F0(~A & ~B)"
     assert simulate_step(step_of(PROCESS + both)).estimates[0].low > 0
@@ -114,6 +133,7 @@ def test_generic_sets_overlap_unless_assumed_not_to():
         ('cite c: "A theorem"', "in words"),
         ("let M > 0; claim limit(1/M, M -> oo) = 0", "limit"),
         ("let a > 0; assume a > 10^9; assume a < 10^9 + 1; assume a^2 = 2; show a", "assumptions"),
+        ("h ~ Binomial(10^30, 1/2); show E[h]", "too many trials"),
         ("let a > 0; claim 1/(a - a) = 1", "divides by 0"),
     ],
 )
