@@ -1,1 +1,70 @@
 """Exact answers about Dirichlet distributions and Dirichlet processes."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from dpexact.api.building import (
+        delta,
+        distinct,
+        each,
+        indicator,
+        integral,
+        mean,
+        simplex_integral,
+        surface_integral,
+    )
+    from dpexact.api.claims import check, independent, same_law
+    from dpexact.api.laws import (
+        DP,
+        Bernoulli,
+        Beta,
+        Binomial,
+        Categorical,
+        Dirichlet,
+        Gamma,
+        Multinomial,
+        Normal,
+        Uniform,
+        draw,
+    )
+    from dpexact.api.objects import Family, Law, MeasurableSet, Measure, Vector, mass
+    from dpexact.api.questions import E, P, covariance, density, evaluate, law, variance
+    from dpexact.api.results import Report, StepResult, Verdict, run
+    from dpexact.model.errors import InputError, Undecided, Undefined
+    from dpexact.reference.nested import nested
+
+__all__ = [
+    "Bernoulli", "Beta", "Binomial", "Categorical", "DP", "Dirichlet", "E", "Family", "Gamma",
+    "InputError", "Law", "MeasurableSet", "Measure", "Multinomial", "Normal", "P", "Report",
+    "StepResult", "Undecided", "Undefined", "Uniform", "Vector", "Verdict", "check",
+    "covariance", "delta", "density", "distinct", "draw", "each", "evaluate", "independent",
+    "indicator", "integral", "law", "mass", "mean", "nested", "run", "same_law",
+    "simplex_integral", "surface_integral", "variance",
+]  # fmt: skip
+
+# Each module is imported when one of its names is first used, so that commands start quickly.
+_EXPORTS = {
+    "api.building": "delta distinct each indicator integral mean simplex_integral surface_integral",
+    "api.claims": "check independent same_law",
+    "api.laws": "DP Bernoulli Beta Binomial Categorical Dirichlet Gamma Multinomial Normal "
+    "Uniform draw",
+    "api.objects": "Family Law MeasurableSet Measure Vector mass",
+    "api.questions": "E P covariance density evaluate law variance",
+    "api.results": "Report StepResult Verdict run",
+    "model.errors": "InputError Undecided Undefined",
+    "reference.nested": "nested",
+}
+_HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return globals()[name]
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_HOMES})

@@ -31,6 +31,10 @@ class AnswerPrinter(Printer):
     def _translated(self, result: Result) -> str | None:
         if self.notation == "text" or not result.verdict.pieces:
             return None
-        from dpexact.report.expressions import written
+        if self.notation == "latex":
+            from dpexact.report.latex import latex_pieces
 
-        return written(result.verdict.pieces, self.notation)
+            return latex_pieces(result.verdict.pieces)
+        from dpexact.report.expressions import source
+
+        return source(result.verdict.pieces)

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from typing import NamedTuple
 
+from dpexact.model.errors import Undecided
 from dpexact.model.results import Piece, Result, Verdict, Witness
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import BINDERS, CONDITIONS_FROM, Term, walk
@@ -49,9 +50,18 @@ def decimal_of(term: Term | None) -> str | None:
     """Certified digits, if the term is a number."""
     if term is None or term.free or term.names or sort_of(term) != "number":
         return None
-    from dpexact.kernel.balls import decimal
+    from dpexact.kernel.balls import ball, is_constant
+    from dpexact.reference.value import Value
 
-    return decimal(term)
+    if not is_constant(term):
+        return None
+    value = Value.of(term.args[0]) if term.op == "num" else Value(lambda: ball(term))
+    try:
+        digits = value.digits(15)
+    except Undecided:  # the value may be an unrecognised 0
+        return None
+    is_exact = term.op == "num" and "e" not in digits and Fraction(digits) == term.args[0]
+    return digits.rstrip("0").rstrip(".") if is_exact and "." in digits else digits
 
 
 def explain_result(result: Result) -> Iterator[Sentence]:

@@ -1,0 +1,1 @@
+"""The Python API: SymPy expressions in, SymPy expressions out."""

@@ -1,0 +1,105 @@
+"""Indicators, point masses, runs of numbers, and integrals that SymPy has no word for."""
+
+from typing import Any
+
+import sympy
+
+from dpexact.api import questions
+from dpexact.api.objects import answer, embed, settled, to_sympy
+from dpexact.api.reading import Reader, all_of, read, shown
+from dpexact.language.vectors import length
+from dpexact.model.algebra import add
+from dpexact.model.errors import InputError
+from dpexact.model.positions import gap, linear
+from dpexact.model.terms import ONE, Name, Term, substitute
+
+
+def indicator(event: Any) -> Any:
+    """1 where the event holds, and 0 elsewhere."""
+    return to_sympy(Term("indicator", all_of(questions.events(event, "event"))))
+
+
+def delta(x: Any) -> Any:
+    """The point mass at x."""
+    return embed(Term("delta", read(x, "x", "number")))
+
+
+def mean(measure: Any) -> Any:
+    """The mean of a measure, which is random if the measure is."""
+    return settled(Term("mean", read(measure, "measure", "measure")))
+
+
+def distinct(values: Any) -> Any:
+    """How many different numbers a vector holds."""
+    return embed(Term("distinct", read(values, "values", "vector")))
+
+
+def each(expr: Any, limits: Any) -> Any:
+    """The vector of expr for j = low, ..., high, where `limits` is (j, low, high) as in `Sum`."""
+    if not isinstance(limits, tuple | list | sympy.Tuple) or len(limits) != 3:
+        raise InputError(f"limits is {shown(limits)}; write (j, low, high)")
+    return embed(Reader(()).each(expr, *limits))
+
+
+def integral(expr: Any, variable: Any, measure: Any) -> Any:
+    """The integral of expr as `variable` runs over a fixed or random measure."""
+    weight = read(measure, "measure", "measure")
+    return settled(
+        Reader(()).binding("against", lambda inner: inner.number(expr), variable, weight)
+    )
+
+
+def simplex_integral(
+    expr: Any, coordinates: Any, *, assume: Any = None, evaluate: bool = True
+) -> Any:
+    """The integral over the simplex, by Lebesgue measure on all but the last coordinate."""
+    return _over_simplex("simplex", expr, coordinates, assume, evaluate)
+
+
+def surface_integral(
+    expr: Any, coordinates: Any, *, assume: Any = None, evaluate: bool = True
+) -> Any:
+    """The integral over the simplex, by surface measure."""
+    return _over_simplex("surface", expr, coordinates, assume, evaluate)
+
+
+def _over_simplex(op: str, expr: Any, coordinates: Any, assume: Any, evaluate: bool) -> Any:
+    domain = questions.assumptions(assume)
+    items = read(coordinates, "coordinates", "vector").args
+    symbols = [_coordinate_symbol(item, coordinates) for item in items]
+    if not items or len(set(symbols)) < len(items):
+        raise InputError(f"coordinates is {shown(coordinates)}; list each coordinate once")
+    spans = [item.args[2:] if item.op == "each" else () for item in items]
+    name = Name("x", tuple((s.args[0].name, *span) for s, span in zip(symbols, spans, strict=True)))
+    ones = [Term("each", ONE, *item.args[1:]) if item.op == "each" else ONE for item in items]
+    point = Term("draw", name, Term("law", "Dirichlet", Term("vec", *ones)))
+    body, start = read(expr, "expr", "number", assumptions=domain), ONE
+    for item, symbol in zip(items, symbols, strict=True):
+        body, start = _placed(body, item, symbol, point, start), add(start, length(item))
+    term = Term(op, body, point)
+    return answer(term, domain) if evaluate else embed(term)
+
+
+def _coordinate_symbol(item: Any, coordinates: Any) -> Term:
+    """The symbol x, or the family of the run x[j]."""
+    if item.op == "sym":
+        return item
+    if item.op == "each" and item.args[0].op == "member" and item.args[0].args[1] is item.args[1]:
+        return item.args[0].args[0]
+    mend = "give symbols, or a run such as dp.each(x[j], (j, 1, m))"
+    raise InputError(f"coordinates is {shown(coordinates)}; {mend}")
+
+
+def _placed(body: Term, item: Term, symbol: Term, point: Term, start: Term) -> Term:
+    """The body with a coordinate, or a run of them, as the parts of `point` from `start` on."""
+    if item is symbol:
+        return substitute(body, {symbol: Term("part", point, start)})
+    low, high = item.args[2:]
+
+    def remake(op: str, *args: Any) -> Term:
+        if op != "member" or args[0] is not point:
+            return Term(op, *args)
+        position = add(linear(args[1]), gap(low, start))
+        return Term("part", point, Term("within", position, args[1], low, high))
+
+    return substitute(body, {symbol: point}, remake)

@@ -1,0 +1,86 @@
+"""Calls into the engine, with what Python's symbols imply and with mends in Python's terms."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from dpexact.language.vectors import length
+from dpexact.model.errors import InputError, Undecided, Undefined
+from dpexact.model.results import Piece, Verdict
+from dpexact.model.terms import ZERO, Term, walk
+from dpexact.model.text import text
+from dpexact.report.symbols import SympySymbol, skips_zero
+from dpexact.verify import answers
+from dpexact.verify.judge import judge
+
+_WHOLE_FROM = {"draw": 2, "part": 1, "member": 1, "sum": 2, "prod": 2, "each": 2}
+
+
+def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
+    """Raises Undefined for a quantity that has a value nowhere."""
+    with asking(term, assumptions) as domain:
+        pieces = answers.closed_form(term, domain)
+        if any(piece.value is not None for piece in pieces):
+            return pieces
+        witness = _equal(term, term, domain).witness
+    cause = f": {witness.undefined}" if witness and witness.undefined else ""
+    raise Undefined(f"{text(term, arrange=True)} is undefined{cause}")
+
+
+def law_of(term: Term, conditions: Sequence[Term], assumptions: Sequence[Term]) -> Term:
+    with asking(Term("law_of", term, *conditions), assumptions) as domain:
+        return answers.law_of(term, tuple(conditions), domain)
+
+
+def same_parameters(left: Term, right: Term) -> bool:
+    """Whether two laws have one name, and parameters that are proved equal."""
+    if left is right or left.args[0] != right.args[0]:
+        return left is right
+    pairs = zip(_parameters(left), _parameters(right), strict=True)
+    try:
+        return all(
+            x is y or length(x) is length(y) and _equal(x, y).status == "proved" for x, y in pairs
+        )
+    except (InputError, Undecided):
+        return False
+
+
+def _parameters(law: Term) -> tuple[Term, ...]:
+    return (Term("mul", *law.args[1:]),) if law.args[0] == "DP" else law.args[1:]
+
+
+def _equal(left: Term, right: Term, assumptions: tuple[Term, ...] = ()) -> Verdict:
+    return judge(Term("chain", Term("rel", "=", left, right)), assumptions)
+
+
+@contextmanager
+def asking(term: Term, assumptions: Sequence[Term]) -> Iterator[tuple[Term, ...]]:
+    """Check a question's symbols, and give its whole domain."""
+    nodes = list(walk(Term("and", term, *assumptions), lambda node: bool(node.free or node.names)))
+    symbols = [node for node in nodes if node.op == "sym" and type(node.args[0]) is SympySymbol]
+    _require_distinct_names(symbols)
+    _require_whole_indices(nodes)
+    nonzero = [Term("rel", "!=", s, ZERO) for s in symbols if skips_zero(s.args[0].source)]
+    try:
+        yield (*assumptions, *nonzero)
+    except InputError as error:
+        mend = "In Python, give the symbols assumptions such as positive=True, or pass assume="
+        raise InputError(f"{error.message}. {mend}" if symbols else error.message) from None
+
+
+def _require_distinct_names(symbols: list[Term]) -> None:
+    seen = set()
+    for symbol in (s.args[0] for s in symbols if not s.args[0].source.is_Dummy):
+        if symbol.name in seen:
+            cause = f"two symbols with different assumptions are both named {symbol.name}"
+            raise InputError(f"{cause}; declare it once and use that object throughout")
+        seen.add(symbol.name)
+
+
+def _require_whole_indices(nodes: list[Term]) -> None:
+    for node in nodes:
+        for index in node.args[_WHOLE_FROM[node.op] :] if node.op in _WHOLE_FROM else ():
+            for symbol in index.free if not index.names else ():
+                if symbol.args[0].kind == "real":
+                    name = symbol.args[0].name
+                    mend = f"declare it as Symbol({name!r}, integer=True, positive=True)"
+                    raise InputError(f"{name} is an index or a count but may not be whole; {mend}")

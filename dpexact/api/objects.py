@@ -1,0 +1,349 @@
+"""Variables, vectors, measures, sets and laws as SymPy objects that each hold a term."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
+from typing import Any
+
+import sympy
+from sympy.printing.precedence import PRECEDENCE
+
+from dpexact.api import engine, vectors
+from dpexact.api.reading import Carrier, alike, combined, kind_of, read, shown
+from dpexact.api.variables import Variable, moved, restored
+from dpexact.language.vectors import length
+from dpexact.model.algebra import by_order, int_of, sub
+from dpexact.model.errors import InputError, Undecided, Undefined
+from dpexact.model.positions import linear
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num, sym
+from dpexact.model.text import text
+from dpexact.report.expressions import Translator
+from dpexact.report.latex import latex
+
+_FINITE = frozenset({"draw", "part", "mass", "indicator", "distinct"})
+_LEVELS = {"add": "Add", "neg": "Add", "mul": "Mul", "div": "Mul", "pow": "Pow"}
+
+
+class Embedded(Carrier):
+    """To SymPy, an atom that depends on the term's parameters: `subs` reaches into its laws."""
+
+    is_Atom = True
+    _iterable = False
+    args: Any
+
+    @classmethod
+    def holding(cls, term: Term) -> Any:
+        parameters = () if term.op == "sym" else (_parameters(term.free)[1],)
+        self = sympy.Basic.__new__(cls, *parameters)
+        self.term = term
+        return self
+
+    @property
+    def func(self) -> Callable[..., Any]:
+        return self._rebuilt
+
+    def _rebuilt(self, values: Sequence[Any] = ()) -> Any:
+        if not self.args or values is self.args[0]:
+            return self
+        rows = zip(_parameters(self.term.free)[0], self.args[0], values, strict=True)
+        changes = {key: _stand_in(old, new) for key, old, new in rows if old != new}
+        return embed(restored(moved(self.term, changes))) if changes else self
+
+    def _eval_subs(self, old: Any, new: Any) -> Any:
+        if not isinstance(old, sympy.Indexed):
+            return None
+        return embed(restored(moved(self.term, {read(old, "old", "number"): _stand_in(old, new)})))
+
+    def _hashable_content(self) -> tuple[Any, ...]:
+        return *self.term.order, id(self.term)
+
+    def __reduce_ex__(self, _: Any) -> tuple[Any, ...]:
+        return embed, (self.term,)
+
+    @property
+    def free_symbols(self) -> set[Any]:
+        return {self}.union(*self.args)
+
+    @property
+    def precedence(self) -> int:
+        return PRECEDENCE[_LEVELS.get(self.term.op, "Atom")]
+
+    def doit(self, **_: Any) -> Any:
+        return self
+
+    def _sympystr(self, _: Any) -> str:
+        return text(self.term, arrange=True)
+
+    _sympyrepr = _sympystr
+
+    def _pretty(self, printer: Any) -> Any:
+        return printer.emptyPrinter(str(self))
+
+    def _latex(self, _: Any) -> str:
+        return latex(self.term, arrange=True)
+
+
+@lru_cache(maxsize=256)
+def _parameters(symbols: frozenset[Term]) -> tuple[list[Term], Any]:
+    ordered = sorted(symbols, key=by_order)
+    return ordered, sympy.Tuple(*map(Writer(), ordered))
+
+
+def _stand_in(old: Any, new: Any) -> Term:
+    if isinstance(old, sympy.IndexedBase) and isinstance(new, sympy.IndexedBase):
+        return read(new[0], "new", "number").args[0]
+    return read(
+        new, f"the value of {old}", kind_of(old.term) if isinstance(old, Embedded) else "number"
+    )
+
+
+class Scalar(Embedded, sympy.Expr):
+    """A random number, the mass of a set, or a quantity with no closed form."""
+
+    is_commutative = True
+    is_number = False
+    _diff_wrt = True
+
+    def _eval_is_real(self) -> bool | None:
+        return self.term.op in _FINITE or None
+
+    def doit(self, **_: Any) -> Any:
+        """The closed form, if there is one."""
+        try:
+            return self if self.term.op in ("draw", "part") else answer(self.term)
+        except (Undecided, Undefined, InputError):
+            return self
+
+
+def _operator(build: Callable[[Term, Term], Term]) -> Callable[[Any, Any], Any]:
+    def operate(self: Any, other: Any) -> Any:
+        operand = read(other, "the other operand", "number", "vector", "measure")
+        return embed(build(self.term, operand))
+
+    return operate
+
+
+def _sum(left: Term, right: Term) -> Term:
+    return right if left is ZERO else left if right is ZERO else combined("add", left, right)
+
+
+class _Combinable(Embedded, sympy.Expr):
+    """Arithmetic keeps the sort, so that a sum of measures can still be applied to a set."""
+
+    is_commutative = True
+    is_number = False
+    _op_priority = 20.0
+    __array_ufunc__ = None  # NumPy leaves the arithmetic to us
+
+    __add__ = _operator(_sum)
+    __radd__ = _operator(lambda x, y: _sum(y, x))
+    __sub__ = _operator(lambda x, y: _sum(x, combined("neg", y)))
+    __rsub__ = _operator(lambda x, y: _sum(y, combined("neg", x)))
+    __mul__ = _operator(lambda x, y: combined("mul", y, x))
+    __rmul__ = __mul__
+    __truediv__ = _operator(lambda x, y: combined("div", x, y))
+    __rtruediv__ = _operator(lambda x, y: combined("div", y, x))
+    __pow__ = _operator(lambda x, y: combined("pow", x, y))
+    __rpow__ = _operator(lambda x, y: combined("pow", y, x))
+
+    def __neg__(self) -> Any:
+        return embed(combined("neg", self.term))
+
+    def _eval_Eq(self, other: Any) -> Any:
+        """SymPy would call a vector unequal to any tuple."""
+        sides = alike(self.term, read(other, "the other side", kind_of(self.term)))
+        return sympy.Eq(*map(embed, sides), evaluate=False)
+
+
+class Vector(_Combinable):
+    """Numbers indexed from 0, with arithmetic part by part. Vectors among `items` are spliced."""
+
+    def __new__(cls, items: Any) -> Vector:
+        return cls.holding(read(items, "items", "vector"))
+
+    @property
+    def size(self) -> Any:
+        return to_sympy(length(self.term))
+
+    def __len__(self) -> int:
+        return vectors.fixed_size(self.term)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(Writer(), vectors.listed(self.term))
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return to_sympy(vectors.at(self.term, _index(index)))
+        ends = [None if end is None else _index(end) for end in (index.start, index.stop)]
+        size = int_of(length(self.term))
+        if size is not None and all(end is None or end.op == "num" for end in ends):
+            chosen = range(size)[index]
+            if chosen.step != 1:
+                return Vector([self[position] for position in chosen])
+            ends = [num(chosen.start), num(chosen.stop)]
+        else:
+            _refuse_step(index)
+        return embed(vectors.between(self.term, ends[0] or ZERO, ends[1]))
+
+
+class Measure(_Combinable):
+    """Any probability measure. `F(A)` is the mass of a set; measures add and scale."""
+
+    def __new__(cls, name: str, *, nonatomic: bool = False) -> Measure:
+        return cls.holding(sym(named(name), "nonatomic" if nonatomic else "measure"))
+
+    def __call__(self, members: Any) -> Any:
+        return mass(self, members)
+
+
+class Law(Measure):
+    """A law with its parameters. Two laws are equal when their parameters are."""
+
+    @property
+    def name(self) -> str:
+        return self.term.args[0]
+
+    @property
+    def parameters(self) -> tuple[Any, ...]:
+        return tuple(map(to_sympy, self.term.args[1:]))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Law) and engine.same_parameters(self.term, other.term)
+
+    def __hash__(self) -> int:
+        return hash(self.name)
+
+
+def _set_operator(build: Callable[[Term, Term], Term]) -> Callable[[Any, Any], Any]:
+    return lambda self, other: embed(build(self.term, read(other, "the other set", "set")))
+
+
+def _of_sets(op: str, *operands: Term) -> Term:
+    """In one order, so that A & B and B & A are one object."""
+    parts = {part for x in operands for part in (x.args if x.op == op else (x,))}
+    return (
+        Term(op, *sorted(parts, key=lambda x: text(x).lstrip("~")))
+        if len(parts) > 1
+        else parts.pop()
+    )
+
+
+class MeasurableSet(Embedded, sympy.Set):
+    """Any measurable set. `&`, `|`, `-` and `~` make others."""
+
+    def __new__(cls, name: str) -> MeasurableSet:
+        return cls.holding(sym(named(name), "set"))
+
+    __and__ = __rand__ = _set_operator(lambda x, y: _of_sets("meet", x, y))
+    __or__ = __ror__ = __add__ = _set_operator(lambda x, y: _of_sets("union", x, y))
+    __sub__ = _set_operator(lambda x, y: _of_sets("meet", x, Term("complement", y)))
+
+    def __invert__(self) -> Any:
+        return embed(Term("complement", self.term))
+
+    def _contains(self, _: Any) -> None:
+        return None
+
+
+class Family:
+    """Independent variables, one for each index 1, 2, ... `x[1:n + 1]` is the first n."""
+
+    def __init__(self, variable: Variable) -> None:
+        self._variable = variable
+        self.mend = f"it is a family; write {variable.text}[1], or {variable.text}[1:n + 1]"
+
+    __iter__ = None  # it has no end
+
+    def __repr__(self) -> str:
+        member = self._variable.at(self._variable.index or ONE)
+        return f"{self._variable.text}[{text(member.args[2])}] ~ {text(member.args[1], True)}"
+
+    def __getitem__(self, index: Any) -> Any:
+        if not isinstance(index, slice):
+            return embed(vectors.spelled(self._variable.at(self._member(index))))
+        _refuse_step(index)
+        first = self._member(0 if index.start is None else index.start)
+        if kind_of(self._variable.at(first)) != "number":
+            raise InputError(f"only a family of numbers has slices; list those of {self!r}")
+        stop = INFINITY if index.stop is None else _index(index.stop)
+        return embed(
+            vectors.run(self._variable.at, first, stop if stop is INFINITY else sub(stop, 1))
+        )
+
+    def _member(self, index: Any) -> Term:
+        position, name = _index(index), self._variable.text
+        if position.op == "num" and position.args[0] < 1:
+            mend = f"{name}[1] is the first, and {name}[1:n + 1] the first n"
+            raise IndexError(f"index {index} is out of range, as a family counts from 1; {mend}")
+        return position
+
+
+def _index(index: Any) -> Term:
+    term = linear(read(index, "the index", "number"))
+    if term.op == "num" and int_of(term) is None:
+        raise InputError(f"the index is {shown(index)}; give a whole number")
+    return term
+
+
+def _refuse_step(index: slice) -> None:
+    if index.step not in (None, 1):
+        raise InputError(f"the slice has step {index.step}; write dp.each(x[2*j], (j, 1, n))")
+
+
+def named(name: Any) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"name is {shown(name)}; give a string such as 'X'")
+    return name
+
+
+def mass(measure: Any, members: Any) -> Any:
+    """The mass that a measure gives a set: `F(A)`, also for a `Sum` of measures."""
+    term = Term("mass", read(measure, "measure", "measure"), read(members, "the set", "set"))
+    return settled(term)
+
+
+def settled(term: Term) -> Any:
+    """A number about measures, worked out if they are concrete and not random."""
+    abstract = any(symbol.args[0].kind in ("measure", "nonatomic", "set") for symbol in term.free)
+    return embed(term) if term.names or abstract else embed(term).doit()
+
+
+_CLASSES: dict[str, type[Embedded]] = {
+    "number": Scalar,
+    "vector": Vector,
+    "measure": Measure,
+    "set": MeasurableSet,
+}
+
+
+def embed(term: Term) -> Any:
+    return (Law if term.op == "law" else _CLASSES[kind_of(term)]).holding(term)
+
+
+class Writer(Translator):
+    """Terms as SymPy expressions, with the user's own variables, measures and sets in them."""
+
+    def is_foreign(self, term: Term) -> bool:
+        if term.op in ("add", "mul", "neg", "div", "pow", "sum"):
+            return kind_of(term) != "number"
+        return super().is_foreign(term) or term.op == "indicator" and bool(term.names)
+
+    def foreign(self, term: Term) -> Any:
+        if term.op == "given":
+            return self(term.args[0])
+        own = restored(term)
+        if own.op == "draw":
+            own = vectors.spelled(own)
+        return embed(own) if self.is_foreign(own) else self(own)
+
+
+def to_sympy(term: Term) -> Any:
+    return Writer()(term)
+
+
+def answer(term: Term, assumptions: Sequence[Term] = ()) -> Any:
+    return Writer().pieces(engine.closed_form(term, assumptions))

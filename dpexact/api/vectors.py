@@ -1,0 +1,76 @@
+"""Python's indices and slices on vector terms, whose positions count from 1."""
+
+from collections.abc import Callable
+
+from dpexact.language.vectors import element, length, sort
+from dpexact.model.algebra import add, int_of, sub
+from dpexact.model.errors import InputError
+from dpexact.model.positions import linear, surely_ordered
+from dpexact.model.terms import ONE, Term, num, sym
+from dpexact.model.text import text
+
+MAX_LISTED = 1_000_000  # parts that are written out one by one
+
+
+def run(item_at: Callable[[Term], Term], first: Term, last: Term) -> Term:
+    """The vector item_at(first), ..., item_at(last)."""
+    taken = {symbol.args[0].name for term in (item_at(first), last) for symbol in term.free}
+    index = sym(next((name for name in "jil" if name not in taken), "index"), "integer")
+    return Term("vec", Term("each", item_at(index), index, first, last))
+
+
+def spelled(draw: Term) -> Term:
+    """A Dirichlet or Multinomial draw as the vector of its parts; any other draw as it is."""
+    if sort(draw) != "vector":
+        return draw
+    return run(lambda position: Term("part", draw, position), ONE, length(draw.args[1].args[-1]))
+
+
+def guarded(position: Term, size: Term) -> Term:
+    """The position, undefined where the vector has no such part."""
+    if surely_ordered(ONE, position) and surely_ordered(position, size):
+        return position
+    return Term("within", position, position, ONE, size)
+
+
+def offset(index: Term, size: Term) -> Term:
+    """How many parts stand before a Python index, which counts from the end if negative."""
+    index = linear(index)
+    return add(size, index) if (int_of(index) or 0) < 0 else index
+
+
+def at(vector: Term, index: Term) -> Term:
+    size = length(vector)
+    position = add(offset(index, size), 1)
+    if surely_ordered(position, ONE, strictly=True) or surely_ordered(
+        size, position, strictly=True
+    ):
+        last = text(sub(size, 1), arrange=True)
+        raise IndexError(f"index {text(index)} is out of range; the parts run from 0 to {last}")
+    return element(vector, guarded(position, size))
+
+
+def between(vector: Term, start: Term, stop: Term | None) -> Term:
+    """The slice [start:stop]. It is undefined where it runs past a symbolic end."""
+    size = length(vector)
+    first, last = add(offset(start, size), 1), size if stop is None else offset(stop, size)
+    inside = surely_ordered(ONE, first) and (last is size or surely_ordered(last, size))
+    return run(lambda j: element(vector, j if inside else guarded(j, size)), first, last)
+
+
+def listed(vector: Term) -> list[Term]:
+    return [element(vector, num(position + 1)) for position in range(fixed_size(vector))]
+
+
+def fixed_size(vector: Term) -> int:
+    size = int_of(length(vector))
+    if size is None or size > MAX_LISTED:
+        parts = text(length(vector), arrange=True)
+        raise TypeError(f"a vector of {parts} parts cannot be listed; index it inside a Sum")
+    return size
+
+
+def require_alike(left: Term, right: Term) -> None:
+    if length(left) is not length(right):
+        sizes = " and ".join(text(length(vector), arrange=True) for vector in (left, right))
+        raise InputError(f"the vectors have {sizes} parts; give both the same number")

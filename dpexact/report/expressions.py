@@ -1,0 +1,180 @@
+"""Terms as SymPy expressions. Factors stay factors, and nothing heavy is evaluated."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import sympy
+from sympy.printing.str import StrPrinter
+
+from dpexact.model.results import Piece
+from dpexact.model.terms import Term, rebound
+from dpexact.model.text import digits, text
+from dpexact.report.symbols import symbol_term, sympy_symbol
+
+MAX_EVALUATED = 100  # SymPy works out a function only at numbers up to this size
+MAX_EXPANDED = 12  # and writes out a rising factorial of a symbol only up to this length
+MAX_POWER_BITS = 1000
+
+
+def _is_small(value: Any, limit: int = MAX_EVALUATED) -> bool:
+    return not value.is_Rational or abs(value.p) <= limit * value.q and value.q <= limit
+
+
+def _function(function: Any) -> Callable[..., Any]:
+    return lambda *args: function(*args, evaluate=all(map(_is_small, args)))
+
+
+def _power(base: Any, exponent: Any) -> Any:
+    """SymPy would raise the numbers in the base to the power, or search them for factors."""
+    number = base.as_coeff_Mul()[0]
+    if not number.is_Rational or abs(number) == 1 or exponent == -1:
+        return sympy.Pow(base, exponent)
+    bits = max(abs(number.p), number.q).bit_length()
+    size = bits * (abs(exponent.p) if exponent.is_Rational else 1)
+    return sympy.Pow(base, exponent, evaluate=size <= MAX_POWER_BITS)
+
+
+def _rising(base: Any, length: Any) -> Any:
+    short = _is_small(length, MAX_EVALUATED if base.is_Rational else MAX_EXPANDED)
+    return sympy.rf(base, length, evaluate=short and _is_small(base))
+
+
+def _polygamma(order: Any, x: Any) -> Any:
+    simple = _is_small(order) and _is_small(x) and not (x.is_Rational and x.q > 2)
+    return sympy.polygamma(order, x, evaluate=simple)
+
+
+def _relation(sign: str, left: Any, right: Any) -> Any:
+    return sympy.Rel(left, right, "==" if sign == "=" else sign, evaluate=False)
+
+
+def _cases(*args: Any) -> Any:
+    """The last branch is spelled out, or SymPy would reason as if one of the others held."""
+    return sympy.Piecewise(*zip(args[::2], args[1::2], strict=True), (sympy.nan, True))
+
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "num": lambda value: sympy.Rational(value.numerator, value.denominator),
+    "member": lambda family, index: family[index],
+    "pi": lambda: sympy.pi,
+    "e": lambda: sympy.E,
+    "euler": lambda: sympy.EulerGamma,
+    "oo": lambda: sympy.oo,
+    "add": sympy.Add,
+    "mul": sympy.Mul,
+    "pow": _power,
+    "neg": lambda x: -x,
+    "div": lambda x, y: x / y,
+    "sqrt": lambda x: _power(x, sympy.S.Half),
+    "gamma": _function(sympy.gamma),
+    "beta": _function(sympy.beta),
+    "factorial": _function(sympy.factorial),
+    "binomial": _function(sympy.binomial),
+    "rising": _rising,
+    "polygamma": _polygamma,
+    "log": sympy.log,
+    "exp": sympy.exp,
+    "abs": sympy.Abs,
+    "max": sympy.Max,
+    "min": sympy.Min,
+    "betainc": lambda x, a, b: sympy.betainc_regularized(a, b, 0, x),
+    "gammainc": lambda a, x: sympy.lowergamma(a, x, evaluate=False) / _function(sympy.gamma)(a),
+    "indicator": lambda event: sympy.Piecewise((1, event), (0, True)),
+    "cases": _cases,
+    "within": lambda value, index, low, high: _cases(value, (low <= index) & (index <= high)),
+    "rel": _relation,
+    "in": lambda x, members: sympy.Contains(x, members, evaluate=False),
+    "and": sympy.And,
+    "or": sympy.Or,
+    "not": sympy.Not,
+    "points": sympy.FiniteSet,
+    "interval": lambda low, high, left, right: sympy.Interval(low, high, not left, not right),
+}
+_RANGES = {"sum": sympy.Sum, "prod": sympy.Product, "integral": sympy.Integral}
+
+
+class Translator:
+    """Converts each distinct subterm once. `foreign` stands for what SymPy has no word for."""
+
+    def __init__(self) -> None:
+        self.done: dict[Term, Any] = {}
+
+    def __call__(self, term: Term) -> Any:
+        if term not in self.done:
+            self.done[term] = self.foreign(term) if self.is_foreign(term) else self._native(term)
+        return self.done[term]
+
+    def pieces(self, pieces: Sequence[Piece]) -> Any:
+        """A `Piecewise` that is `nan` where the answer is undefined, or the one closed form."""
+        branches = [
+            (self(piece.value), sympy.And(*map(self, piece.when)))
+            for piece in pieces
+            if piece.value is not None
+        ]
+        if len(branches) == len(pieces):
+            branches[-1] = (branches[-1][0], sympy.true)
+        if len(pieces) == 1 and branches:
+            return branches[0][0]
+        return _cases(*[part for branch in branches for part in branch])
+
+    def is_foreign(self, term: Term) -> bool:
+        if term.op == "sym":
+            return term.args[0].kind in ("measure", "nonatomic", "set")
+        return term.op not in _OPERATORS and term.op not in _RANGES and term.op != "named"
+
+    def foreign(self, term: Term) -> Any:
+        if term.op == "law":
+            parameters = [p for arg in term.args[1:] for p in _spliced(arg)]
+            return sympy.Function(term.args[0])(*map(self, parameters))
+        if term.op == "vec":
+            return sympy.Tuple(*map(self, term.args))
+        if term.op in ("E", "delta", "mean", "each"):
+            name = "Expectation" if term.op == "E" else term.op
+            return sympy.Function(name)(*map(self, term.args))
+        return sympy.Symbol(text(term, arrange=True))
+
+    def _native(self, term: Term) -> Any:
+        if term.op == "sym":
+            return sympy_symbol(term.args[0])
+        if term.op == "named":
+            return self(term.args[0])
+        if term.op in _RANGES:
+            return self._range(term)
+        return _OPERATORS[term.op](*[self(a) if type(a) is Term else a for a in term.args])
+
+    def _range(self, term: Term) -> Any:
+        low, high = map(self, term.args[2:])
+        if term.op == "integral":
+            variable = sympy.Symbol(_unused_name(term), real=True)
+        else:
+            variable = sympy.Symbol(_unused_name(term), integer=True)
+            if not (high - low + 1).is_extended_nonnegative:  # SymPy negates a backward range
+                high = sympy.Max(high, low - 1)
+        body = rebound(term, symbol_term(variable)).args[0]
+        return _RANGES[term.op](self(body), (variable, low, high))
+
+
+def source(pieces: Sequence[Piece]) -> str:
+    """An answer as SymPy prints it."""
+    return _Printer().doprint(Translator().pieces(pieces))
+
+
+class _Printer(StrPrinter):
+    def _print_Rational(self, value: Any) -> str:
+        return digits(value.p) + (f"/{digits(value.q)}" if value.q != 1 else "")
+
+    _print_Integer = _print_Rational
+
+
+def _spliced(parameter: Term) -> tuple[Term, ...]:
+    return parameter.args if parameter.op == "vec" else (parameter,)
+
+
+def _unused_name(binder: Term) -> str:
+    """The bound variable's name, lengthened until no free symbol has it."""
+    variable = binder.args[1]
+    taken = {symbol.args[0].name for symbol in binder.free}
+    name = variable.args[0].name
+    while name in taken:
+        name += "_"
+    return name

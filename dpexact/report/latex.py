@@ -1,0 +1,277 @@
+"""Terms as LaTeX. Names and words are escaped, so users' text stays text."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+from dpexact.model.algebra import neg, value_of
+from dpexact.model.arrange import arranged
+from dpexact.model.positions import linear
+from dpexact.model.results import Piece
+from dpexact.model.spelling import name_and_indices, respelled
+from dpexact.model.terms import CONDITIONS_FROM, ONE, Term
+from dpexact.model.text import Level, _Printer, digits
+
+_Piece = tuple[str, Level]
+_GREEK = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
+    "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
+)
+_LETTERS = {name: rf"\{name}" for name in _GREEK.split()} | {"lamda": r"\lambda"}
+_WORDS = {"pi": r"\pi", "e": "e", "euler": r"\gamma", "oo": r"\infty", "gamma": r"\Gamma"}
+_WORDS |= {"beta": r"\mathrm{B}", "log": r"\log", "exp": r"\exp", "max": r"\max", "min": r"\min"}
+_WORDS |= {"E": r"\mathbb{E}", "P": r"\mathbb{P}", "indicator": r"\mathbf{1}"}
+_WORDS |= {"law_of": r"\mathcal{L}"}
+_SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
+_ESCAPES = {char: f"\\{char}" for char in "{}$&#%_"}
+_ESCAPES |= {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "<": r"\lt", ">": r"\gt"}
+
+
+def latex(term: Term, arrange: bool = False) -> str:
+    """The term in its own order, or with `arrange` in a textbook's."""
+    term = arranged(term) if arrange else term
+    return _Typesetter(term).at(term)
+
+
+def latex_pieces(pieces: Sequence[Piece]) -> str:
+    """What `show` found: one closed form, or a list of cases."""
+    values = [words("undefined") if p.value is None else latex(p.value, True) for p in pieces]
+    if len(pieces) == 1:
+        return values[0]
+    conditions = [latex(Term("and", *piece.when), True) for piece in pieces]
+    return _cases(values, conditions)
+
+
+def words(prose: str) -> str:
+    """Text inside a formula. Special characters are set as mathematics, which every engine has."""
+    parts = re.split(r"([\\{}$&#%_^~<>])", " ".join(prose.splitlines()))
+    return "".join(f"{{{_ESCAPES[p]}}}" if p in _ESCAPES else rf"\text{{{p}}}" for p in parts if p)
+
+
+def letter(name: str) -> str:
+    """`alpha2` as a Greek letter with a subscript."""
+    match = re.fullmatch(r"([^\W\d_]+)(?:_(\w+)|(\d+))?", name)
+    if match is None:
+        return f"{{{words(name)}}}"
+    stem, subscript = match[1], match[2] or match[3]
+    if len(stem) == 1 and (known := unicodedata.name(stem, "")).startswith("GREEK"):
+        word = known.split()[-1].lower()
+        stem = _LETTERS.get(word if stem.islower() else word.title(), stem)
+    elif len(stem) > 1:
+        stem = _LETTERS.get(stem, rf"\mathit{{{stem}}}")
+    if subscript is None:
+        return stem
+    return f"{stem}_{{{subscript if subscript.isdigit() else letter(subscript)}}}"
+
+
+def _cases(values: Sequence[str], conditions: Sequence[str]) -> str:
+    tests = [rf"\text{{if }} {when}" if when else r"\text{otherwise}" for when in conditions]
+    rows = r" \\ ".join(f"{value} & {test}" for value, test in zip(values, tests, strict=True))
+    return rf"\begin{{cases}} {rows} \end{{cases}}"
+
+
+def _fenced(inside: str, opener: str = "(", closer: str = ")") -> str:
+    if re.search(r"\\(frac|sum|prod|int|binom|left|begin)", inside):
+        return rf"\left{opener}{inside}\right{closer}"
+    return f"{opener}{inside}{closer}"
+
+
+def _subscripted(base: str, subscript: str) -> str:
+    return f"{{{base}}}_{{{subscript}}}" if "_" in base else f"{base}_{{{subscript}}}"
+
+
+class _Typesetter(_Printer):
+    """The text printer's choice of names, with a formula's notation for each operator."""
+
+    def piece(self, term: Term) -> _Piece:
+        spelled = name_and_indices(respelled(term, self.ranges))
+        if spelled is None:
+            return super().piece(term)
+        name, indices = letter(spelled[0]), self.listed(spelled[1])
+        return _subscripted(name, indices) if indices else name, Level.ATOM
+
+    def at(self, term: Term, level: Level = Level.LIST) -> str:
+        formula, own = self.piece(term)
+        return formula if own >= level else _fenced(formula)
+
+    def word(self, op: str) -> str:
+        return _WORDS.get(op) or r"\operatorname{" + op.replace("_", r"\_") + "}"
+
+    def _infix(self, sign: str, terms: Sequence[Term], level: Level) -> _Piece:
+        return f" {sign} ".join(self.at(term, Level(level + 1)) for term in terms), level
+
+    def _num(self, term: Term) -> _Piece:
+        value = term.args[0]
+        size, level = digits(abs(value.numerator)), Level.ATOM
+        if value.denominator != 1:
+            size, level = rf"\frac{{{size}}}{{{digits(value.denominator)}}}", Level.POWER
+        return (f"-{size}", Level.SIGNED) if value < 0 else (size, level)
+
+    def _sym(self, term: Term) -> _Piece:
+        return letter(super()._sym(term)[0]), Level.ATOM
+
+    def _part(self, term: Term) -> _Piece:
+        position = self.at(arranged(linear(term.args[1])))
+        return _subscripted(self.at(term.args[0], Level.ATOM), position), Level.ATOM
+
+    def _mul(self, term: Term) -> _Piece:
+        """A sum or an integral, whose reach is open to the right, stays bare only at the end."""
+        first, *rest = term.args
+        if first.op == "neg" or (value_of(first) or 0) < 0:
+            first = first.args[0] if first.op == "neg" else neg(first)
+            positive = Term("mul", *([] if first is ONE and rest else [first]), *rest)
+            return self._neg(Term("neg", positive))
+        factors = [self.at(factor, Level.PRODUCT) for factor in term.args[:-1]]
+        factors.append(self.at(term.args[-1], Level.QUOTIENT))
+        gaps = [r" \cdot " if re.match(r"\d|\\frac\{\d+\}", f) else r" \, " for f in factors[1:]]
+        open_ended = self.piece(term.args[-1])[1] == Level.QUOTIENT
+        formula = factors[0] + "".join(map(str.__add__, gaps, factors[1:]))
+        return formula, Level.QUOTIENT if open_ended else Level.PRODUCT
+
+    def _div(self, term: Term) -> _Piece:
+        return rf"\frac{{{self.at(term.args[0])}}}{{{self.at(term.args[1])}}}", Level.POWER
+
+    def _pow(self, term: Term) -> _Piece:
+        return f"{self.at(term.args[0], Level.ATOM)}^{{{self.at(term.args[1])}}}", Level.POWER
+
+    def _sqrt(self, term: Term) -> _Piece:
+        return rf"\sqrt{{{self.at(term.args[0])}}}", Level.POWER
+
+    def _abs(self, term: Term) -> _Piece:
+        return rf"\left|{self.at(term.args[0])}\right|", Level.ATOM
+
+    def _binomial(self, term: Term) -> _Piece:
+        return rf"\binom{{{self.at(term.args[0])}}}{{{self.at(term.args[1])}}}", Level.ATOM
+
+    def _rising(self, term: Term) -> _Piece:
+        return f"{_fenced(self.at(term.args[0]))}_{{{self.at(term.args[1])}}}", Level.ATOM
+
+    def _polygamma(self, term: Term) -> _Piece:
+        order = term.args[0].args[0]
+        name = {0: r"\psi", 1: r"\psi'"}.get(order, rf"\psi^{{({order})}}")
+        return name + _fenced(self.at(term.args[1])), Level.ATOM
+
+    def _betainc(self, term: Term) -> _Piece:
+        return f"I_{{{self.at(term.args[0])}}}{_fenced(self.listed(term.args[1:]))}", Level.ATOM
+
+    def _delta(self, term: Term) -> _Piece:
+        return rf"\delta_{{{self.at(term.args[0])}}}", Level.ATOM
+
+    def _cases(self, term: Term) -> _Piece:
+        parts = [*map(self.at, term.args)]
+        return _cases(parts[::2], parts[1::2]), Level.SUM
+
+    def _call(self, term: Term) -> _Piece:
+        if not term.args:
+            return self.word(term.op), Level.ATOM
+        asks = term.op in CONDITIONS_FROM or term.op == "law_of"
+        inside = self._conditioned(term) if asks else self.listed(term.children)
+        fences = "[]" if term.op in ("E", "Var", "Cov", "P", "indicator") else "()"
+        return self.word(term.op) + _fenced(inside, *fences), Level.ATOM
+
+    def _conditions(self, conditions: tuple[Term, ...]) -> str:
+        return rf" \mid {self.listed(conditions)}" if conditions else ""
+
+    # Binders
+
+    def _sum(self, term: Term) -> _Piece:
+        low, high = map(self.at, term.args[2:])
+        with self._binding(term) as index:
+            body = self.at(term.args[0], Level.QUOTIENT)
+        return rf"\{term.op}_{{{letter(index)} = {low}}}^{{{high}}} {body}", Level.QUOTIENT
+
+    _prod = _sum
+
+    def _integral(self, term: Term) -> _Piece:
+        low, high = map(self.at, term.args[2:])
+        with self._binding(term) as variable:
+            body = self.at(term.args[0], Level.QUOTIENT)
+        return rf"\int_{{{low}}}^{{{high}}} {body} \, d{letter(variable)}", Level.QUOTIENT
+
+    def _against(self, term: Term) -> _Piece:
+        measure = self.at(term.args[2], Level.ATOM)
+        with self._binding(term) as variable:
+            body = self.at(term.args[0], Level.QUOTIENT)
+        return rf"\int {body} \, {measure}(d{letter(variable)})", Level.QUOTIENT
+
+    def _limit(self, term: Term) -> _Piece:
+        body, variable, target = (
+            self.at(term.args[0], Level.QUOTIENT),
+            *map(self.at, term.args[1:3]),
+        )
+        return rf"\lim_{{{variable} \to {target}}} {body}", Level.QUOTIENT
+
+    def _simplex(self, term: Term) -> _Piece:
+        body, coordinates = self.at(term.args[0], Level.QUOTIENT), self._spliced(term.args[1])
+        element = r"\sigma" if term.op == "surface" else r"\lambda"
+        return rf"\int_{{\Delta}} {body} \, d{element}({coordinates})", Level.QUOTIENT
+
+    _surface = _simplex
+
+    # Vectors and laws
+
+    def _each(self, term: Term) -> _Piece:
+        low, high = map(self.at, term.args[2:])
+        with self._binding(term) as index:
+            body = _fenced(self.at(term.args[0]))
+        return f"{body}_{{{letter(index)} = {low}}}^{{{high}}}", Level.POWER
+
+    def _vec(self, term: Term) -> _Piece:
+        if len(term.args) == 1:
+            return self.piece(term.args[0])
+        return _fenced(self._spliced(term)), Level.ATOM
+
+    def _law(self, term: Term) -> _Piece:
+        parameters = ", ".join(map(self._spliced, term.args[1:]))
+        return self.word(term.args[0]) + _fenced(parameters), Level.ATOM
+
+    # Sets, events and statements
+
+    def _mass(self, term: Term) -> _Piece:
+        return self.at(term.args[0], Level.ATOM) + _fenced(self.at(term.args[1])), Level.ATOM
+
+    def _meet(self, term: Term) -> _Piece:
+        return self._infix(r"\cap" if term.op == "meet" else r"\cup", term.args, Level.MEET)
+
+    _union = _meet
+
+    def _complement(self, term: Term) -> _Piece:
+        return self.at(term.args[0], Level.ATOM) + r"^{\mathsf{c}}", Level.POWER
+
+    def _points(self, term: Term) -> _Piece:
+        return _fenced(self.listed(term.args), r"\{", r"\}"), Level.ATOM
+
+    def _interval(self, term: Term) -> _Piece:
+        fences = "(["[term.args[2]], ")]"[term.args[3]]
+        return _fenced(self.listed(term.args[:2]), *fences), Level.ATOM
+
+    def _rel(self, term: Term) -> _Piece:
+        return self._infix(_SIGNS.get(term.args[0], term.args[0]), term.args[1:], Level.RELATION)
+
+    def _in(self, term: Term) -> _Piece:
+        return self._infix(r"\in", term.args, Level.RELATION)
+
+    def _or(self, term: Term) -> _Piece:
+        return self._infix(r"\lor", term.args, Level.LIST)
+
+    def _not(self, term: Term) -> _Piece:
+        return rf"\lnot {self.at(term.args[0], Level.ATOM)}", Level.RELATION
+
+    def _chain(self, term: Term) -> _Piece:
+        formula, last = "", None
+        for sign, left, right in (link.args for link in term.args):
+            start = "" if left is last else rf", \quad {self.at(left)}" if last else self.at(left)
+            formula, last = f"{formula}{start} {_SIGNS.get(sign, sign)} {self.at(right)}", right
+        return formula, Level.RELATION
+
+    def _follows(self, term: Term) -> _Piece:
+        subject, law = map(self.at, term.args[:2])
+        return rf"{subject}{self._conditions(term.args[2:])} \sim {law}", Level.LIST
+
+    def _same_law(self, term: Term) -> _Piece:
+        return self._infix(r"\overset{d}{=}", term.args, Level.RELATION)
+
+    def _independent(self, term: Term) -> _Piece:
+        if len(term.args) != 2:
+            return self._call(term)
+        return self._infix(r"\perp", term.args, Level.RELATION)
