@@ -1,8 +1,9 @@
 """The audit beside Kolmogorov-Smirnov on the same draws.
 
-Usage: python benchmarks/audit.py [verdicts] [power] [alarms] [speed]
+Usage: python benchmarks/audit.py [verdicts] [libraries] [power] [alarms] [speed]
 """
 
+import random
 import sys
 import tempfile
 import time
@@ -55,6 +56,29 @@ def verdicts(runs=20, n=10_000):
     for name, (shape, store) in samplers.RIGHT.items():
         draw = lambda a=shape, f=store: f(samplers.dirichlet(rng, n, [a] * 3))  # noqa: E731
         print(f"  right   {name:34}", rates(draw, f"Dirichlet([{shape}] * 3)", runs))
+
+
+def libraries(n=10_000):
+    print(f"Installed samplers, {n:,} draws with equal shapes")
+    legacy, plain = np.random.RandomState(1), random.Random(1)
+    for (name, parts, sample), shape in product(
+        [
+            ("random.betavariate", 2, lambda a: [plain.betavariate(*a) for _ in range(n)]),
+            ("Generator.beta", 2, lambda a: rng.beta(*a, n)),
+            ("Generator.dirichlet", 3, lambda a: rng.dirichlet(a, n)),
+            ("RandomState.beta", 2, lambda a: legacy.beta(*a, n)),
+            ("RandomState.dirichlet", 3, lambda a: legacy.dirichlet(a, n)),
+            ("scipy beta.rvs", 2, lambda a: stats.beta.rvs(*a, size=n, random_state=1)),
+            ("scipy dirichlet.rvs", 3, lambda a: stats.dirichlet.rvs(a, n, random_state=1)),
+        ],
+        (2, 0.05, 1e-3),
+    ):
+        alpha = [shape] * parts
+        draws, law = sample(alpha), Beta(*alpha) if parts == 2 else Dirichlet(alpha)
+        default, strict = (audit(draws, law, strict=strict) for strict in (False, True))
+        words = ["pass" if result.ok else "FAIL" for result in (default, strict)]
+        seen = (default.findings + strict.findings)[:1]
+        print(f"  {name:22} {shape:<6} default {words[0]}  strict {words[1]} ", *seen)
 
 
 def power(runs=200):
@@ -130,6 +154,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    sections = {job.__name__: job for job in (verdicts, power, alarms, speed)}
+    sections = {job.__name__: job for job in (verdicts, libraries, power, alarms, speed)}
     for section in sys.argv[1:] or sections:
         sections[section]()

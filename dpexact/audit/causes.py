@@ -13,6 +13,7 @@ from dpexact.audit.laws import CRP, Beta, Dirichlet, DirichletMultinomial, Law, 
 from dpexact.audit.partitions import Seating
 from dpexact.audit.result import Finding
 from dpexact.audit.support import row_sums
+from dpexact.model.errors import InputError
 
 _ROWS = 10**6  # from which a rival law is estimated
 _MOST_SHAPES = 32  # a rival with more would cost as much as the audit
@@ -48,7 +49,10 @@ def with_causes(case: Case) -> list[Finding]:
         return case.findings
     if case.examination.impossible:
         return [replace(f, cause=_impossible_cause(case, f.test)) for f in case.findings]
-    cause = next(_statistical_causes(case), None)
+    try:
+        cause = next(_statistical_causes(case), None)
+    except InputError:  # an estimate fell outside the range of the laws
+        cause = None
     return [replace(finding, cause=cause) for finding in case.findings]
 
 
@@ -56,8 +60,8 @@ def _impossible_cause(case: Case, test: str) -> str | None:
     law, sample = case.law, case.sample()
     if test == "not finite" and _underflows(case):
         return f"0/0 after {_UNDERFLOW}"
-    if test == "not finite" and case.draws.lines:
-        return "the sampler gave NaN, which pandas saves as an empty cell; delete any empty row"
+    if test == "not finite" and case.draws.lines and np.isnan(sample).any():
+        return "a NaN, which pandas saves as an empty cell; if the row is just a gap, delete it"
     if test == "negative" and np.nanmin(sample) > -1e-6:
         return _CANCELLATION
     if test == "sum" and isinstance(law, Sticks):
@@ -68,9 +72,9 @@ def _impossible_cause(case: Case, test: str) -> str | None:
 
 
 def _underflows(case: Case) -> bool:
-    """Whether a Gamma variable of the least shape falls below the least float once in 10,000."""
+    """Whether some values vanish, and a Gamma variable of the least shape often underflows."""
     rounding, law = case.examination.rounding, case.law
-    if rounding is None or isinstance(law, CRP):
+    if rounding is None or isinstance(law, CRP) or (case.sample() > 1e-37).all():
         return False
     shapes = law.stick(1) if isinstance(law, Sticks) else law.alpha
     return float(np.finfo(rounding.storage.dtype).tiny) ** float(min(filter(None, shapes))) > 1e-4
@@ -81,6 +85,8 @@ def _statistical_causes(case: Case) -> Iterator[str]:
     law = case.law
     if isinstance(law, CRP):
         yield from _restaurant_causes(case, law)
+    elif _is_copied(case):
+        yield "most draws occur more than once, as when parallel workers share a seed"
     elif "repeats" in case.tests():
         yield from _repeat_causes(case)
     elif isinstance(law, Sticks):
@@ -89,6 +95,15 @@ def _statistical_causes(case: Case) -> Iterator[str]:
         yield from _shape_causes(case, law)
     if all(test.startswith("pair") for test in case.tests()):
         yield "the dependence between the parts; each part alone shows no fault"
+
+
+def _is_copied(case: Case) -> bool:
+    """Whether many different values, stored in full, each come again."""
+    rounding, first = case.examination.rounding, case.sample()[:, 0]
+    if rounding is None or rounding.relative + rounding.absolute > 1e-10:
+        return False
+    counts = np.unique(first[(first > 1e-3) & (first < 0.999)], return_counts=True)[1]
+    return len(counts) > 20 and bool((counts > 1).mean() > 0.9)
 
 
 def _repeat_causes(case: Case) -> Iterator[str]:

@@ -41,7 +41,7 @@ def examine_counts(law: DirichletMultinomial, draws: Draws) -> Examination:
 def _check_joint(
     law: DirichletMultinomial, values: np.ndarray, columns: list[int]
 ) -> list[Evidence]:
-    splits = halving_splits(law.alpha)
+    splits = halving_splits(law.alpha, columns)
     rows = rows_to_rank(law.n, min(len(splits), _MOST_SPLITS).bit_length())
     sides = halves(splits, values[:rows].T[columns].astype(np.int32))
     counted = [

@@ -1,5 +1,6 @@
 """Draws from an array-like, a `.npy` file or a CSV, as one array with a row for each draw."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
@@ -41,6 +42,8 @@ def load(source: object, law: Law) -> Draws:
     table = read_table(file, columns=_columns_of(law)).without_remarks()
     if not table.columns:
         raise InputError("no column holds numbers; give a number for each part", table.place(0))
+    if isinstance(law, DirichletMultinomial) and law.n >= 1000:
+        _refuse_thousands_points(table)
     values, lines = _table_values(table)
     written = [cell for column in table.columns[:16] for cell in column[:64]]
     return Draws(_as_rows(values, law, Place(file, lines[0])), lines, written)
@@ -100,6 +103,7 @@ def _as_rows(array: np.ndarray, law: Law, place: Place | None) -> np.ndarray:
     found, wanted = rows.shape[1], _columns_of(law)
     if wanted not in (None, found):
         mend = "transpose the draws" if len(rows) == wanted else "mend the law or the columns"
+        mend = "give the draws as one column" if wanted == 1 else mend
         raise InputError(
             f"the first row has {found} value{'s' * (found > 1)}, and a draw of this "
             f"{type(law).__name__} law has {wanted}; {mend}",
@@ -108,6 +112,17 @@ def _as_rows(array: np.ndarray, law: Law, place: Place | None) -> np.ndarray:
     if found > MAX_PARTS:
         raise InputError(f"a row has {found:,} values; give at most {MAX_PARTS:,}", place)
     return rows
+
+
+def _refuse_thousands_points(table: Table) -> None:
+    """Among plain whole numbers, 1.250 is likelier a thousand and more than a fraction."""
+    if not any(cell.isdigit() for column in table.columns for cell in column):
+        return
+    for j, column in enumerate(table.columns):
+        for row, cell in enumerate(column):
+            if "." in cell and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+                message = f"the point in {cell} may mark thousands; save counts without such marks"
+                raise InputError(message, table.place(row, j))
 
 
 def _table_values(table: Table) -> tuple[np.ndarray, list[int]]:

@@ -21,7 +21,7 @@ SHARES = {
     "pooled spread": 5,
     "pooled location": 1,
     "pair score": 2,
-    "pair table": 3,
+    "pair table": 6,
 }
 
 

@@ -190,7 +190,7 @@ def _build(name: str, words: list[str]) -> Law:
         return Dirichlet(words)
     if name == "DirichletMultinomial":
         return DirichletMultinomial(*words[:1], alpha=words[1:])  # type: ignore[misc]
-    named = dict(map(str.strip, word.split("=", 1)) for word in words if "=" in word)
+    named = dict(re.split(r"\s*=\s*", word, maxsplit=1) for word in words if "=" in word)
     plain = [word for word in words if "=" not in word]
     return {"Beta": Beta, "Sticks": Sticks, "CRP": CRP}[name](*plain, **named)
 

@@ -22,7 +22,11 @@ def check_pairs(tables: Sequence[PairTable]) -> Iterator[Evidence]:
 
 def _evidence(family: str, table: PairTable, log_p: float, tests: int) -> Evidence:
     name = f"{table.rows.name} with {table.columns.name}"
-    return Evidence(family, name, log_p, tests, lambda: _worst_quarter(table))
+
+    def words() -> tuple[str, str]:
+        return max(_worst_cell(table, size) for size in (2, 4, 8, 16))[1:]
+
+    return Evidence(family, name, log_p, tests, words)
 
 
 def _product_tail(table: PairTable, row_kind: str, column_kind: str) -> float:
@@ -72,19 +76,19 @@ def _groups(axis: Axis, size: int) -> tuple[Interval, Interval, np.ndarray]:
     return inside, (first > group, last > group), masses
 
 
-def _worst_quarter(table: PairTable) -> tuple[str, str]:
-    """The cell of a coarse table that is furthest from its expected count."""
-    (_, in_row), _, row_masses = _groups(table.rows, 4)
-    (_, in_column), _, column_masses = _groups(table.columns, 4)
+def _worst_cell(table: PairTable, size: int) -> tuple[float, str, str]:
+    """The cell that is furthest from its expected count: the distance, seen, expected."""
+    (_, in_row), _, row_masses = _groups(table.rows, size)
+    (_, in_column), _, column_masses = _groups(table.columns, size)
     counts = (in_row / in_row.sum(0)) @ table.counts @ (in_column / in_column.sum(0)).T
     n, masses = round(table.counts.sum()), np.outer(row_masses, column_masses)
     distance = abs(counts - n * masses) / np.sqrt(n * masses + 1)
     i, j = divmod(int(distance.argmax()), distance.shape[1])
-    first, second = _group_words(table.rows, i), _group_words(table.columns, j)
+    first, second = _group_words(table.rows, size, i), _group_words(table.columns, size, j)
     seen = f"{share_of(counts[i, j], n)} have the first in {first} and the second in {second}"
-    return seen, f"{percent(masses[i, j])}, as they are independent"
+    return distance[i, j], seen, f"{percent(masses[i, j])}, as they are independent"
 
 
-def _group_words(axis: Axis, group: int) -> str:
-    edges = np.r_[0, axis.bins.edges[axis.bins.nearest(4)], 1]
+def _group_words(axis: Axis, size: int, group: int) -> str:
+    edges = np.r_[0, axis.bins.edges[axis.bins.nearest(size)], 1]
     return f"({edges[group]:.4g}, {edges[group + 1]:.4g}]"

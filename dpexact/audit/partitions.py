@@ -19,6 +19,7 @@ from dpexact.audit.support import check_support
 from dpexact.audit.tally import Tally
 from dpexact.reference import clusters, partition
 
+_MOST_CUSTOMERS = 10_000
 _FIRST = 4  # customers whose whole seating is tested, and tables whose sizes are
 
 
@@ -53,6 +54,7 @@ def _number_tables(labels: np.ndarray) -> np.ndarray:
 
 def examine_partitions(law: CRP, draws: Draws) -> Examination:
     impossible, labels = check_support(draws, [])
+    labels = labels[:, :_MOST_CUSTOMERS]  # who are a restaurant by themselves
     customers = labels.shape[1]
     if not len(labels) or customers == 1:
         return Examination(impossible)

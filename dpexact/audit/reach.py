@@ -50,7 +50,7 @@ def _is_hidden(tally: Tally) -> bool:
 
 def _power_note(gap: float) -> str:
     if gap >= 0.5:
-        return "So few draws can show only a gross fault; use thousands."
+        return "So few draws, or such coarse ones, can show only a gross fault in some part."
     return (
         f"Nine times in ten, this many draws show an error of {gap:.2g} "
         "in a part's distribution function at a bin edge."

@@ -22,10 +22,10 @@ class Split:
     b: Fraction
 
 
-def halving_splits(alpha: Sequence[Fraction]) -> list[Split]:
-    """A balanced tree over the parts with positive shapes, root first. Its sums stay large."""
-    labels = [j + 1 for j, shape in enumerate(alpha) if shape]
-    totals = list(accumulate(filter(None, alpha), initial=Fraction(0)))
+def halving_splits(alpha: Sequence[Fraction], columns: list[int]) -> list[Split]:
+    """A balanced tree over these parts, root first. Its sums stay large, so rounding hides less."""
+    labels = [j + 1 for j in columns]
+    totals = list(accumulate((alpha[j] for j in columns), initial=Fraction(0)))
     splits: list[Split] = []
     groups = [(0, len(labels))]
     for start, stop in groups:
@@ -56,4 +56,6 @@ def halves(
 
 
 def _parts(labels: list[int]) -> str:
-    return f"part {labels[0]}" if len(labels) == 1 else f"parts {labels[0]}-{labels[-1]}"
+    if len(labels) == 1:
+        return f"part {labels[0]}"
+    return f"parts {min(labels)} {'and' if len(labels) == 2 else 'to'} {max(labels)}"

@@ -17,7 +17,7 @@ from dpexact.audit.repeats import check_repeats
 from dpexact.audit.rounding import Rounding, read_rounding
 from dpexact.audit.splits import Split, halves, halving_splits, stick_splits
 from dpexact.audit.support import Rule, check_support, row_sums, zero_rules
-from dpexact.audit.tally import Interval, Tally, count_independent
+from dpexact.audit.tally import Interval, PairTable, Tally, count_independent
 
 _SORTED_AT_ONCE = 2**20  # repeats are sought among the first so many draws
 
@@ -76,9 +76,14 @@ def _examine_dirichlet(
             tallies.append(tally)
             evidence += [repeats, check_shape(tally, float(alpha[j]))]
     evidence += check_each(tallies)
-    if len(tallies) > 2:
-        columns = [j for j, shape in enumerate(alpha) if shape]
-        evidence += _check_splits(halving_splits(alpha), weights, columns, "all parts")[1]
+    columns = [j for j, shape in enumerate(alpha) if shape]
+    if len(columns) > 2:
+        evidence += _check_splits(halving_splits(alpha, columns), weights, columns, "all parts")[1]
+    if len(columns) == 3:  # one pair table is one view of the triangle: add the other two corners
+        for turned in (columns[1:] + columns[:1], columns[2:] + columns[:2]):
+            evidence += check_pairs(
+                _count_splits(halving_splits(alpha, turned), weights, turned)[1]
+            )
     return tallies, evidence
 
 
@@ -117,6 +122,14 @@ def _clear_of(error: float) -> float:
 def _check_splits(
     splits: list[Split], weights: _Weights, columns: list[int], name: str
 ) -> tuple[list[Tally], list[Evidence]]:
+    tallies, tables = _count_splits(splits, weights, columns)
+    return tallies, [*check_each(tallies), *check_pooled(tallies, name), *check_pairs(tables)]
+
+
+def _count_splits(
+    splits: list[Split], weights: _Weights, columns: list[int]
+) -> tuple[list[Tally], list[PairTable]]:
+    """Where the splits reach past the columns, the last part is one minus the rest."""
     tallies = [Tally(split.name, _split_bins(split, weights)) for split in splits]
     absolute = np.append(weights.absolute[columns], weights.rounding.of_sum)[: splits[0].stop]
     errors = {index: (left, right) for index, left, right in halves(splits, absolute)}
@@ -129,8 +142,7 @@ def _check_splits(
         for index, left, right in halves(splits, parts):
             yield index, _odds(left, right, *errors[index], relative)
 
-    tables = count_independent(tallies, map(odds, blocks(weights.values)))
-    return tallies, [*check_each(tallies), *check_pooled(tallies, name), *check_pairs(tables)]
+    return tallies, count_independent(tallies, map(odds, blocks(weights.values)))
 
 
 def _split_bins(split: Split, weights: _Weights) -> Bins:

@@ -30,6 +30,7 @@ _NUMBER = re.compile(
 )
 _DECIMAL_COMMA = re.compile(r"[-+]?\d*,\d+([eE][-+]?\d+)?")
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DAMAGED = re.compile(r"^#|\d[.,]\d")  # below a header, this is a spoilt number and no title
 # A spreadsheet's error and a row called #1 are not comments.
 _COMMENT = re.compile(r"```|sep=.$|#(?!N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!|\d+[,;\t])")
 
@@ -113,7 +114,8 @@ def parse_table(
         )
     if ragged:
         width = max(width, *(_filled(cells) for _, cells in _records(lines, separator, file)))
-    body = (record for record in _records(lines, separator, file) if record[0] >= head[first][0])
+    start = head[first - 1][0] + 1 if titles else head[first][0]
+    body = (record for record in _records(lines, separator, file) if record[0] >= start)
     table = _collect(body, width, ragged, file, separator)
     return _with_labels(table, titles, columns)
 
@@ -200,7 +202,9 @@ def _layout(head: list[list[str]], ragged: bool, header: bool) -> tuple[list[str
     width = max(1, *(_filled(head[i]) for i in numeric if len(head[i]) == usual))
     # Narrow rows above a header, such as `seed,42`, are details of the export.
     first = next(i for i in numeric if ragged or _filled(head[i]) >= width)
-    while first - 1 in numeric:
+    while first - 1 in numeric or (
+        first > 1 and width == 1 and _DAMAGED.search(head[first - 1][0])
+    ):
         first -= 1
     above = [cells for cells in head[:first] if _could_be_header(cells, width, ragged)]
     titles = max(reversed(above), key=_titled_cells, default=None)

@@ -1,22 +1,18 @@
 """The audit as an assertion."""
 
+from typing import Any
+
 from dpexact.audit import Audit, audit
 
 
-def assert_draws(
-    draws: object,
-    law: object,
-    *,
-    level: float = 1e-3,
-    strict: bool = False,
-    truncation: str | None = None,
-) -> Audit:
+def assert_draws(draws: object, law: object, **options: Any) -> Audit:
     """Raise an AssertionError with the diagnosis, unless the draws pass `dpexact.audit.audit`.
 
-    Independent draws from a right sampler fail with probability at most `level`.
+    The options are its `level`, `strict` and `truncation`. Independent draws from a right sampler
+    fail with probability at most `level`, which is 1e-3 by default.
     """
     __tracebackhide__ = True  # pytest shows the caller's line
-    result = audit(draws, law, level=level, strict=strict, truncation=truncation)
+    result = audit(draws, law, **options)
     if not result.ok:
         raise AssertionError(str(result))
     return result

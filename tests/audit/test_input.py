@@ -66,7 +66,7 @@ def test_counts_and_labels_from_files(save, writer):
 
 @pytest.mark.parametrize("writer", ["write.csv", "pandas", "pandas without index"])
 @pytest.mark.parametrize("nan", ["nan", "NA", ""])
-@pytest.mark.parametrize("rows", [[7], [i for i in range(1999) if i % 4]], ids=["one", "most"])
+@pytest.mark.parametrize("rows", [[0], [7], [i for i in range(1999) if i % 4]], ids=range(3))
 def test_nan_is_a_finding(save, writer, nan, rows):
     draws = DRAWS.copy()
     draws[rows] = np.nan
@@ -136,6 +136,20 @@ def test_bad_files_name_the_row(save, text, message):
 def test_bad_arrays(draws, message):
     with pytest.raises(InputError, match=message):
         audit(draws, LAW)
+
+
+@pytest.mark.parametrize(
+    ("text", "law", "message"),
+    [
+        ("x\n#DIV/0!\n0.5\n0.25\n", "Beta(1, 1)", "csv:2:1: '#DIV/0!'"),
+        ("x\nabout 0.3\n0.5\n0.25\n", "Beta(1, 1)", "csv:2.*about"),
+        ("500;1.000\n900;600\n", "DirMult(1500, 1, 1)", "csv:1:2: .* thousands"),
+    ],
+    ids=range(3),
+)
+def test_doubtful_cells_are_not_skipped_or_guessed(save, text, law, message):
+    with pytest.raises(InputError, match=message):
+        audit(save(text), law)
 
 
 def test_npy_files_are_never_unpickled(tmp_path):
