@@ -7,7 +7,8 @@ Numbers     num(int | Fraction)  sym(Symbol)  member(family, index)  pi  e  eule
             add(x, ...)  mul(x, ...)  pow(x, y)  neg(x)  div(x, y)   (x - y is add(x, neg(y)))
             gamma(x)  beta(a, b)  polygamma(num order, x)  rising(a, n)  binomial(n, k)
             factorial(n)  log(x)  exp(x)  sqrt(x)  abs(x)  max(x, ...)  min(x, ...)
-            betainc(x, a, b)  (regularised)   indicator(event)  distinct(vector)
+            betainc(x, a, b)  gammainc(a, x)  (both regularised)  distinct(vector)
+            indicator(event)  cases(value, event, ...): the value of the first event that holds
 Binders     sum, prod, each, integral: (body, variable, low, high)
             against(body, variable, measure)   limit(body, variable, target, *domain events)
             simplex, surface: (body, draw), where the coordinates are the parts of a
@@ -22,13 +23,17 @@ Measures    sym  law (of a number)  draw (of a DP)  delta(point);  add, mul, div
             mass(measure, set)  mean(measure)  are numbers
 Sets        sym  meet(A, ...)  union(A, ...)  complement(A)  points(x, ...)
             interval(low, high, low is closed, high is closed)
-Events      rel(sign, x, y) with sign in = != < <= > >=   in(x, set)   and(event, ...)
+Events      rel(sign, x, y) with sign in = != < <= > >=   in(x, set)
+            and(event, ...)  or(event, ...)  not(event)
 Moments     E(x, *conditions)  Var(x, *conditions)  Cov(x, y, *conditions)  P(event, *conditions)
             density(x, t, *conditions).  A condition is an event, or a random term or vector.
 Statements  chain(rel, ...)  follows(x, law or measure, *conditions)  same_law(x, y)
-            independent(x, y, ...)
+            independent(x, y, ...);  `show` also takes law_of(x, *conditions)
 Spelling    named(value, text, *indices) means `value`, and prints as the name that was typed
+            within(value, index, low, high) means `value`, if low <= index <= high
 Internal    given(x): x held at its observed value   pin(x, value): the likelihood of x = value
+            seen(F, value): the likelihood that a draw from F has this value
+            normaliser(shapes): the simplex integral of prod x^(shape - 1), left unevaluated
 """
 
 from __future__ import annotations
@@ -44,7 +49,7 @@ from zlib import crc32
 
 Rational = int | Fraction
 BINDERS = frozenset({"sum", "prod", "each", "integral", "against", "limit"})
-EVENTS = frozenset({"rel", "in", "and"})
+EVENTS = frozenset({"rel", "in", "and", "or", "not"})
 # The position at which an operator's conditions start.
 CONDITIONS_FROM = {"E": 1, "Var": 1, "P": 1, "Cov": 2, "density": 2, "follows": 2}
 
@@ -158,7 +163,12 @@ def _random_names(op: str, args: tuple[Any, ...], inherited: frozenset[Name]) ->
 
 
 def _union(sets: list[frozenset[Any]]) -> frozenset[Any]:
-    return sets[0] if len(sets) == 1 else _NOTHING.union(*sets) if sets else _NOTHING
+    """The largest set itself where it holds the others, so that long vectors are not copied."""
+    if len(sets) <= 1:
+        return sets[0] if sets else _NOTHING
+    largest = max(sets, key=len)
+    others = [other for other in sets if other is not largest and not other <= largest]
+    return largest.union(*others) if others else largest
 
 
 def num(value: Rational) -> Term:

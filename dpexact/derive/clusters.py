@@ -1,0 +1,88 @@
+"""The number of different values among draws."""
+
+from __future__ import annotations
+
+from dpexact.derive import cases, evaluate, events, measures
+from dpexact.derive.outcomes import assign, random_nodes
+from dpexact.derive.rules import is_on, use
+from dpexact.kernel import vectors
+from dpexact.kernel.facts import NONZERO, POS, law_name
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, sub, vector
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, num
+
+
+def without_distinct(term: Term, scope: Scope) -> Term:
+    """A term with the same law, in which `distinct` is written through indicators."""
+    counts = [node for node in random_nodes(term) if node.op == "distinct"]
+    if not counts:
+        return term
+    if any(not count.free <= term.free for count in counts):
+        raise Undecided("the number of different values stands inside a sum or a product")
+    values = _by_restaurant(term, counts, scope) if is_on("restaurant") else None
+    values = values or {count: events.count_new(count.args[0], scope) for count in counts}
+    return evaluate.settle(assign(term, values), scope)
+
+
+def _by_restaurant(term: Term, counts: list[Term], scope: Scope) -> dict[Term, Term] | None:
+    """Draw i opens a new table with chance M/(M + i - 1), independently of the others."""
+    sources = {_source(count.args[0], scope) for count in counts}
+    process = sources.pop()
+    if sources or process is None or not _are_nested([count.args[0] for count in counts]):
+        return None
+    alpha = process.args[1].args[1]
+    if not measures.is_nonatomic(alpha, scope):
+        return None
+    marks = {count: Term("given", count) for count in counts}
+    if process.args[0] in assign(term, marks).names:
+        return None
+    use("restaurant")
+    total, name = measures.total(alpha, scope), Name("new")
+
+    def is_new(i: Term, _: Scope) -> Term:
+        chance = div(total, add(total, i, -1))
+        law = Term("law", "Multinomial", ONE, vector([chance, sub(1, chance)]))
+        return Term("part", Term("draw", name, law, i), ONE)
+
+    def tables(size: Term) -> Term:
+        if not scope.decide(size, POS):
+            return ZERO
+        return add(1, cases.over_range("sum", is_new, num(2), size, scope))
+
+    return {count: tables(vectors.length(count.args[0])) for count in counts}
+
+
+def _source(items: Term, scope: Scope) -> Term | None:
+    """The Dirichlet process of which the items are different draws, if there is one."""
+    draws = [item.args[0] if item.op == "each" else item for item in items.args]
+    if any(draw.op != "draw" or law_name(draw.args[1]) != "DP" for draw in draws):
+        return None
+    if len({draw.args[1] for draw in draws}) != 1 or draws[0].args[1].op != "draw":
+        return None
+    if not vectors.is_concrete(items):
+        run = items.args[0]
+        plain = (
+            len(draws) == 1 and run.args[3] is not INFINITY and draws[0].args[2:] == (run.args[1],)
+        )
+        return draws[0].args[1] if plain and run.args[1] not in draws[0].args[1].free else None
+    for i, first in enumerate(draws):
+        for second in draws[:i]:
+            if first.args[0] is second.args[0]:
+                if len(first.args) == 2 or not scope.decide(
+                    sub(first.args[2], second.args[2]), NONZERO
+                ):
+                    return None
+    return draws[0].args[1]
+
+
+def _are_nested(lists: list[Term]) -> bool:
+    """Whether the lists all start at one draw and go on alike."""
+    if all(map(vectors.is_concrete, lists)):
+        longest = max(lists, key=lambda items: len(items.args)).args
+        return all(items.args == longest[: len(items.args)] for items in lists)
+    runs = [items.args[0] for items in lists]
+    return (
+        all(r.op == "each" for r in runs)
+        and len({(r.args[0].args[0], r.args[2]) for r in runs}) == 1
+    )

@@ -1,0 +1,317 @@
+"""Expectations, by integrating out one variable at a time, children before parents."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import lru_cache
+
+from dpexact.derive import (
+    cases,
+    clusters,
+    counts,
+    dirichlet,
+    evaluate,
+    families,
+    powers,
+    process,
+    scalars,
+    shares,
+)
+from dpexact.derive.expansion import expansion, pulled
+from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes
+from dpexact.derive.rules import use
+from dpexact.kernel.budget import OverBudget, spend
+from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, Split, law_name
+from dpexact.kernel.normal import normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, walk
+
+_DISCRETE = ("Multinomial", "Categorical")
+
+
+def expectation(term: Term, scope: Scope) -> Term:
+    """E[term], for a derived term. Raises Undefined when it is certain to diverge."""
+    try:
+        return expect(clusters.without_distinct(term, scope), scope)
+    except Split as split:
+        if split.term.names:
+            raise cases.unsettled(split) from None
+        raise
+
+
+def expect(term: Term, scope: Scope) -> Term:
+    if not term.names:
+        return term
+    key = ("expect", term)
+    if key not in scope.memo:
+        spend(60)
+        scope.memo[key] = _expect(term, scope)
+    return scope.memo[key]
+
+
+def _expect(term: Term, scope: Scope) -> Term:
+    if term.op == "add" and (len(term.args) < 30 or len(draws_of(term)) > 1 or not is_tame(term)):
+        return _of_sum(term, list(term.args), scope)
+    constant, random = apart(term, lambda factor: bool(factor.names))
+    if constant is not ONE:
+        try:
+            return mul(constant, expect(random, scope))
+        except Undefined:
+            if scope.decide(constant, NONZERO):
+                raise
+            return ZERO
+    for rule in (_through_sum, counts.by_generating_function):
+        if (result := rule(term, scope)) is not None:
+            return result
+    return _by_elimination(term, scope)
+
+
+def _of_sum(whole: Term, parts: list[Term], scope: Scope) -> Term:
+    """Linearity. One divergent part makes the whole diverge; several may cancel."""
+    use("linearity")
+    values, errors = [], []
+    for part in parts:
+        try:
+            values.append(expect(part, scope))
+        except Undefined as error:
+            errors.append(error)
+    if not errors:
+        return add(*values)
+    if len(errors) == 1 or any(all(scope.holds(p, s) for p in parts) for s in (NONNEG, NONPOS)):
+        raise errors[0]
+    factored = normal(whole, scope)
+    if factored is whole or ("factored", factored) in scope.memo:
+        raise Undecided("its terms diverge one by one, and may or may not cancel")
+    scope.memo["factored", factored] = True
+    return expect(factored, scope)
+
+
+def _is_random_sum(term: Term) -> bool:
+    return term.op == "sum" and bool(term.names) and not any(end.names for end in term.args[2:])
+
+
+def _through_sum(term: Term, scope: Scope) -> Term | None:
+    """E[rest * sum f(j)] = sum E[rest * f(j)]."""
+    found = pulled(term, _is_random_sum)
+    if found is None:
+        return None
+    use("linearity")
+    if found[0].args[3] is INFINITY and not has_one_sign(term, scope):
+        check_dominated(term, scope)
+    try:
+        return sum_of(*found, expect, scope)
+    except Undefined as error:
+        if has_one_sign(term, scope):
+            raise
+        raise Undecided(f"in one of its terms, {error}") from None
+
+
+def sum_of(run: Term, rest: Term, rule: Callable[[Term, Scope], Term], scope: Scope) -> Term:
+    body, variable, low, high = run.args
+
+    def at(index: Term, inner: Scope) -> Term:
+        return rule(mul(rest, evaluate.settle(put(body, {variable: index}), inner)), inner)
+
+    return cases.over_range("sum", at, low, high, scope)
+
+
+def has_one_sign(term: Term, scope: Scope) -> bool:
+    parts = [factor for factor in factors(term) if not _is_likelihood(factor)]
+    bases = [base_and_exponent(f)[0] if _holds_series(f) else f for f in parts]
+    return all(scope.holds(base, NONNEG) or scope.holds(base, NONPOS) for base in bases)
+
+
+def _holds_series(term: Term) -> bool:
+    return any(t.op == "sum" and t.args[3] is INFINITY for t in random_nodes(term))
+
+
+def _is_likelihood(term: Term) -> bool:
+    return _is_likelihood(term.args[0]) if term.op == "prod" else term.op in ("pin", "seen")
+
+
+def majorant(term: Term, scope: Scope) -> Term:
+    """A term that is not negative, and is at least |term|."""
+    base, exponent = base_and_exponent(term)
+    if term.op in ("mul", "add"):
+        parts = [majorant(arg, scope) for arg in term.args]
+        if term.op == "mul" or _holds_series(term) or not scope.holds(term, NONNEG):
+            return mul(*parts) if term.op == "mul" else add(*parts)
+    if base.op == "sum" and natural_of(exponent):
+        body, index, inner = scope.enter(base)
+        return power(Term("sum", majorant(body, inner), index, *base.args[2:]), exponent)
+    if _is_likelihood(term) or scope.holds(term, NONNEG):
+        return term
+    return mul(-1, term) if scope.holds(term, NONPOS) else add(1, power(term, 2))
+
+
+def check_dominated(term: Term, scope: Scope) -> None:
+    """Fubini's theorem needs E|term| to be finite."""
+    if ("dominated", term) not in scope.memo:
+        scope.memo["dominated", term] = True
+        try:
+            expect(majorant(term, scope), scope)
+        except Undefined:
+            del scope.memo["dominated", term]
+            raise Undecided("it could not be shown to converge absolutely") from None
+        except BaseException:
+            del scope.memo["dominated", term]
+            raise
+
+
+def _by_elimination(term: Term, scope: Scope) -> Term:
+    """Integrate out a variable on which no other depends; over a region, try each in turn."""
+    draws = draws_of(term)
+    parents = frozenset().union(*[draw.args[1].names for draw in draws])
+    ready = sorted((d for d in draws if d.args[0] not in parents), key=_priority)
+    names = list(dict.fromkeys(draw.args[0] for draw in ready))
+    if any(t.op in ("indicator", "abs") for t in random_nodes(term)):
+        for name in names[:3][:-1]:
+            try:
+                return _without(name, term, scope)
+            except OverBudget:
+                raise
+            except Undecided:
+                names.remove(name)
+    return _without(names[0], term, scope)
+
+
+def _priority(draw: Term) -> tuple[bool, int]:
+    return law_name(draw) not in _DISCRETE, -draw.args[0].serial
+
+
+def _without(name: Name, term: Term, scope: Scope) -> Term:
+    use("tower" if term.names != {name} else "definition")
+    draws = sorted((d for d in draws_of(term) if d.args[0] is name), key=lambda d: d.order)
+    if law_name(draws[0]) == "Gamma" and (shared := shares.gathered(term, draws[0], scope)):
+        return expect(shared, scope)
+    if len(draws[0].args) > 2:
+        return families.without_family(name, term, scope)
+    term = assign(term, dict.fromkeys(draws[1:], draws[0]))
+    return without_draws(draws[:1], term, scope)
+
+
+def without_draws(draws: list[Term], term: Term, scope: Scope) -> Term:
+    """E[term], by first integrating out some independent draws."""
+    if (result := powers.over_products_of_sums(term, draws[0], scope)) is not None:
+        return result
+    if len(draws) > 1:
+        use("independence")
+    for draw in draws:
+        rest, inner = apart(term, holding(draw))
+        if not is_tame(term):
+            return _carefully(draw, rest, inner, scope)
+        term = mul(rest, integrate(inner, draw, scope))
+    return expect(term, scope)
+
+
+def _carefully(draw: Term, rest: Term, inner: Term, scope: Scope) -> Term:
+    """Where moments may be infinite, no cancellation may hide that, so go term by term."""
+    whole = mul(rest, inner)
+    found = {inner: ONE} if counts.is_listed(draw) else monomials(inner, draw, scope)
+    if found != {inner: ONE}:
+        return _of_sum(whole, [mul(rest, c, monomial) for monomial, c in found.items()], scope)
+    if whole.names != {draw.args[0]} or rest.names:
+        if not has_one_sign(inner, scope):
+            check_dominated(whole, scope)
+    try:
+        value = integrate(inner, draw, scope)
+    except Undefined as error:
+        if scope.holds(rest, NONZERO):
+            raise
+        raise Undecided(f"{error}, but it has a factor that may be 0") from None
+    return expect(mul(rest, value), scope)
+
+
+def monomials(term: Term, draw: Term, scope: Scope) -> dict[Term, Term]:
+    """Multiply out a term, but keep the sums of parts that a Dirichlet vector takes whole."""
+    if law_name(draw) == "Dirichlet":
+        return expansion(term, holding(draw), lambda base: dirichlet.is_group(base, draw, scope))
+    return expansion(term, holding(draw))
+
+
+def integrate(term: Term, draw: Term, scope: Scope) -> Term:
+    """The integral over one draw, with all other variables held fixed."""
+    rest, inner = apart(term, holding(draw))
+    if inner is ONE:
+        return rest
+    key = ("integrate", inner, draw)
+    if key not in scope.memo:
+        spend(60)
+        scope.memo[key] = _integrate(inner, draw, scope)
+    return mul(rest, scope.memo[key])
+
+
+def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
+    if any(draw in draws_of(other.args[1]) for other in draws_of(term)):
+        raise Undecided("a variable of integration is a parameter of a random variable")
+    found = pulled(term, lambda base: base.op == "sum" and draw not in _draws_of_ends(base))
+    if found and found[0].args[3] is not INFINITY:
+        return piecewise(lambda: sum_of(*found, lambda t, s: integrate(t, draw, s), scope))
+    name = law_name(draw)
+    if name == "Dirichlet":
+        return dirichlet.integrate(term, draw, scope)
+    if name in _DISCRETE:
+        return counts.integrate(term, draw, scope)
+    if name in (None, "DP"):
+        return (process.integrate if name else process.integrate_point)(term, draw, scope)
+    return scalars.integrate(term, draw, scope)
+
+
+def _draws_of_ends(run: Term) -> frozenset[Term]:
+    return draws_of(run.args[2]) | draws_of(run.args[3])
+
+
+def piecewise(compute: Callable[[], Term]) -> Term:
+    """Run a computation on the terms of a sum, where one that diverges proves nothing."""
+    try:
+        return compute()
+    except Undefined as error:
+        raise Undecided(f"in one of its terms, {error}") from None
+
+
+def integrate_terms(found: dict[Term, Term], draw: Term, scope: Scope) -> Term:
+    return piecewise(lambda: add(*[mul(c, integrate(m, draw, scope)) for m, c in found.items()]))
+
+
+@lru_cache(maxsize=50_000)
+def is_tame(term: Term) -> bool:
+    """Whether all moments of a term are evidently finite."""
+    op, args = term.op, term.args
+    if not term.names or op == "indicator":
+        return True
+    if op in ("add", "mul", "abs", "vec", "delta", "against", "each", "sum", "prod"):
+        is_range = op in ("each", "sum", "prod")
+        if is_range and (args[3] is INFINITY or args[2].names or args[3].names):
+            return False
+        return all(map(is_tame, term.children)) and (op != "against" or is_polynomial(term))
+    if op == "pow":
+        return natural_of(args[1]) is not None and is_tame(args[0]) or _is_bounded_count(term)
+    if op == "part":
+        law = args[0].args[1]
+        return law.args[0] == "Dirichlet" or is_tame(law.args[1])
+    if op == "draw":
+        return law_name(term) == "Categorical" or is_tame(args[1])
+    if op == "law":
+        return all(map(is_tame, term.children)) and not (args[0] == "Gamma" and args[2].names)
+    return False
+
+
+def is_polynomial(average: Term) -> bool:
+    """Whether a function that is averaged grows no faster than a polynomial."""
+    point = average.args[1]
+    nodes = walk(average.args[0], lambda t: point in t.free and t.op != "indicator")
+    return all(
+        t.op in ("add", "mul", "sym", "indicator", "against", "prod")
+        or t.op == "pow"
+        and natural_of(t.args[1]) is not None
+        for t in nodes
+        if point in t.free
+    )
+
+
+def _is_bounded_count(term: Term) -> bool:
+    """z^N, for a fixed z and a count with a fixed number of trials."""
+    leaves = [t for t in random_nodes(term.args[1]) if t.op == "draw"]
+    return not term.args[0].names and all(map(counts.is_listed, leaves))

@@ -1,0 +1,170 @@
+"""Independent families: u[1], u[2], ..., singly and in products over symbolic ranges."""
+
+from __future__ import annotations
+
+from itertools import combinations
+
+from dpexact.derive import cases, evaluate, expectation
+from dpexact.derive.expansion import expansion
+from dpexact.derive.outcomes import apart, assign, draws_of, random_nodes
+from dpexact.derive.rules import use
+from dpexact.derive.segments import Run, Segments
+from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_integer
+from dpexact.kernel.normal import is_zero, linear_in
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factors,
+    mul,
+    neg,
+    power,
+    put,
+    sub,
+)
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import INFINITY, ZERO, Name, Term, fresh
+
+
+def without_family(name: Name, term: Term, scope: Scope) -> Term:
+    """E[term], by first integrating out the members of one family."""
+
+    def is_running(node: Term) -> bool:
+        return name in node.names and any(
+            not draw.args[2].free <= node.free for draw in _members(node, name)
+        )
+
+    if not is_running(term):
+        term, members = _identified(term, name, scope)
+        return expectation.without_draws(members, term, scope)
+    found = expansion(term, is_running)
+    if found.keys() != {apart(term, is_running)[1]}:
+        return expectation.piecewise(
+            lambda: add(*[expectation.expect(mul(c, m), scope) for m, c in found.items()])
+        )
+    rest, inner = apart(term, is_running)
+    for factor in factors(inner):
+        if (simpler := _simpler(factor, name, scope)) is not None:
+            return expectation.expect(assign(term, {factor: simpler}), scope)
+    runs = [run for factor in factors(inner) for run in _runs(factor, name, scope)]
+    return expectation.expect(_by_segments(runs, rest, name, scope), scope)
+
+
+def _members(term: Term, name: Name) -> list[Term]:
+    return sorted((d for d in draws_of(term) if d.args[0] is name), key=lambda draw: draw.order)
+
+
+def _identified(term: Term, name: Name, scope: Scope) -> tuple[Term, list[Term]]:
+    """The term with equal members made one, and the different members that are left."""
+    members = _members(term, name)
+    if len({member.args[2] for member in members if member.args[2].op == "num"}) < len(members):
+        for first, second in combinations(members, 2):
+            if scope.decide(sub(first.args[2], second.args[2]), NIL):
+                return _identified(assign(term, {second: first}), name, scope)
+    return term, members
+
+
+def _simpler(factor: Term, name: Name, scope: Scope) -> Term | None:
+    """Rewrite a factor towards products: z^(sum f) is prod z^f, and the like."""
+    base, exponent = base_and_exponent(factor)
+    if name in exponent.names:
+        return _power_of_sum(base, exponent, scope)
+    if base.op == "indicator" and base.args[0].op == "rel" and base.args[0].args[0] == "=":
+        return _none_or_all(fact_of(base.args[0])[0], scope)
+    if base.op == "log" and base.args[0].op in ("prod", "mul"):
+        parts = factors(base.args[0])
+        logs = [_log_of(part, scope) for part in parts]
+        return None if None in logs else power(add(*logs), exponent)  # type: ignore[arg-type]
+    return None
+
+
+def _log_of(factor: Term, scope: Scope) -> Term | None:
+    body, index, inner = scope.enter(factor) if factor.op == "prod" else (factor, None, scope)
+    if not inner.holds(body, NONNEG):
+        return None
+    log = Term("log", body)
+    return log if index is None else Term("sum", log, index, *factor.args[2:])
+
+
+def _power_of_sum(base: Term, exponent: Term, scope: Scope) -> Term | None:
+    if not scope.holds(base, POS):
+        return None
+    parts = []
+    for monomial, c in expansion(exponent, lambda t: bool(t.names)).items():
+        if monomial.op == "sum":
+            body, index, _ = scope.enter(monomial)
+            parts.append(Term("prod", power(base, mul(c, body)), index, *monomial.args[2:]))
+        else:
+            parts.append(power(base, mul(c, monomial)))
+    return mul(*parts) if any(part.op == "prod" for part in parts) else None
+
+
+def _none_or_all(gap: Term, scope: Scope) -> Term | None:
+    """A sum of zeros and ones is 0, or is as large as it can be, when each term is."""
+    runs = [node for node in random_nodes(gap) if node.op == "sum"]
+    line = linear_in(gap, runs[0], scope) if len(runs) == 1 else None
+    if line is None or line[0].names or line[1].op != "num":
+        return None
+    body, index, inner = scope.enter(runs[0])
+    if not (is_integer(body) and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG)):
+        return None
+    low, high = runs[0].args[2:]
+    target = neg(div(*line))
+    if is_zero(target, scope):
+        return Term("prod", sub(1, body), index, low, high)
+    if high is not INFINITY and is_zero(add(high, 1, neg(low), neg(target)), scope):
+        return Term("prod", body, index, low, high) if scope.at_most(add(low, -1), high) else None
+    return None
+
+
+def _runs(factor: Term, name: Name, scope: Scope) -> list[Run]:
+    """A power of a product, as runs that each hold one member at the index itself."""
+    base, exponent = base_and_exponent(factor)
+    if base.op != "prod" or base.args[3] is INFINITY or any(e.names for e in base.args[2:]):
+        raise Undecided(f"there is no rule for this function of a range of {name.text}")
+    body, index, inner = scope.enter(base)
+    low, high = base.args[2:]
+    if not (is_integer(exponent) or all(inner.holds(part, NONNEG) for part in factors(body))):
+        raise Undecided("a product whose factors may be negative is raised to a power")
+    if not scope.decide(add(high, 1, neg(low)), NONNEG):
+        return []
+    runs, at = [], fresh("j", "integer")
+    for part in factors(body):
+        shifts = {sub(member.args[2], index) for member in _members(part, name)} or {ZERO}
+        shift = shifts.pop()
+        if shifts or index in shift.free or not shift.free <= base.free:
+            raise Undecided(f"a factor of a product joins several members of {name.text}")
+        moved = put(power(part, exponent), {index: sub(at, shift)})
+        runs.append(Run(moved, at, (add(low, shift), add(high, shift))))
+    return runs
+
+
+def _by_segments(runs: list[Run], rest: Term, name: Name, scope: Scope) -> Term:
+    """Integrate the runs, except at the members that stand alone in `rest`."""
+    use("independence")
+    singles = [(member.args[2], member.args[2]) for member in _members(rest, name)]
+    segments = Segments([run.span for run in runs] + singles, scope)
+    alone = {segments.covered(span)[0] for span in singles}
+    parts = [rest]
+    for segment in range(len(segments)):
+        here = [run for run in runs if segment in segments.covered(run.span)]
+        low, high = segments.span(segment)
+        if here and segment in alone:
+            parts.append(evaluate.settle(mul(*[run.at(low) for run in here]), scope))
+        elif here:
+            parts.append(cases.over_range("prod", _member_mean(here, name), low, high, scope))
+    return mul(*parts)
+
+
+def _member_mean(runs: list[Run], name: Name) -> cases.Body:
+    def at(index: Term, scope: Scope) -> Term:
+        body = evaluate.settle(mul(*[run.at(index) for run in runs]), scope)
+        body, members = _identified(body, name, scope)
+        if not members:
+            return body
+        if not expectation.is_tame(body) and not expectation.has_one_sign(body, scope):
+            raise Undecided("a product could not be shown to converge absolutely")
+        return expectation.piecewise(lambda: expectation.integrate(body, members[0], scope))
+
+    return at

@@ -1,0 +1,149 @@
+"""The search for antidifferences. Nothing here is trusted: `sums` checks what it finds."""
+
+from math import comb, factorial
+
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import NEG, POS
+from dpexact.kernel.normal import expanded, factor_list, linear_in, normal, polynomial_in
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, int_of, mul, natural_of, neg, power, put, sub
+from dpexact.model.errors import Undefined
+from dpexact.model.terms import ONE, ZERO, Term, num, walk
+
+MAX_DEGREE = 40
+
+
+def is_rational(term: Term, index: Term) -> bool:
+    return all(
+        t is index or t.op in ("add", "mul") or t.op == "pow" and int_of(t.args[1]) is not None
+        for t in walk(term, lambda t: index in t.free)
+        if index in t.free
+    )
+
+
+def gosper(ratio: Term, j: Term, scope: Scope) -> Term | None:
+    """R with R t as the antidifference of t, where t(j + 1)/t(j) is the given rational function.
+
+    With ratio = a(j)/b(j) * c(j + 1)/c(j), solve a(j) x(j + 1) - b(j - 1) x(j) = c(j).
+    """
+    a, b, c = _gosper_form(ratio, j, scope)
+    b = put(b, {j: add(j, -1)})
+    polys = [polynomial_in(term, j, scope) for term in (a, b, c)]
+    if not all(polys):
+        return None
+    top, bottom, right = [poly or [] for poly in polys]
+    degree = _degree(top, bottom, right, scope)
+    if not 0 <= degree <= MAX_DEGREE:
+        return None
+    columns = [_image(top, bottom, k) for k in range(degree + 1)]
+    solution = _solve(columns, dict(enumerate(right)), scope)
+    if solution is None:
+        return None
+    return div(mul(b, add(*[mul(x, power(j, k)) for k, x in enumerate(solution)])), c)
+
+
+def _gosper_form(ratio: Term, j: Term, scope: Scope) -> tuple[Term, Term, Term]:
+    coefficient, found = factor_list(ratio, scope)
+    above = [f for f, n in found if j in f.free for _ in range(n)]
+    below = [f for f, n in found if j in f.free for _ in range(-n)]
+    scale, c = mul(coefficient, *[power(f, n) for f, n in found if j not in f.free]), ONE
+    for top in list(above):
+        shifts = [(h, f) for f in below if (h := _shift_between(top, f, j, scope))]
+        if shifts:
+            h, bottom = min(shifts, key=lambda pair: pair[0])
+            above.remove(top)
+            below.remove(bottom)
+            scale = mul(scale, normal(div(top, put(bottom, {j: add(j, h)})), scope))
+            c = mul(c, *[put(bottom, {j: add(j, i)}) for i in range(h)])
+    return mul(scale, *above), mul(*below), c
+
+
+def _shift_between(top: Term, bottom: Term, j: Term, scope: Scope) -> int | None:
+    """h > 0 with top(j) a multiple of bottom(j + h)."""
+    p, q = polynomial_in(top, j, scope) or [], polynomial_in(bottom, j, scope) or []
+    if len(p) != len(q) or len(p) < 2:
+        return None
+    h = natural_of(normal(div(sub(div(p[-2], p[-1]), div(q[-2], q[-1])), len(p) - 1), scope))
+    if not h or h > MAX_DEGREE:
+        return None
+    return None if j in normal(div(top, put(bottom, {j: add(j, h)})), scope).free else h
+
+
+def _degree(a: list[Term], b: list[Term], c: list[Term], scope: Scope) -> int:
+    if len(a) != len(b) or normal(sub(a[-1], b[-1]), scope) is not ZERO:
+        return len(c) - max(len(a), len(b))
+    special = natural_of(normal(div(sub(b[-2], a[-2]), a[-1]), scope)) if len(a) > 1 else 0
+    return max(len(c) - len(a) + 1, -1 if special is None else special)
+
+
+def _image(a: list[Term], b: list[Term], k: int) -> dict[int, Term]:
+    """The coefficients of a(j) (j + 1)^k - b(j) j^k."""
+    image = {d + k: neg(value) for d, value in enumerate(b)}
+    for d, value in enumerate(a):
+        for i in range(k + 1):
+            image[d + i] = add(image.get(d + i, ZERO), mul(comb(k, i), value))
+    return image
+
+
+def _solve(
+    columns: list[dict[int, Term]], right: dict[int, Term], scope: Scope
+) -> list[Term] | None:
+    """Gaussian elimination; unknowns that are left free are 0."""
+    height = 1 + max(row for column in (*columns, right) for row in column)
+    rows = [[normal(c.get(r, ZERO), scope) for c in (*columns, right)] for r in range(height)]
+    pivots: dict[int, list[Term]] = {}
+    for k in reversed(range(len(columns))):
+        pivot = next((row for row in reversed(rows) if row[k] is not ZERO), None)
+        if pivot is not None:
+            rows = [row for row in rows if row is not pivot]
+            rows = [_eliminated(row, pivot, k, scope) for row in rows]
+            pivots[k] = pivot
+    if any(row[-1] is not ZERO for row in rows):
+        return None
+    solution = [ZERO] * len(columns)
+    for k, row in sorted(pivots.items()):
+        known = add(*[mul(value, x) for value, x in zip(row[:k], solution, strict=False)])
+        solution[k] = normal(div(sub(row[-1], known), row[k]), scope)
+    return solution
+
+
+def _eliminated(row: list[Term], pivot: list[Term], k: int, scope: Scope) -> list[Term]:
+    if row[k] is ZERO:
+        return row
+    spend(20 * len(row))
+    scale = div(row[k], pivot[k])
+    return [normal(sub(x, mul(scale, y)), scope) for x, y in zip(row, pivot, strict=True)]
+
+
+def partial_fractions(body: Term, j: Term, scope: Scope) -> Term | None:
+    """An antidifference of a rational function with linear poles, through polygamma functions."""
+    parts = []
+    for _ in range(MAX_DEGREE):
+        poles = [(f, -n) for f, n in factor_list(body, scope)[1] if n < 0 and j in f.free]
+        if not poles:
+            break
+        factor, order = poles[0]
+        line = linear_in(factor, j, scope)
+        if line is None:
+            return None
+        x = expanded(add(j, div(*line)), scope)
+        try:
+            residue = put(normal(mul(body, power(x, order)), scope), {j: neg(div(*line))})
+            residue = normal(residue, scope)
+        except Undefined:
+            return None
+        parts.append(mul(residue, _pole_sum(x, order, scope)))
+        body = normal(sub(body, div(residue, power(x, order))), scope)
+    if not parts:
+        return None
+    if body is not ZERO:
+        multiple = gosper(normal(div(put(body, {j: add(j, 1)}), body), scope), j, scope)
+        parts.append(normal(mul(multiple or ZERO, body), scope))
+    return add(*parts)
+
+
+def _pole_sum(x: Term, order: int, scope: Scope) -> Term:
+    """T with T(x + 1) - T(x) = x^-order, on the side of 0 where x lies."""
+    if scope.holds(x, NEG) and not scope.holds(x, POS):
+        return div(Term("polygamma", num(order - 1), sub(1, x)), factorial(order - 1))
+    return div(Term("polygamma", num(order - 1), x), (-1) ** (order - 1) * factorial(order - 1))

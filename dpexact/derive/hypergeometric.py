@@ -1,0 +1,113 @@
+"""Classical sums, recognised by the ratio of their terms.
+
+If t(s + 1)/t(s) = z prod (s + a)/((s + 1) prod (s + b)), the sum is t(0) F(a; b; z).
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from dpexact.derive import cases, evaluate, sums
+from dpexact.derive.rules import use
+from dpexact.kernel.facts import NIL, NONNEG, POS
+from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, gamma, mul, neg, power, put, sub
+from dpexact.model.terms import EULER_E, INFINITY, ONE, Term, num
+
+
+class Parameters(NamedTuple):
+    above: list[Term]
+    below: list[Term]
+    z: Term
+
+
+def _parameters(body: Term, ratio: Term, index: Term, low: Term, steps: Scope) -> Parameters | None:
+    """Read the ratio, and check that it carries each term to the next."""
+    coefficient, found = factor_list(ratio, steps)
+    above, below, z, top, bottom = [], [], num(coefficient), num(coefficient), ONE
+    for factor, n in found:
+        top, bottom = (
+            (mul(top, power(factor, n)), bottom) if n > 0 else (top, div(bottom, power(factor, n)))
+        )
+        line = linear_in(factor, index, steps) if index in factor.free else (factor, None)
+        if line is None:
+            return None
+        z = mul(z, power(line[1] or factor, n))
+        if line[1]:
+            above += [expanded(add(low, div(*line)), steps)] * n
+            below += [expanded(add(low, div(*line)), steps)] * -n
+    needed = [power(bottom, -1), z, *above, *below]
+    if not all(sums.is_defined_along(term, index, steps) for term in needed):
+        return None
+    if not is_zero(sub(mul(put(body, {index: add(index, 1)}), bottom), mul(body, top)), steps):
+        return None
+    _take(ONE, below, above)
+    return Parameters(above, below, z)
+
+
+def _take(value: Term, source: list[Term], other: list[Term]) -> None:
+    """Remove a parameter from one list; if it is not there it has cancelled against the other."""
+    source.remove(value) if value in source else other.append(value)
+
+
+def _from_the_next(body: Term, index: Term, low: Term, high: Term, scope: Scope) -> Term | None:
+    """A first term of 0 has no ratio to the next, so the sum starts after it."""
+    if not is_zero(put(body, {index: low}), scope) or scope.memo.get(("skipped", body), 0) > 3:
+        return None
+
+    def at(j: Term, inner: Scope) -> Term:
+        inner.memo["skipped", put(body, {index: j})] = scope.memo.get(("skipped", body), 0) + 1
+        return evaluate.settle(put(body, {index: j}), inner)
+
+    return cases.over_range("sum", at, add(low, 1), high, scope)
+
+
+def finite(
+    body: Term, ratio: Term, index: Term, low: Term, high: Term, scope: Scope
+) -> Term | None:
+    found = _parameters(body, ratio, index, low, scope.between(index, low, add(high, -1)))
+    if found is None:
+        return _from_the_next(body, index, low, high, scope)
+    above, below, z = found
+    n, first = expanded(sub(high, low), scope), put(body, {index: low})
+    _take(neg(n), above, below)
+    if not above and not below:
+        use("binomial_theorem")
+        return mul(first, power(sub(1, z), n))
+    if len(above) == len(below) == 1 and is_zero(sub(z, 1), scope):  # Chu and Vandermonde
+        use("binomial_theorem")
+        return div(
+            mul(first, Term("rising", sub(below[0], above[0]), n)), Term("rising", below[0], n)
+        )
+    return None
+
+
+def infinite(body: Term, ratio: Term, index: Term, low: Term, scope: Scope) -> Term | None:
+    found = _parameters(body, ratio, index, low, scope.between(index, low, INFINITY))
+    if found is None:
+        return _from_the_next(body, index, low, INFINITY, scope)
+    value = _classical(*found, scope)
+    if value is not None:
+        use("calculus")
+    return value and mul(put(body, {index: low}), value)
+
+
+def _classical(above: list[Term], below: list[Term], z: Term, scope: Scope) -> Term | None:
+    z = normal(z, scope)
+    if not above and not below:
+        return power(EULER_E, z)
+    if above == [ONE] and below == [num(2)] and not scope.decide(z, NIL):
+        return div(sub(power(EULER_E, z), 1), z)
+    if len(above) == 2 and len(below) == 1 and z is ONE:  # Gauss
+        (a, b), c = above, below[0]
+        excess = add(c, neg(a), neg(b))
+        if all(scope.decide(x, POS) for x in (excess, c, sub(c, a), sub(c, b))):
+            return div(mul(gamma(c), gamma(excess)), mul(gamma(sub(c, a)), gamma(sub(c, b))))
+    if len(above) != len(below) + 1 or not scope.decide(sub(1, z), POS):
+        return None
+    if len(above) == 1 and scope.decide(add(1, z), POS):
+        return power(sub(1, z), neg(above[0]))
+    if above == [ONE, ONE] and below == [num(2)] and scope.decide(add(1, z), NONNEG):
+        return ONE if scope.decide(z, NIL) else div(Term("log", sub(1, z)), neg(z))
+    return None

@@ -1,0 +1,115 @@
+"""Deciding that a derived term is 0, beyond what one normal form shows."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from dpexact.derive import cases, evaluate
+from dpexact.derive.expansion import expansion
+from dpexact.kernel.facts import NIL, NONNEG, POS, Fact, is_integer
+from dpexact.kernel.normal import factor_list, is_zero, normal, polynomial_in
+from dpexact.kernel.scope import Scope
+from dpexact.kernel.supports import support
+from dpexact.model.algebra import add, div, gamma, int_of, mul, power, put, split_constant, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import HALF, INFINITY, ONE, PI, ZERO, Term, walk
+
+MAX_VALUES = 12  # an integer with no more values than this is tried at each
+
+
+def atoms_of(term: Term) -> list[Term]:
+    """The subterms outside any binder, draw or expectation."""
+    closed = ("sum", "prod", "against", "E", "draw", "given", "member", "part", "normaliser")
+    return list(walk(term, lambda t: t.op not in closed))
+
+
+def is_identity(gap: Term, scope: Scope) -> bool:
+    """Whether a term is 0 throughout the scope. May ask for a split."""
+    if is_zero(gap, scope):
+        return True
+    gap = normal(gap, scope)
+    for rewrite in (_without_half_steps, in_one_sum):
+        if (other := rewrite(gap, scope)) is not gap and is_zero(other, scope):
+            return True
+    for condition in edge_conditions(gap, scope):
+        scope.decide(*condition)
+    return scope.holds(gap, NIL)
+
+
+def edge_conditions(term: Term, scope: Scope) -> Iterator[Fact]:
+    """Conditions that the normal form would have used, had it known them."""
+    yield from cases.open_indicators(term)
+    for atom in atoms_of(term):
+        if atom.op == "rising" or atom.op == "pow" and int_of(atom.args[1]) is None:
+            for factor, _ in factor_list(atom.args[0], scope)[1]:
+                yield from ((factor, NIL), (factor, POS))
+        elif atom.op in ("sum", "prod") and atom.args[3] is not INFINITY:
+            yield add(sub(atom.args[3], atom.args[2]), 1), NONNEG
+        elif atom.op == "indicator":
+            yield atom, NIL
+    for atom in atoms_of(term):
+        if atom.op in ("sym", "member", "part", "draw", "given") and is_integer(atom):
+            yield from _values(atom, scope)
+
+
+def _values(atom: Term, scope: Scope) -> Iterator[Fact]:
+    """Split an integer that has only a few values."""
+    end = support(atom, scope)[0]
+    low = int_of(end.value) if end else None
+    if low is not None and scope.holds(sub(low + MAX_VALUES, atom), NONNEG):
+        for value in range(low, low + MAX_VALUES):
+            yield sub(atom, value), NIL
+
+
+def _without_half_steps(term: Term, scope: Scope) -> Term:
+    """Legendre's duplication: Gamma(x + 1/2) = 2^(1 - 2x) sqrt(pi) Gamma(2x)/Gamma(x)."""
+    changes = {}
+    for atom in atoms_of(term):
+        if atom.op in ("gamma", "polygamma"):
+            constant, x = split_constant(atom.args[-1])
+            if Fraction(constant).denominator == 2 and x is not ZERO:
+                x = add(atom.args[-1], HALF) if constant < 1 else sub(atom.args[-1], HALF)
+                changes[atom] = _duplicated(atom, x, scope)
+    return put(term, changes)
+
+
+def _duplicated(atom: Term, x: Term, scope: Scope) -> Term:
+    """The atom, at x - 1/2 or x + 1/2, through its values at x and at twice the lower."""
+    low = x if is_zero(sub(atom.args[-1], add(x, HALF)), scope) else atom.args[-1]
+    if not scope.holds(low, POS):
+        return atom
+    if atom.op == "gamma":
+        return div(
+            mul(power(2, sub(1, mul(2, low))), power(PI, HALF), gamma(mul(2, low))), gamma(x)
+        )
+    order = atom.args[0]
+    twice = mul(2 ** (order.args[0] + 1), Term("polygamma", order, mul(2, low)))
+    extra = mul(-2, Term("log", add(2))) if order is ZERO else ZERO
+    return add(twice, extra, mul(-1, Term("polygamma", order, x)))
+
+
+def in_one_sum(term: Term, scope: Scope) -> Term:
+    """A combination of sums over one range, as one sum, with any multiple of its length."""
+    runs = [atom for atom in atoms_of(term) if atom.op == "sum"]
+    if not runs or any(run.args[2:] != runs[0].args[2:] for run in runs):
+        return term
+    found = expansion(term, lambda t: any(run in atoms_of(t) for run in runs))
+    rest, (low, high) = found.pop(ONE, ZERO), runs[0].args[2:]
+    if any(monomial not in runs for monomial in found):
+        return term
+    share = ZERO
+    if high.op == "sym" and (by_power := polynomial_in(rest, high, scope)) and len(by_power) == 2:
+        if not scope.at_most(add(low, -1), high):
+            return term
+        share = by_power[1]
+        rest = sub(rest, mul(share, add(sub(high, low), 1)))
+
+    def at(j: Term, inner: Scope) -> Term:
+        parts = [mul(c, put(run.args[0], {run.args[1]: j})) for run, c in found.items()]
+        return normal(evaluate.settle(add(share, *parts), inner), inner)
+
+    try:
+        return add(normal(rest, scope), cases.over_range("sum", at, low, high, scope))
+    except Undecided:
+        return term

@@ -1,0 +1,120 @@
+"""Integrals over intervals and simplices, as means under a uniform or a Gamma law."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dpexact.derive import cases, evaluate, expectation
+from dpexact.derive.events import is_infinite
+from dpexact.derive.normaliser import normaliser
+from dpexact.derive.outcomes import new_draw, released
+from dpexact.derive.rules import note, use
+from dpexact.kernel import vectors
+from dpexact.kernel.defined import demand
+from dpexact.kernel.facts import NIL, POS, Split
+from dpexact.kernel.normal import linear_in, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, mul, neg, power, put, sub, vector
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import EULER_E, HALF, INFINITY, ONE, ZERO, Term, fresh, substitute, walk
+
+if TYPE_CHECKING:
+    from dpexact.derive.evaluate import Evaluator
+
+
+def on_simplex(run: Evaluator, term: Term) -> Term:
+    body, point = term.args
+    draw = evaluate.whole_draw(run, point)
+    shapes = draw.args[1].args[1]
+    size = vectors.length(shapes)
+    demand(size, POS, run.scope, "a simplex has no coordinates")
+    # The coordinates are held fixed while the body is derived, for it may hold expectations.
+    try:
+        function = run(substitute(body, {point: Term("given", point)}))
+    except Split as split:
+        raise cases.unsettled(split) if _holds(split.term, draw) else split from None
+    function = released(function, draw.names)
+    draws = [t for t in walk(function) if t.op == "draw" and t.args[0] is draw.args[0]]
+    if any(t.op == "E" and _holds(t, draw) for t in walk(function)):
+        raise Undecided("an expectation with no closed form is integrated")
+    mean = expectation.integrate(put(function, dict.fromkeys(draws, draw)), draw, run.scope)
+    stretch = power(size, HALF) if term.op == "surface" else ONE
+    result = mul(stretch, normaliser(shapes, run.scope), mean)
+    note("by integration over the simplex", Term("rel", "=", term, result))
+    return result
+
+
+def _holds(term: Term, draw: Term) -> bool:
+    return any(t.op == "draw" and t.args[0] is draw.args[0] for t in walk(term))
+
+
+def on_interval(run: Evaluator, term: Term) -> Term:
+    use("euler_integrals")
+    body, variable, low, high = term.args
+    if is_infinite(low) > 0 or is_infinite(high) < 0:
+        raise Undecided("an integral runs backwards from infinity")
+    if is_infinite(low):
+        middle = ZERO if is_infinite(high) else high
+        mirrored = substitute(body, {variable: Term("neg", variable)})
+        left = run(Term("integral", mirrored, variable, Term("neg", middle), INFINITY))
+        return add(
+            left, run(Term("integral", body, variable, ZERO, high)) if middle is not high else 0
+        )
+    result = _between(run, term, run(low), high if is_infinite(high) else run(high))
+    note("by Euler's integrals", Term("rel", "=", term, result))
+    return result
+
+
+def _between(run: Evaluator, term: Term, low: Term, high: Term) -> Term:
+    scope, x = run.scope, fresh("x")
+    if high is not INFINITY and not scope.decide(sub(high, low), POS):
+        return ZERO if scope.decide(sub(high, low), NIL) else neg(_between(run, term, high, low))
+    ends = [sub(x, low)] + ([] if high is INFINITY else [sub(high, x)])
+    inner = Scope((*scope.facts, *[(normal(end, scope), POS) for end in ends]), scope.known)
+    try:
+        function = run.within(inner)(substitute(term.args[0], {term.args[1]: x}))
+    except Split as split:
+        if x not in split.term.free:
+            raise
+        cut = _root(split, x, low, high, scope)
+        return add(_between(run, term, low, cut), _between(run, term, cut, high))
+    if any(t.op in ("E", "draw", "given") and x in t.free for t in walk(function)):
+        raise Undecided("a variable of integration is a parameter of a random variable")
+    if high is INFINITY:
+        return _to_infinity(normal(function, inner), x, low, scope)
+    unit = new_draw("t", "Dirichlet", vector([ONE, ONE]))
+    width = sub(high, low)
+    return mul(
+        width, _mean(function, x, add(low, mul(width, Term("part", unit, ONE))), unit, scope)
+    )
+
+
+def _root(split: Split, x: Term, low: Term, high: Term, scope: Scope) -> Term:
+    """The point inside the interval at which a linear condition changes."""
+    line = linear_in(split.term, x, scope)
+    if line is not None and not scope.decide(line[1], NIL):
+        cut = normal(neg(div(*line)), scope)
+        if scope.decide(sub(cut, low), POS) and (
+            high is INFINITY or scope.decide(sub(high, cut), POS)
+        ):
+            return cut
+    raise cases.unsettled(split)
+
+
+def _mean(function: Term, x: Term, value: Term, draw: Term, scope: Scope) -> Term:
+    function = evaluate.settle(put(function, {x: value}), scope)
+    if not expectation.is_tame(function):
+        function = normal(function, scope)
+    return expectation.integrate(function, draw, scope)
+
+
+def _to_infinity(function: Term, x: Term, low: Term, scope: Scope) -> Term:
+    """With an exponential factor it is a Gamma integral; else x = low + t/(1 - t) gives a Beta."""
+    if any(t.op == "pow" and x in t.args[1].free for t in walk(function)):
+        unit = new_draw("t", "Gamma", ONE, ONE)
+        weighed = mul(function, power(EULER_E, sub(x, low)))
+        return _mean(weighed, x, add(low, unit), unit, scope)
+    unit = new_draw("t", "Dirichlet", vector([ONE, ONE]))
+    t = Term("part", unit, ONE)
+    weighed = mul(function, power(add(1, sub(x, low)), 2))
+    return _mean(weighed, x, add(low, div(t, sub(1, t))), unit, scope)

@@ -1,0 +1,122 @@
+"""Limits: the parameter is written through one that goes to infinity."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar
+
+from dpexact.derive import cases, expectation, series
+from dpexact.derive.events import is_infinite
+from dpexact.derive.growth import Growth
+from dpexact.derive.rules import note, use
+from dpexact.kernel.defined import is_defined
+from dpexact.kernel.facts import NIL, NONNEG, Split, fact_of
+from dpexact.kernel.bounds import range_facts
+from dpexact.kernel.normal import is_zero, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, mul, put, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import INFINITY, ZERO, Term, fresh, substitute, walk
+
+if TYPE_CHECKING:
+    from dpexact.derive.evaluate import Evaluator
+
+T = TypeVar("T")
+
+
+def limit_of(run: Evaluator, term: Term) -> Term:
+    use("calculus")
+    body, variable, target, *domain = term.args
+    kind, values = variable.args[0].kind, []
+    if kind == "integer" and not is_infinite(target):
+        raise Undecided("a whole number can only tend to infinity")
+    far = fresh("T", kind, low=1)
+    paths = [mul(side, far) for side in [is_infinite(target)] if side]
+    for path in paths or [add(run(target), div(side, far)) for side in (1, -1)]:
+        if _stays_inside(variable, domain, path, far, run):
+
+            def along(scope: Scope, path: Term = path) -> Term:
+                return at_infinity(
+                    run.within(scope)(substitute(body, {variable: path})), far, scope
+                )
+
+            values.append(eventually(along, far, run.scope))
+    if not values:
+        raise Undefined("a parameter tends to a value that its domain does not reach")
+    if len(values) == 2 and not run.scope.decide(sub(*values), NIL):
+        raise Undefined("its limits from the left and from the right differ")
+    note("in the limit", Term("rel", "=", term, values[0]))
+    return values[0]
+
+
+def _stays_inside(
+    variable: Term, domain: list[Term], path: Term, far: Term, run: Evaluator
+) -> bool:
+    if any(event.op != "rel" for event in domain):
+        raise Undecided("the domain of a limit must be given by relations")
+    moved = [substitute(event, {variable: path}) for event in domain]
+    facts = [fact_of(Term("rel", e.args[0], run(e.args[1]), run(e.args[2]))) for e in moved]
+    if any(signs == NIL for _, signs in facts):
+        raise Undecided("an assumed equation ties the parameter that moves to others")
+    facts += [(put(gap, {variable: path}), signs) for gap, signs in range_facts(variable, Scope())]
+    return all(Growth(far, run.scope).sign(gap) & signs for gap, signs in facts)
+
+
+def eventually(compute: Callable[[Scope], T], far: Term, scope: Scope) -> T:
+    """Compute for all large values of `far`: a condition on it is settled by its growth."""
+    for _ in range(cases.MAX_DEPTH):
+        try:
+            return compute(scope)
+        except Split as split:
+            if far not in split.term.free:
+                raise
+            narrower = scope.assume(split.term, Growth(far, scope).sign(split.term))
+            if narrower is None or narrower is scope:
+                raise cases.unsettled(split) from None
+            scope = narrower
+    raise Undecided("it has too many cases")
+
+
+def at_infinity(term: Term, far: Term, scope: Scope) -> Term:
+    """The limit of a derived term."""
+    use("calculus")
+    for condition in cases.open_indicators(term):
+        if far in condition[0].free and not condition[0].names:
+            scope = scope.assume(condition[0], Growth(far, scope).sign(condition[0])) or scope
+    term = normal(term, scope)
+    if far not in term.free:
+        return term
+    ranges = {
+        t: None for t in walk(term, _is_arithmetic) if t.op in ("sum", "prod") and far in t.free
+    }
+    limit = Growth(far, scope, {t: _of_range(t, far, scope) for t in ranges}).limit(term)
+    if not is_defined(limit, scope) and limit.names:
+        raise Undecided("a random limit may be undefined")
+    return limit
+
+
+def _is_arithmetic(term: Term) -> bool:
+    return term.op in ("add", "mul", "pow")
+
+
+def _of_range(run: Term, far: Term, scope: Scope) -> Term:
+    """The finite limit of a sum or a product whose end goes to infinity."""
+    body, index, _ = scope.enter(run)
+    low, high = run.args[2:]
+    if far in body.free or far in low.free or far in sub(high, far).free:
+        raise Undecided("there is no rule for the limit of this sum or product")
+    outer = scope.without(far)
+    if run.op == "sum":
+        return expectation.piecewise(
+            lambda: series.infinite_sum(
+                body, index, low, outer, outer.between(index, low, INFINITY)
+            )
+        )
+    inner = outer.between(index, low, INFINITY)
+    # A product of factors in [0, 1] decreases, so it tends to 0 if its mean does.
+    if run.names and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG):
+        quiet = scope.without_outcomes()
+        if is_zero(at_infinity(expectation.expectation(run, quiet), far, quiet), quiet):
+            use("monotonicity")
+            return ZERO
+    raise Undecided("there is no rule for the limit of this product")

@@ -1,0 +1,114 @@
+"""Random terms: which draws they hold, and what is true of them almost surely."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+from dpexact.derive import expectation
+from dpexact.kernel import atoms
+from dpexact.kernel.defined import demand_defined
+from dpexact.kernel.facts import ANY, NIL, Split
+from dpexact.kernel.normal import normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import build, factors, mul
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import BINDERS, Name, Term, rebound, renewed, walk
+
+
+@lru_cache(maxsize=50_000)
+def draws_of(term: Term) -> frozenset[Term]:
+    """The draws that a derived term is a function of, without those inside their laws."""
+    if not term.names:
+        return frozenset()
+    if term.op == "draw":
+        return frozenset({term})
+    if term.op == "E":
+        raise Undecided("it averages a conditional expectation that has no closed form")
+    return frozenset().union(*{draws_of(child) for child in term.children})
+
+
+def apart(term: Term, involved: Callable[[Term], bool]) -> tuple[Term, Term]:
+    """A product as the factors that are not involved, and those that are."""
+    groups: tuple[list[Term], list[Term]] = [], []
+    for factor in factors(term):
+        groups[involved(factor)].append(factor)
+    return mul(*groups[0]), mul(*groups[1])
+
+
+def holding(draw: Term) -> Callable[[Term], bool]:
+    return lambda term: draw in draws_of(term)
+
+
+def random_nodes(term: Term) -> list[Term]:
+    """The random subterms, down to the draws."""
+    return [t for t in walk(term, lambda t: bool(t.names) and t.op != "draw") if t.names]
+
+
+def assign(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Replace random subterms, leaving observed values and closed expectations alone."""
+    done = dict(values)
+    incoming = frozenset().union(*[value.free for value in values.values()])
+
+    def visit(node: Term) -> Term:
+        if node not in done and node.names:
+            source = node
+            if node.op in BINDERS and node.args[1] in incoming:
+                source = rebound(node, renewed(node.args[1]))
+            args = tuple([visit(arg) if type(arg) is Term else arg for arg in source.args])
+            done[node] = node if args == source.args else build(node.op, *args)
+        return done.get(node, node)
+
+    return visit(term)
+
+
+def released(term: Term, names: frozenset[Name]) -> Term:
+    """Make the observed values of some variables random again."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node not in done:
+            args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
+            if node.op == "given" and node.args[0].names & names:
+                done[node] = args[0]
+            else:
+                done[node] = node if args == node.args else build(node.op, *args)
+        return done[node]
+
+    return visit(term)
+
+
+def new_draw(text: str, law: str, *parameters: Term) -> Term:
+    return Term("draw", Name(text), Term("law", law, *parameters))
+
+
+def chance(term: Term, signs: int, scope: Scope) -> Term:
+    """The probability that the sign of a random term is among `signs`."""
+    scope = scope.without_outcomes()
+    return normal(expectation.expectation(atoms.indicator(term, signs, scope), scope), scope)
+
+
+def demand_almost_surely(node: Term, scope: Scope) -> None:
+    """Check a node's side conditions in each random case that has a positive probability."""
+    try:
+        demand_defined(node, scope)
+    except Split as split:
+        if not split.term.names:
+            raise
+        for signs in (ANY ^ split.signs, split.signs):
+            case = scope.assume(split.term, signs)
+            if case is scope:
+                raise
+            if case is not None and not _is_fine(node, case):
+                if scope.without_outcomes() is not scope:
+                    raise
+                if not scope.decide(chance(split.term, signs, scope), NIL):
+                    demand_almost_surely(node, case)
+
+
+def _is_fine(node: Term, scope: Scope) -> bool:
+    try:
+        demand_defined(node, scope)
+    except (Split, ValueError, Undecided):
+        return False
+    return True

@@ -1,0 +1,146 @@
+"""Polynomials in the parts of a Dirichlet vector, integrated inside FLINT."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cache
+from itertools import product
+from math import comb, factorial, prod
+
+from flint import fmpq, fmpq_series
+
+from dpexact.derive import dirichlet
+from dpexact.derive.outcomes import holding, random_nodes
+from dpexact.derive.rules import is_on, use
+from dpexact.kernel import vectors
+from dpexact.kernel.budget import spend
+from dpexact.kernel.precision import working_precision
+from dpexact.kernel.ring import Ring, coefficients, from_flint, times, to_flint
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factors,
+    mul,
+    natural_of,
+    power,
+)
+from dpexact.model.terms import ONE, Term, num
+
+MANY_PARTS = 12  # with more, products of linear forms are not multiplied out
+
+
+def degree(term: Term, involved: Callable[[Term], bool]) -> int | None:
+    """An upper bound on the degree in some variables; None if it is no polynomial in them."""
+
+    @cache
+    def visit(node: Term) -> int | None:
+        if not involved(node) or node.op in ("part", "draw"):
+            return int(involved(node))
+        if node.op == "pow":
+            n, inner = natural_of(node.args[1]), visit(node.args[0])
+            return None if n is None or inner is None else n * inner
+        if node.op == "sum":
+            return visit(node.args[0])
+        degrees = [visit(arg) for arg in node.args] if node.op in ("add", "mul") else [None]
+        return None if None in degrees else (max if node.op == "add" else sum)(degrees)  # type: ignore
+
+    return visit(term)
+
+
+def integrate(term: Term, draw: Term, scope: Scope) -> Term | None:
+    """The mean of a polynomial in parts at fixed positions; None for any other term."""
+    nodes = [node for node in random_nodes(term) if holding(draw)(node)]
+    parts = [node for node in nodes if node.op == "part"]
+    if (
+        not is_on("moments")
+        or degree(term, holding(draw)) is None
+        or any(t.op == "sum" for t in nodes)
+    ):
+        return None
+    if any(part.args[1].op != "num" for part in parts):
+        return None
+    shapes = dirichlet.shapes_of(draw)
+    total = dirichlet.total_shape(draw, (ONE, vectors.length(shapes)), scope)
+    shape = {part: vectors.entry(shapes, part.args[1], scope) for part in parts}
+    powers = [base_and_exponent(factor) for factor in factors(term)]
+    if is_on("urn") and all(degree(base, holding(draw)) == 1 for base, _ in powers):
+        heavy = comb(len(parts) + (degree(term, holding(draw)) or 0), len(parts)) > 2000
+        if heavy or len(parts) > MANY_PARTS:
+            return _of_linear_forms(powers, draw, total, scope)
+    use("moments")
+    return _by_rising_powers(term, shape, total, holding(draw))
+
+
+def _by_rising_powers(
+    term: Term, shape: dict[Term, Term], total: Term, involved: Callable[[Term], bool]
+) -> Term:
+    """Replace each X^k by rising(a, k) t^k, and then each t^d by 1/rising(total, d)."""
+    ring = Ring([term, *shape.values()], atomic=lambda node: not involved(node), spare=1)
+    poly, t = ring.quotient(term).top, ring.context.gen(len(ring.atoms))
+    for part, a in shape.items():
+        by_power, start = coefficients(poly, ring.position[part]), ring.quotient(a).top
+        poly = 0 * t
+        for k in reversed(range(len(by_power))):
+            poly = by_power[k] + times(poly, t * (start + k))
+    by_degree = enumerate(coefficients(poly, len(ring.atoms)))
+    return add(*[div(ring.term(top), Term("rising", total, num(d))) for d, top in by_degree if top])
+
+
+def _of_linear_forms(
+    powers: list[tuple[Term, Term]], draw: Term, total: Term, scope: Scope
+) -> Term:
+    """A Dirichlet vector is a Dirichlet process on its positions, and a linear form an average."""
+    forms = [dirichlet.linear_form(base, draw, scope) or [] for base, _ in powers]
+    segments = dirichlet.segments_of(forms, draw, scope)
+    shapes = [dirichlet.total_shape(draw, segments.span(i), scope) for i in range(len(segments))]
+    weights = [dirichlet.weights_of(form, segments) for form in forms]
+    counts = tuple(exponent.args[0] for _, exponent in powers)
+    if len(forms) == 1 and all(number.op == "num" for number in (*shapes, *weights[0])):
+        return _by_series(shapes, weights[0], counts[0], total)
+
+    def base_moment(block: tuple[int, ...]) -> Term:
+        spend(30 * len(shapes) * len(block))
+        columns = zip(shapes, *weights, strict=True)
+        return add(*[mul(a, *map(power, values, block)) for a, *values in columns])
+
+    return joint_moment(counts, base_moment, total)
+
+
+def _by_series(shapes: list[Term], weights: list[Term], n: int, total: Term) -> Term:
+    """E[(sum c X)^n] = n!/rising(total, n) [t^n] exp(sum_k t^k/k sum_i a_i c_i^k)."""
+    use("urn")
+    spend(n * len(shapes) * (1 + n / 1000) + n**3 / 500)
+    values = [to_flint(weight.args[0]) for weight in weights]
+    terms, logarithm = [to_flint(shape.args[0]) for shape in shapes], [fmpq(0)]
+    for k in range(1, n + 1):
+        terms = [term * value for term, value in zip(terms, values, strict=True)]
+        logarithm.append(sum(terms, fmpq(0)) / k)
+    with working_precision(53, terms=n + 1):
+        coefficient = fmpq_series(logarithm, prec=n + 1).exp()[n]
+    return div(mul(factorial(n), from_flint(coefficient)), Term("rising", total, num(n)))
+
+
+def joint_moment(
+    counts: tuple[int, ...], base_moment: Callable[[tuple[int, ...]], Term], total: Term
+) -> Term:
+    """E prod F(f_i)^(n_i), for F ~ DP(alpha), from alpha(prod f_i^(b_i)) = base_moment(b).
+
+    The urn seats the draws in blocks, and a block of b draws weighs (b - 1)! alpha(their product).
+    The recursion chooses the block of one fixed draw, so no partition is ever listed.
+    """
+    use("urn")
+    spend(25 * prod((n + 1) * (n + 2) // 2 for n in counts))
+    weight = cache(lambda block: mul(factorial(sum(block) - 1), base_moment(block)))
+    sums = {(0,) * len(counts): ONE}
+    for state in list(product(*[range(n + 1) for n in counts]))[1:]:
+        first = next(i for i, n in enumerate(state) if n)
+        others = [n - (i == first) for i, n in enumerate(state)]
+        terms = []
+        for joining in product(*[range(n + 1) for n in others]):
+            block = tuple(b + (i == first) for i, b in enumerate(joining))
+            left = tuple(n - b for n, b in zip(state, block, strict=True))
+            terms.append(mul(prod(map(comb, others, joining)), weight(block), sums[left]))
+        sums[state] = add(*terms)
+    return div(sums[counts], Term("rising", total, num(sum(counts))))

@@ -1,0 +1,167 @@
+"""The binomial theorem, for symbolic powers of sums of Dirichlet parts."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from dpexact.derive import cases, dirichlet, evaluate, expectation
+from dpexact.derive.expansion import expansion
+from dpexact.derive.outcomes import assign, holding
+from dpexact.derive.rules import use
+from dpexact.derive.segments import Span
+from dpexact.kernel.facts import NONNEG, NONPOS, is_integer, law_name
+from dpexact.kernel.normal import factor_list, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factorial,
+    factors,
+    mul,
+    natural_of,
+    power,
+    put,
+    sub,
+)
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import ONE, ZERO, Term, fresh
+from dpexact.model.text import text
+
+
+def integrate(term: Term, draw: Term, scope: Scope) -> Term:
+    """Expand one whole power of a sum that is in the way."""
+    parts = factors(term)
+    sums = [f for f in parts if _is_whole_power_of_sum(f, draw, scope)]
+    if len(parts) == 1 and (uniform := _of_distribution_function(term, draw)) is not None:
+        return uniform
+    if not sums:
+        raise Undecided(f"there is no rule for the mean of {text(term, arrange=True)}")
+    chosen = min(
+        sums,
+        key=lambda f: (
+            dirichlet.is_group(base_and_exponent(f)[0], draw, scope),
+            f.op == "pow" and f.args[1].op != "num",
+        ),
+    )
+    base, n = base_and_exponent(chosen)
+    rest = mul(*[factor for factor in parts if factor is not chosen])
+    left, right = _halves(base, draw, scope)
+    use("binomial_theorem")
+
+    def at(s: Term, inner: Scope) -> Term:
+        expanded_term = mul(_ways(s, sub(n, s)), power(left, s), power(right, sub(n, s)))
+        return expectation.integrate(mul(rest, expanded_term), draw, inner)
+
+    return expectation.piecewise(lambda: cases.over_range("sum", at, ZERO, n, scope))
+
+
+def _of_distribution_function(term: Term, draw: Term) -> Term | None:
+    """A Beta variable put into its own distribution function is uniform."""
+    base, exponent = base_and_exponent(term)
+    shapes = dirichlet.shapes_of(draw).args
+    if base.op != "betainc" or natural_of(exponent) is None or len(shapes) != 2:
+        return None
+    x = Term("part", draw, ONE)
+    own = base.args in ((x, *shapes), (sub(1, x), *shapes[::-1]))
+    return div(1, add(exponent, 1)) if own else None
+
+
+def _ways(s: Term, r: Term) -> Term:
+    return div(factorial(add(s, r)), mul(factorial(s), factorial(r)))
+
+
+def _is_whole_power_of_sum(factor: Term, draw: Term, scope: Scope) -> bool:
+    base, exponent = base_and_exponent(factor)
+    whole = is_integer(exponent) and not holding(draw)(exponent) and scope.holds(exponent, NONNEG)
+    return whole and base.op == "add" and _halves(base, draw, scope)[1] is not ZERO
+
+
+def _halves(base: Term, draw: Term, scope: Scope) -> tuple[Term, Term]:
+    """A sum as two terms, positive ones where that can be arranged."""
+    found = expansion(base, holding(draw))
+    monomial = max(found, key=lambda m: (m is not ONE, m.order))
+    slope = normal(found[monomial], scope)
+    form = dirichlet.linear_form(base, draw, scope)
+    if form is not None and (ONE not in found or any(scope.holds(c, NONPOS) for _, c in form)):
+        return _by_segments(form, draw, scope)
+    others = add(*[mul(c, m) for m, c in found.items() if m is not monomial])
+    return mul(slope, monomial), normal(others, scope) if len(found) == 2 else others
+
+
+def _by_segments(form: "dirichlet.LinearForm", draw: Term, scope: Scope) -> tuple[Term, Term]:
+    segments = dirichlet.segments_of([form], draw, scope)
+    terms = []
+    for i, weight in enumerate(dirichlet.weights_of(form, segments)):
+        if (weight := normal(weight, scope)) is not ZERO:
+            (low, high), j = segments.span(i), fresh("j", "integer")
+            if segments.is_single(i):
+                terms.append(mul(weight, Term("part", draw, low)))
+            elif low.op == "num" and high.op == "num":
+                terms += [
+                    mul(weight, Term("part", draw, add(p)))
+                    for p in range(low.args[0], high.args[0] + 1)
+                ]
+            else:
+                terms.append(mul(weight, Term("sum", Term("part", draw, j), j, low, high)))
+    return add(*terms[:1]), add(*terms[1:])
+
+
+def over_products_of_sums(term: Term, draw: Term, scope: Scope) -> Term | None:
+    """E[rest * prod (A_j + B_j)^(n_j)], with a binomial index s[j] for each j.
+
+    It closes when the mean is a product over j of terms in s[j], times one that is free of s.
+    """
+    products = [f for f in factors(term) if f.op == "prod" and holding(draw)(f)]
+    if law_name(draw) != "Dirichlet" or len(products) != 1:
+        return None
+    body, j, inner = scope.enter(products[0])
+    base, n = base_and_exponent(body)
+    if base.op != "add" or not is_integer(n) or not inner.holds(n, NONNEG):
+        return None
+    fixed, moving = ZERO, ZERO
+    for monomial, c in expansion(base, holding(draw)).items():
+        fixed, moving = (
+            (add(fixed, c), moving) if monomial is ONE else (fixed, add(moving, mul(c, monomial)))
+        )
+    use("binomial_theorem")
+    s, r = (fresh(name, "integer", low=0, family=True) for name in "sr")
+    s_j, r_j = Term("member", s, j), Term("member", r, j)
+    one_term = mul(
+        _ways(s_j, r_j), power(normal(moving, inner), s_j), power(normal(fixed, inner), r_j)
+    )
+    low, high = products[0].args[2:]
+    run = evaluate.settle(Term("prod", one_term, j, low, high), scope)
+    mean = expectation.expect(assign(term, {products[0]: run}), scope)
+    return _summed_by_cell(mean, (s, r), lambda at: put(n, {j: at}), (low, high), scope)
+
+
+def _summed_by_cell(
+    mean: Term, families: tuple[Term, Term], total: Callable[[Term], Term], span: Span, scope: Scope
+) -> Term:
+    s, r = families
+    coefficient, found = factor_list(mean, scope)
+    in_cells = [
+        (f, e) for f, e in found if f.op == "prod" and f.args[2:] == span and f.free & {s, r}
+    ]
+    outside = mul(coefficient, *[power(f, e) for f, e in found if (f, e) not in in_cells])
+
+    def remainder(node: Term, _: Scope) -> Term | None:
+        if node.op != "member" or node.args[0] is not r:
+            return None
+        return sub(total(node.args[1]), Term("member", s, node.args[1]))
+
+    outside = normal(evaluate.settle(outside, scope, remainder), scope)
+
+    def cell(j: Term, cell_scope: Scope) -> Term:
+        body = mul(*[power(put(f.args[0], {f.args[1]: j}), e) for f, e in in_cells])
+
+        def at(k: Term, _: Scope) -> Term:
+            return put(body, {Term("member", s, j): k, Term("member", r, j): sub(total(j), k)})
+
+        return cases.over_range("sum", at, ZERO, total(j), cell_scope)
+
+    result = mul(outside, cases.over_range("prod", cell, *span, scope))
+    if result.free & {s, r}:
+        raise Undecided("a product of binomial sums does not separate")
+    return result

@@ -1,0 +1,48 @@
+"""Closed forms of products."""
+
+from __future__ import annotations
+
+from dpexact.derive import cases, evaluate, series
+from dpexact.kernel.facts import NIL, POS, is_integer
+from dpexact.kernel.normal import linear_in, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, neg, power, put
+from dpexact.model.terms import INFINITY, ONE, Term
+
+
+def product(body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope) -> Term:
+    """The product over a range that is not empty; `inner` is the scope with the index in it."""
+    if high is INFINITY:
+        return series.infinite_product(body, index, low, scope)
+    if not body.names:
+        body = normal(body, inner)
+    closed, left = [], []
+    for factor in factors(body):
+        value = _of_factor(factor, index, low, high, scope, inner)
+        closed.append(value or ONE)
+        left.append(ONE if value else factor)
+    rest = mul(*left)
+    return mul(*closed, ONE if rest is ONE else Term("prod", rest, index, low, high))
+
+
+def _of_factor(
+    factor: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope
+) -> Term | None:
+    base, exponent = base_and_exponent(factor)
+    count = add(high, neg(low), 1)
+    if index not in base.free:
+
+        def at(j: Term, where: Scope) -> Term:
+            return evaluate.settle(put(exponent, {index: j}), where)
+
+        return power(base, cases.over_range("sum", at, low, high, scope))
+    if index in exponent.free or base.names or base.op not in ("add", "sym"):
+        return None
+    line = linear_in(base, index, inner)
+    if line is None or not (is_integer(exponent) or inner.holds(base, POS)):
+        return None
+    if scope.decide(line[1], NIL):
+        return power(line[0], mul(exponent, count))
+    # prod (c + d j) = d^count rising(c/d + low, count)
+    whole = mul(power(line[1], count), Term("rising", add(div(*line), low), count))
+    return power(whole, exponent)

@@ -1,0 +1,144 @@
+"""The named rules, and the record of those that a derivation uses."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+
+from dpexact.model.errors import Undecided
+from dpexact.model.results import Line
+from dpexact.model.terms import Term
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule with a `statement` is proved in the bundled proofs; the others are taken as given."""
+
+    summary: str
+    statement: str = ""
+    needs: tuple[str, ...] = ()
+
+
+RULES = {
+    "algebra": Rule("identities and signs, decided in the normal form"),
+    "binomial_theorem": Rule("the binomial theorem, for ordinary and for rising powers"),
+    "telescoping": Rule("a sum of differences telescopes"),
+    "calculus": Rule("limits, classical series, and differentiation under the integral"),
+    "euler_integrals": Rule("Euler's Beta and Gamma integrals, Fubini and changes of variables"),
+    "definition": Rule("the definition of a law"),
+    "linearity": Rule("expectation is linear"),
+    "monotonicity": Rule("sums and expectations keep inequalities"),
+    "independence": Rule("the expectation of independent factors is a product"),
+    "bayes": Rule("Bayes' rule"),
+    "tower": Rule("the tower rule"),
+    "induction": Rule("induction"),
+    "moments_determine": Rule("moments determine a bounded or Gamma law, as a transform does any"),
+    "partitions_determine": Rule("finite partitions determine the law of a random measure"),
+    "finite_moments": Rule("an abstract measure is taken to have the moments that are written"),
+    "normaliser": Rule(
+        "the integral of a monomial over the simplex",
+        """let m natural; assume m >= 1; let a[j] > 0
+        claim integral(prod(x[j]^(a[j] - 1), j = 1..m), simplex(x[1..m]))
+            = prod(Gamma(a[j]), j = 1..m)/Gamma(sum(a[j], j = 1..m))""",
+    ),
+    "moments": Rule(
+        "the mixed moments of a Dirichlet vector",
+        """let m natural; assume m >= 1; let a[j], b[j] > 0
+        X[1..m] ~ Dirichlet(a[1..m])
+        claim E[prod(X[j]^(b[j] - a[j]), j = 1..m)]
+            = (prod(Gamma(b[j])/Gamma(a[j]), j = 1..m)
+               * Gamma(sum(a[j], j = 1..m))/Gamma(sum(b[j], j = 1..m)))""",
+        ("normaliser",),
+    ),
+    "splitting": Rule(
+        "a part split by an independent Dirichlet vector leaves a Dirichlet vector",
+        """let k, m natural; assume k >= 1; let a[j], b[j] > 0
+        (S, Y[1..m]) ~ Dirichlet(sum(a[j], j = 1..k), b[1..m])
+        V[1..k] ~ Dirichlet(a[1..k])
+        claim (S V[1..k], Y[1..m]) ~ Dirichlet(a[1..k], b[1..m])""",
+        ("moments",),
+    ),
+    "gamma_shares": Rule(
+        "independent Gamma variables are their total times an independent Dirichlet vector",
+        """let m natural; assume m >= 1; let a[j], r > 0
+        g[j] ~ Gamma(a[j], r)
+        T ~ Gamma(sum(a[j], j = 1..m), r)
+        X[1..m] ~ Dirichlet(a[1..m])
+        claim same_law(g[1..m], T X[1..m])""",
+        ("moments",),
+    ),
+    "posterior": Rule(
+        "draws from a Dirichlet process add point masses to its parameter",
+        """let M > 0; let n natural; measure F0
+        F ~ DP(M, F0); x[i] ~ F
+        claim F | x[1..n] ~ DP(M F0 + sum(delta(x[i]), i = 1..n))""",
+        ("moments",),
+    ),
+    "urn": Rule(
+        "draws from a Dirichlet process follow the Polya urn",
+        """let M > 0; let n natural; measure F0; set A
+        F ~ DP(M, F0); x[i] ~ F
+        claim P[x[n+1] in A | x[1..n]] = (M F0(A) + sum(indicator(x[i] in A), i = 1..n))/(M + n)""",
+        ("posterior",),
+    ),
+    "restaurant": Rule(
+        "under a base with no atoms, draw n + 1 is new with chance M/(M + n), whatever came before",
+        """let M > 0; let n natural; measure F0 nonatomic
+        F ~ DP(M, F0); x[i] ~ F
+        claim E[prod(indicator(x[n+1] != x[i]), i = 1..n) | x[1..n]] = M/(M + n)""",
+        ("urn",),
+    ),
+}
+
+
+@dataclass
+class Derivation:
+    off: frozenset[str] = frozenset()
+    used: dict[str, None] = field(default_factory=dict)
+    lines: list[Line] = field(default_factory=list)
+    members: dict[Term, Term] = field(default_factory=dict)  # those that a witness was asked for
+
+
+MAX_LINES = 40
+_current: ContextVar[Derivation | None] = ContextVar("derivation", default=None)
+
+
+def with_dependents(rule: str) -> frozenset[str]:
+    dependents = [with_dependents(name) for name, other in RULES.items() if rule in other.needs]
+    return frozenset({rule}).union(*dependents)
+
+
+@contextmanager
+def deriving(off: Iterable[str] | None = None) -> Iterator[Derivation]:
+    """Start a new record. Rules stay switched off inside it, unless `off` names others."""
+    outer = _current.get() or Derivation()
+    derivation = Derivation(outer.off if off is None else frozenset(off))
+    token = _current.set(derivation)
+    try:
+        yield derivation
+    finally:
+        _current.reset(token)
+
+
+def is_on(rule: str) -> bool:
+    derivation = _current.get()
+    return derivation is None or rule not in derivation.off
+
+
+def use(*rules: str) -> None:
+    for rule in rules:
+        if not is_on(rule):
+            raise Undecided(f"it needs the rule {rule}, which is switched off")
+        if derivation := _current.get():
+            derivation.used[rule] = None
+
+
+def note(words: str, term: Term | None = None) -> None:
+    derivation, line = _current.get(), Line(words, term)
+    if derivation and len(derivation.lines) < MAX_LINES and line not in derivation.lines:
+        derivation.lines.append(line)
+
+
+def chose(member: Term, value: Term) -> None:
+    if derivation := _current.get():
+        derivation.members[member] = value

@@ -1,0 +1,162 @@
+"""Integrals over a Gamma, a Normal or a Uniform variable."""
+
+from __future__ import annotations
+
+from fractions import Fraction
+from math import prod
+
+from dpexact.derive import expectation, regions, shares
+from dpexact.derive.expansion import derivative, expansion
+from dpexact.derive.outcomes import apart, holding, new_draw
+from dpexact.derive.rules import use
+from dpexact.kernel.defined import demand, demand_defined
+from dpexact.kernel.facts import NONNEG, POS, law_name
+from dpexact.kernel.normal import linear_in, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factors,
+    gamma,
+    mul,
+    natural_of,
+    neg,
+    power,
+    put,
+    sub,
+    vector,
+)
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import EULER_E, HALF, ONE, PI, ZERO, Term, fresh, num
+from dpexact.model.text import text
+
+
+def integrate(term: Term, draw: Term, scope: Scope) -> Term:
+    use("definition")
+    name, first, second = draw.args[1].args
+    rest, pins = apart(term, lambda factor: factor.op == "pin")
+    if pins is not ONE:
+        if pins.op != "pin" or pins.args[0] is not draw:
+            raise Undecided(f"there is no rule for the density of a function of a {name} variable")
+        weight = _density(draw, pins.args[1], scope)
+        return (
+            weight
+            if weight is ZERO
+            else mul(weight, shares.integrated(rest, {draw: pins.args[1]}, [], scope))
+        )
+    if name == "Uniform":
+        unit = new_draw("U", "Dirichlet", vector([ONE, ONE]))
+        value = add(first, mul(sub(second, first), Term("part", unit, ONE)))
+        return shares.integrated(term, {draw: value}, [unit], scope)
+    if name == "Normal" and (first, second) != (ZERO, ONE):
+        unit = new_draw("Z", "Normal", ZERO, ONE)
+        return shares.integrated(term, {draw: add(first, mul(second, unit))}, [unit], scope)
+    if regions.has_edges(term, draw) and (result := regions.prepared(term, draw, scope)):
+        return result
+    ends = [ZERO] if name == "Gamma" else []
+    return regions.over_region(
+        term, draw, draw, (ends, []), lambda *args: _between(draw, *args, scope), scope
+    )
+
+
+def _density(draw: Term, x: Term, scope: Scope) -> Term:
+    name, first, second = draw.args[1].args
+    if name == "Normal":
+        exponent = mul(Fraction(-1, 2), power(div(sub(x, first), second), 2))
+        return div(power(EULER_E, exponent), mul(second, power(mul(2, PI), HALF)))
+    gaps = [x] if name == "Gamma" else [sub(x, first), sub(second, x)]
+    if x.op != "given" and not all(scope.decide(gap, NONNEG) for gap in gaps):
+        return ZERO
+    if name == "Uniform":
+        if x.op == "given" and (first.names or second.names):
+            raise Undecided("it observes a Uniform variable whose ends are random")
+        return power(sub(second, first), -1)
+    demand_defined(Term("pow", x, sub(first, 1)), scope)
+    kernel = mul(power(x, sub(first, 1)), power(EULER_E, neg(mul(second, x))))
+    return div(mul(power(second, first), kernel), gamma(first))
+
+
+def _between(draw: Term, term: Term, low: Term | None, high: Term | None, scope: Scope) -> Term:
+    found = expansion(term if expectation.is_tame(term) else normal(term, scope), holding(draw))
+    rule = _of_gamma if law_name(draw) == "Gamma" else _of_normal
+
+    def total() -> Term:
+        return add(*[mul(c, rule(draw, m, low, high, scope)) for m, c in found.items()])
+
+    return total() if len(found) == 1 else expectation.piecewise(total)
+
+
+def _read(monomial: Term, x: Term, scope: Scope) -> tuple[Term, Term, Term, int]:
+    """(c, p, t, k) for the monomial c x^p exp(t x) log(x)^k."""
+    scale, exponent, tilt, logs = ONE, ZERO, ZERO, 0
+    for factor in factors(monomial):
+        base, n = base_and_exponent(factor)
+        if base is x and not holding(x)(n):
+            exponent = n
+        elif base is Term("log", x) and natural_of(n):
+            logs = n.args[0]
+        elif not holding(x)(base) and scope.holds(base, POS) and (line := linear_in(n, x, scope)):
+            scale = mul(scale, power(base, line[0]))
+            tilt = add(tilt, mul(line[1], normal(Term("log", base), scope)))
+        else:
+            raise Undecided(f"there is no rule for the mean of {text(factor, arrange=True)}")
+    return scale, exponent, tilt, logs
+
+
+def _of_gamma(g: Term, monomial: Term, low: Term | None, high: Term | None, scope: Scope) -> Term:
+    """The integral of x^(s - 1) exp(-r x) is Gamma(s)/r^s."""
+    use("euler_integrals")
+    shape, rate = g.args[1].args[1:]
+    scale, exponent, tilt, logs = _read(monomial, g, scope)
+    s, r, t = add(shape, exponent), sub(rate, tilt), fresh("t")
+    whole = low is ZERO and high is None
+    if not whole and (logs or not scope.decide(s, POS) or not scope.decide(r, POS)):
+        raise Undecided(f"there is no rule for a partial mean of {text(monomial, arrange=True)}")
+    demand(s, POS, scope, "an expectation or an integral diverges")
+    demand(r, POS, scope, "an expectation or an integral diverges")
+    value = div(gamma(add(s, t)), power(r, add(s, t)))
+    for _ in range(logs):
+        value = derivative(value, t)
+    value = mul(scale, power(rate, shape), power(gamma(shape), -1), put(value, {t: ZERO}))
+    if whole:
+        return value
+    ends = [
+        ONE if end is None else _gamma_distribution(s, mul(r, end), scope) for end in (high, low)
+    ]
+    return mul(value, sub(*ends))
+
+
+def _gamma_distribution(shape: Term, x: Term, scope: Scope) -> Term:
+    if x.names and not (natural_of(shape) or scope.holds(x, NONNEG)):
+        raise Undecided("a probability has no closed form unless some shapes are whole numbers")
+    return normal(Term("gammainc", shape, x), scope)
+
+
+def _of_normal(z: Term, monomial: Term, low: Term | None, high: Term | None, scope: Scope) -> Term:
+    """For a standard Z, E[f(Z) exp(t Z)] = exp(t^2/2) E[f(Z + t)]."""
+    scale, exponent, tilt, logs = _read(monomial, z, scope)
+    if logs or natural_of(exponent) is None:
+        raise Undecided(f"there is no rule for the mean of {text(monomial, arrange=True)}")
+
+    def moment(shifted: Term) -> Term:
+        k = natural_of(base_and_exponent(shifted)[1]) if shifted is not ONE else 0
+        assert k is not None
+        if low is None and high is None:
+            return num(0 if k % 2 else prod(range(k - 1, 0, -2)))
+        return sub(_from_zero(k, high, 1, tilt, scope), _from_zero(k, low, -1, tilt, scope))
+
+    found = expansion(power(add(z, tilt), exponent), holding(z))
+    mean = add(*[mul(c, moment(m)) for m, c in found.items()])
+    return mul(scale, power(EULER_E, mul(HALF, power(tilt, 2))), mean)
+
+
+def _from_zero(k: int, end: Term | None, side: int, tilt: Term, scope: Scope) -> Term:
+    """The integral of z^k against the standard normal density, from 0 to an end."""
+    shape, share = num(Fraction(k + 1, 2)), ONE
+    if end is not None:
+        end = sub(end, tilt)
+        side = 1 if scope.decide(end, NONNEG) else -1
+        share = Term("gammainc", shape, mul(HALF, power(end, 2)))
+    half = mul(power(2, Fraction(k - 2, 2)), gamma(shape), power(PI, Fraction(-1, 2)))
+    return mul(side ** (k + 1), half, share)

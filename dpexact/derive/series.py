@@ -1,0 +1,111 @@
+"""Infinite sums and products."""
+
+from __future__ import annotations
+
+from dpexact.derive import cases, evaluate, expectation, hypergeometric, limits
+from dpexact.derive.gosper import is_rational
+from dpexact.derive.outcomes import apart, released
+from dpexact.derive.rules import use
+from dpexact.kernel.budget import OverBudget
+from dpexact.kernel.facts import NIL, NONNEG, NONZERO, Split
+from dpexact.kernel.normal import is_zero, normal
+from dpexact.kernel.ranges import separated
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, mul, put, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
+
+
+def partial(op: str, body: Term, index: Term, low: Term, scope: Scope) -> tuple[Term, Term, Scope]:
+    """The sum or product up to a new symbol; that symbol; and the scope that it lives in."""
+    end = fresh("N", "integer")
+    inner = scope.between(end, low, INFINITY)
+    try:
+        value = cases.over_range(
+            op, lambda j, s: evaluate.settle(put(body, {index: j}), s), low, end, inner
+        )
+    except Split as split:
+        raise cases.unsettled(split) if end in split.term.free else split from None
+    return value, end, inner
+
+
+def is_open(term: Term, end: Term) -> bool:
+    return any(t.op == "sum" and end in t.args[3].free for t in walk(term))
+
+
+def infinite_sum(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> Term:
+    if sort_of(body) == "measure":  # each integral against it is summed, and checked, by itself
+        return Term("sum", body, index, low, INFINITY)
+    if is_zero(body, inner):
+        return ZERO
+    outside, inside = separated(body, index)
+    try:
+        return mul(outside, _series(inside, index, low, scope, inner))
+    except Undefined:
+        if not outside.names and scope.decide(outside, NIL):
+            return ZERO
+        if outside.names and not scope.holds(outside, NONZERO):
+            raise Undecided("a divergent sum has a random factor that may be 0") from None
+        raise
+
+
+def _series(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> Term:
+    value, end, ahead = partial("sum", body, index, low, scope)
+    if not is_open(value, end):
+        try:
+            return limits.at_infinity(value, end, ahead)
+        except OverBudget:
+            raise
+        except Undecided:
+            if not _is_random(body):
+                raise
+    if not _is_random(body):
+        flat = normal(body, inner)
+        ratio = normal(div(put(flat, {index: add(index, 1)}), flat), inner)
+        if is_rational(ratio, index):
+            if (found := hypergeometric.infinite(flat, ratio, index, low, scope)) is not None:
+                return found
+    _check_convergence(body, index, low, scope.without_outcomes())
+    return Term("sum", body, index, low, INFINITY)
+
+
+def _is_random(term: Term) -> bool:
+    return any(node.op == "draw" for node in walk(term))
+
+
+def _check_convergence(body: Term, index: Term, low: Term, scope: Scope) -> None:
+    """A series converges almost surely if the means of its absolute values have a finite sum."""
+    use("monotonicity")
+    inner = scope.between(index, low, INFINITY)
+    observed = frozenset().union(*[t.names for t in walk(body) if t.op == "draw"])
+    body = released(body, observed)
+    larger = expectation.majorant(without_small_factors(body, inner), inner)
+    if larger is body and not body.names:
+        raise Undecided("an infinite sum has no closed form, and may diverge")
+
+    def mean(j: Term, at: Scope) -> Term:
+        return expectation.expectation(evaluate.settle(put(larger, {index: j}), at), at)
+
+    try:
+        cases.over_range("sum", mean, low, INFINITY, scope)
+    except Undefined:
+        raise Undecided("an infinite sum could not be shown to converge") from None
+
+
+def without_small_factors(body: Term, scope: Scope) -> Term:
+    """Drop the factors between 0 and 1 that take no part in a running product."""
+    running = frozenset().union(*[t.names for t in walk(body) if t.op == "prod"])
+
+    def is_small(factor: Term) -> bool:
+        unrelated = (
+            not factor.names & running if factor.names else factor.op in ("member", "indicator")
+        )
+        return unrelated and scope.holds(factor, NONNEG) and scope.holds(sub(1, factor), NONNEG)
+
+    return apart(body, is_small)[0]
+
+
+def infinite_product(body: Term, index: Term, low: Term, scope: Scope) -> Term:
+    value, end, ahead = partial("prod", body, index, low, scope)
+    return limits.at_infinity(value, end, ahead)

@@ -1,0 +1,160 @@
+"""Closed forms of sums. A search proposes an antidifference, and the kernel checks it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from dpexact.derive import cases, evaluate, hypergeometric, series
+from dpexact.derive.expansion import expansion, pulled
+from dpexact.derive.gosper import gosper, is_rational, partial_fractions
+from dpexact.derive.rules import use
+from dpexact.kernel import vectors
+from dpexact.kernel.defined import demand_all
+from dpexact.kernel.facts import NIL, Split
+from dpexact.kernel.normal import expanded, is_zero, normal
+from dpexact.kernel.ranges import separated
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, factors, mul, neg, put, sub, summands
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
+
+
+def summation(body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope) -> Term:
+    """The sum over a range that is not empty; `inner` is the scope with the index in it."""
+    if high is INFINITY:
+        return series.infinite_sum(body, index, low, scope, inner)
+    if index not in body.free:
+        return mul(add(high, neg(low), 1), body)
+    outside, inside = separated(body, index)
+    if sort_of(inside) == "measure":
+        return mul(outside, Term("sum", inside, index, low, high))
+    for rule in (_whole_vector, _swapped, closed, _term_by_term):
+        if (result := rule(inside, index, low, high, scope, inner)) is not None:
+            return mul(outside, result)
+    return mul(outside, Term("sum", inside, index, low, high))
+
+
+def _whole_vector(
+    body: Term, index: Term, low: Term, high: Term, scope: Scope, _: Scope
+) -> Term | None:
+    """The parts up to the last are the total less those before them."""
+    part = body.args[0] if body.op == "given" else body
+    if part.op != "part" or index in part.args[0].free:
+        return None
+    law, shift = part.args[0].args[1], sub(part.args[1], index)
+    size = vectors.length(law.args[-1])
+    if index in shift.free or not scope.holds(sub(add(high, shift), size), NIL):
+        return None
+    before = add(low, shift, -1)
+    whole = ONE if law.args[0] == "Dirichlet" else law.args[1]
+    if before.op != "num" or whole.names:
+        return None
+    return sub(whole, add(*[put(body, {index: sub(p + 1, shift)}) for p in range(before.args[0])]))
+
+
+def _swapped(body: Term, index: Term, low: Term, high: Term, scope: Scope, _: Scope) -> Term | None:
+    """A double sum goes the other way round when an indicator in it picks out the outer index."""
+
+    def picks(run: Term) -> bool:
+        if run.op != "sum" or run.args[3] is INFINITY or any(index in e.free for e in run.args[2:]):
+            return False
+        tests = [t for t in walk(run.args[0]) if t.op == "indicator" and t.args[0].op == "rel"]
+        return any(
+            index in summands(t.args[0].args[1]) + summands(neg(t.args[0].args[1])) for t in tests
+        )
+
+    found = pulled(body, picks)
+    if found is None:
+        return None
+    (inner_body, other, start, end), rest = found[0].args, found[1]
+
+    def across(i: Term, outer: Scope) -> Term:
+        def at(j: Term, both: Scope) -> Term:
+            return evaluate.settle(put(mul(rest, inner_body), {other: i, index: j}), both)
+
+        return cases.over_range("sum", at, low, high, outer)
+
+    return cases.over_range("sum", across, start, end, scope)
+
+
+def _term_by_term(
+    body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope
+) -> Term | None:
+    """Add up the terms of each kind by themselves, if that closes any of them."""
+    if body.names:
+        terms = [mul(c, m) for m, c in expansion(body, lambda t: index in t.free).items()]
+    else:
+        terms = list(summands(expanded(body, inner)))
+    kinds: dict[Term, list[Term]] = {}
+    for term in terms:
+        kind = mul(*[factor for factor in factors(term) if not is_rational(factor, index)])
+        kinds.setdefault(kind, []).append(term)
+    if len(kinds) == 1:
+        if next(iter(kinds)) is not separated(terms[0], index)[1] or len(terms) > 1:
+            return None
+        if separated(terms[0], index)[1] is body:
+            return None
+    parts = [summation(add(*each), index, low, high, scope, inner) for each in kinds.values()]
+    if all(any(f.op == "sum" and f.args[1] is index for f in factors(part)) for part in parts):
+        return None
+    return add(*parts)
+
+
+def closed(
+    body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope
+) -> Term | None:
+    body = normal(body, inner)
+    if index not in body.free:
+        return mul(add(high, neg(low), 1), body)
+    steps = scope.between(index, low, add(high, -1))
+    following = put(body, {index: add(index, 1)})
+    ratio = normal(div(following, body), steps)
+    for candidate in _antidifferences(body, ratio, index, inner, steps):
+        if _is_certificate(candidate, body, index, inner, steps):
+            use("telescoping")
+            return sub(put(add(candidate, body), {index: high}), put(candidate, {index: low}))
+    if is_rational(ratio, index) and not body.names:
+        return hypergeometric.finite(body, ratio, index, low, high, scope)
+    return None
+
+
+def _antidifferences(
+    body: Term, ratio: Term, index: Term, inner: Scope, steps: Scope
+) -> Iterator[Term]:
+    """Guesses at T with T(j + 1) - T(j) = body(j)."""
+    if is_rational(ratio, index) and (multiple := gosper(ratio, index, steps)) is not None:
+        yield normal(mul(multiple, body), inner)
+    if is_rational(body, index) and (found := partial_fractions(body, index, inner)) is not None:
+        yield found
+    running = mul(*[f for f in factors(body) if _is_running_product(f, index)])
+    for shift in (-1, 0) if running is not ONE else ():
+        guess = put(running, {index: add(index, shift)})
+        step = normal(sub(put(guess, {index: add(index, 1)}), guess), inner)
+        if step is not ZERO and index not in (scale := normal(div(body, step), inner)).free:
+            yield mul(scale, guess)
+
+
+def _is_running_product(factor: Term, index: Term) -> bool:
+    base = factor.args[0] if factor.op == "pow" else factor
+    return base.op == "prod" and index in base.args[3].free
+
+
+def _is_certificate(candidate: Term, body: Term, index: Term, inner: Scope, steps: Scope) -> bool:
+    if not is_defined_along(candidate, index, inner):
+        return False
+    difference = sub(put(candidate, {index: add(index, 1)}), candidate)
+    return is_zero(sub(difference, body), steps)
+
+
+def is_defined_along(term: Term, index: Term, scope: Scope) -> bool:
+    """Whether a term is defined at every index. A condition on the parameters splits the case."""
+    try:
+        demand_all(term, scope)
+    except Split as split:
+        if index in split.term.free or split.term.names or not split.term.free <= term.free:
+            return False
+        raise
+    except (Undefined, Undecided):
+        return False
+    return True

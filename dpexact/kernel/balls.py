@@ -1,0 +1,75 @@
+"""Certified values of constant terms: the ball always holds the true value."""
+
+from collections.abc import Callable
+from functools import reduce
+from operator import mul
+from typing import Any
+
+from flint import acb, arb
+
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import ANY, NEG, POS
+from dpexact.kernel.incomplete_beta import regularized_beta
+from dpexact.kernel.precision import working_precision
+from dpexact.kernel.ring import to_flint
+from dpexact.model.algebra import int_of
+from dpexact.model.terms import Term, walk
+
+PRECISIONS = (64, 320, 2048)
+
+_FUNCTIONS: dict[str, Callable[..., Any]] = {
+    "add": lambda *xs: sum(xs),
+    "mul": lambda *xs: reduce(mul, xs),
+    "pow": lambda x, y: x**y,
+    "pi": lambda: arb.pi(),
+    "e": lambda: arb.const_e(),
+    "euler": lambda: arb.const_euler(),
+    "log": lambda x: x.log(),
+    "abs": abs,
+    "gamma": lambda x: x.gamma(),
+    "factorial": lambda x: (x + 1).gamma(),
+    "beta": lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
+    "rising": lambda a, n: a.rising(n),
+    "polygamma": lambda n, x: acb(x).polygamma(acb(n)).real,
+    "gammainc": lambda a, x: x.gamma_lower(a, regularized=1),
+    "betainc": lambda x, a, b: x.beta_lower(a, b, regularized=1),
+}
+
+
+def is_constant(term: Term) -> bool:
+    if term.free or term.names:
+        return False
+    return all(node.op == "num" or node.op in _FUNCTIONS for node in walk(term))
+
+
+def ball(term: Term) -> arb:
+    """A ball at the working precision. It is not finite where nothing can be said."""
+    done: dict[Term, arb] = {}
+
+    def visit(node: Term) -> arb:
+        if node not in done:
+            spend(5)
+            done[node] = _ball(node, visit)
+        return done[node]
+
+    return visit(term)
+
+
+def _ball(node: Term, visit: Callable[[Term], arb]) -> arb:
+    if node.op == "num":
+        return arb(to_flint(node.args[0]))
+    if node.op == "betainc" and all(arg.op == "num" for arg in node.args):
+        return regularized_beta(*[to_flint(arg.args[0]) for arg in node.args])
+    if node.op == "pow" and (n := int_of(node.args[1])) is not None:
+        return visit(node.args[0]) ** n
+    return _FUNCTIONS[node.op](*map(visit, node.args))
+
+
+def constant_sign(term: Term) -> int:
+    """POS or NEG if a finite ball excludes 0. A ball can never show that a value is 0."""
+    for bits in PRECISIONS:
+        with working_precision(bits):
+            value = ball(term)
+            if value.is_finite() and (value > 0 or value < 0):
+                return POS if value > 0 else NEG
+    return ANY

@@ -1,0 +1,81 @@
+"""Sets of signs, and the exception that asks for a case split."""
+
+from dpexact.model.algebra import int_of, sub, value_of
+from dpexact.model.terms import ZERO, Rational, Term
+
+# A set of signs is a bit mask.
+NEG, NIL, POS = 1, 2, 4
+NONPOS, NONZERO, NONNEG, ANY = NEG | NIL, NEG | POS, NIL | POS, NEG | NIL | POS
+SIGNS_OF = {"<": NEG, "=": NIL, ">": POS, "<=": NONPOS, "!=": NONZERO, ">=": NONNEG}
+RELATION_OF = {signs: relation for relation, signs in SIGNS_OF.items()}
+
+Fact = tuple[Term, int]  # a term, and the signs that it can have
+
+
+class Split(Exception):
+    """The answer depends on whether the sign of `term` is among `signs`: try each case."""
+
+    def __init__(self, term: Term, signs: int) -> None:
+        self.term, self.signs = term, signs
+
+
+def sign_of(value: Rational) -> int:
+    return POS if value > 0 else NEG if value < 0 else NIL
+
+
+def flipped(signs: int) -> int:
+    return signs & NIL | (signs & NEG) << 2 | (signs & POS) >> 2
+
+
+def product_signs(left: int, right: int) -> int:
+    zero = (left | right) & NIL
+    return zero | (right if left & POS else 0) | (flipped(right) if left & NEG else 0)
+
+
+def sum_signs(left: int, right: int) -> int:
+    either = (left | right) & NONZERO
+    return ANY if either == NONZERO else either | left & right & NIL
+
+
+def power_signs(base: int, n: int) -> int:
+    signs = base if n % 2 else base & NIL | (POS if base & NONZERO else 0)
+    return signs & NONZERO or NONZERO if n < 0 else signs
+
+
+def event_of(term: Term, signs: int) -> Term:
+    return Term("rel", RELATION_OF[signs], term, ZERO)
+
+
+def fact_of(relation: Term) -> Fact:
+    sign, left, right = relation.args
+    return sub(left, right), SIGNS_OF[sign]
+
+
+def is_integer(term: Term) -> bool:
+    """Whether a term is evidently an integer."""
+    op, args = term.op, term.args
+    if op == "num":
+        return int_of(term) is not None
+    if op == "sym":
+        return bool(args[0].kind == "integer")
+    if op in ("add", "mul"):
+        return all(map(is_integer, args))
+    if op in ("member", "given", "sum", "prod", "abs"):
+        return is_integer(args[0])
+    if op == "pow":
+        return is_integer(args[0]) and is_integer(args[1]) and _is_natural(args[1])
+    if op == "part":
+        return law_name(args[0]) == "Multinomial"
+    return op in ("indicator", "distinct") or law_name(term) == "Categorical"
+
+
+def _is_natural(term: Term) -> bool:
+    low = term.args[0].low if term.op == "sym" else value_of(term)
+    return low is not None and low >= 0
+
+
+def law_name(draw: Term) -> str | None:
+    """The name of the law of a draw, unless it is drawn from some other measure."""
+    if draw.op == "given":
+        return law_name(draw.args[0])
+    return draw.args[1].args[0] if draw.op == "draw" and draw.args[1].op == "law" else None

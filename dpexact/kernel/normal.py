@@ -1,0 +1,175 @@
+"""The normal form: a factored rational function of canonical atoms.
+
+A term equals its normal form wherever the term is defined, so a normal form of 0 proves an
+identity. Anything else proves nothing, since atoms can be related.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dpexact.kernel import atoms
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, is_integer
+from dpexact.kernel.ring import Ring, coefficients
+from dpexact.model.algebra import add, build, int_of, mul, neg, power, put, summands
+from dpexact.model.terms import MINUS_ONE, ZERO, Rational, Term, walk
+
+if TYPE_CHECKING:
+    from dpexact.kernel.scope import Scope
+
+FactorList = tuple[Rational, list[tuple[Term, int]]]
+_PASSES = 3
+
+
+def rewritten(term: Term, scope: Scope) -> Term:
+    """The same arithmetic on canonical atoms."""
+    if term.op == "num":
+        return term
+    key = ("rewritten", term)
+    if key not in scope.memo:
+        scope.memo[key] = _rewrite(term, scope)
+    return scope.memo[key]
+
+
+def _rewrite(term: Term, scope: Scope) -> Term:
+    if term.op in ("add", "mul") or term.op == "pow" and int_of(term.args[1]) is not None:
+        spend(len(term.args))
+        args = tuple([rewritten(arg, scope) for arg in term.args])
+        return term if args == term.args else build(term.op, *args)
+    if not term.free.isdisjoint(scope.known_symbols):
+        return rewritten(put(term, scope.known_symbols), scope)
+    if term in scope.known:
+        return rewritten(scope.known[term], scope)
+    result = atoms.canonical(term, scope)
+    return _with_known(result, scope) if len(scope.known) > len(scope.known_symbols) else result
+
+
+def _with_known(term: Term, scope: Scope) -> Term:
+    if term in scope.known:
+        return rewritten(scope.known[term], scope)
+    if term.op in ("add", "mul", "pow"):
+        return build(term.op, *[_with_known(arg, scope) for arg in term.args])
+    return term
+
+
+def ring_of(terms: list[Term], scope: Scope, spare: int = 0) -> Ring:
+    return Ring(terms, lambda node: _is_separable(node, scope), spare=spare)
+
+
+def _is_separable(node: Term, scope: Scope) -> bool:
+    """Whether b^(x + y) = b^x b^y here."""
+    base, exponent = node.args
+    if scope.holds(base, POS):
+        return True
+    parts = summands(exponent)
+    if all(map(is_integer, parts)):
+        return scope.holds(base, NONZERO) or all(scope.holds(x, NONNEG) for x in parts)
+    return scope.holds(base, NONNEG) and all(scope.holds(x, NONNEG) for x in parts)
+
+
+def factor_list(term: Term, scope: Scope) -> FactorList:
+    """The normal form, as a coefficient and irreducible factors with integer exponents."""
+    return scope.remembered(("factors", term), lambda: _factor_list(term, scope))
+
+
+def _factor_list(term: Term, scope: Scope) -> FactorList:
+    # Products of powers merge when they are written back, as sqrt(2)^2 does, so go round again.
+    for _ in range(_PASSES):
+        term = rewritten(term, scope)
+        if term.op == "num":
+            return term.args[0], []
+        ring = ring_of([term], scope)
+        coefficient, found = ring.factors(term)
+        if not any(atom.op in ("pow", "indicator", "abs") for atom in ring.atoms):
+            break
+        previous, term = term, _product(coefficient, list(found.items()))
+        if term is previous or term is ZERO:
+            break
+    return (0, []) if term is ZERO else (coefficient, list(found.items()))
+
+
+def _product(coefficient: Rational, found: list[tuple[Term, int]]) -> Term:
+    return mul(coefficient, *[power(factor, n) for factor, n in found])
+
+
+def oriented_factors(term: Term, scope: Scope) -> FactorList:
+    """As `factor_list`, with 1 - u in place of u - 1 when that is the positive one."""
+    coefficient, found = factor_list(term, scope)
+    oriented = []
+    for factor, n in found:
+        if factor.op == "add" and len(factor.args) <= 40 and _is_negative(factor, scope):
+            factor, coefficient = neg(factor), -coefficient if n % 2 else coefficient
+        oriented.append((factor, n))
+    return coefficient, oriented
+
+
+def _is_negative(factor: Term, scope: Scope) -> bool:
+    signs = scope.signs(factor)
+    return bool(signs & NEG and not signs & POS)
+
+
+def normal(term: Term, scope: Scope) -> Term:
+    if term.op == "num":
+        return term
+    return scope.remembered(("normal", term), lambda: _product(*oriented_factors(term, scope)))
+
+
+def is_zero(term: Term, scope: Scope) -> bool:
+    return not factor_list(term, scope)[0]
+
+
+def expanded(term: Term, scope: Scope) -> Term:
+    """The normal form as a sum of monomials, each over the common denominator."""
+    term = rewritten(term, scope)
+    if all(_is_monomial(part) for part in summands(term)):
+        return term
+    return scope.remembered(("expanded", term), lambda: _expanded(term, scope))
+
+
+def _is_monomial(term: Term) -> bool:
+    return all(f.op not in ("add", "pow") for f in (term.args if term.op == "mul" else (term,)))
+
+
+def _expanded(term: Term, scope: Scope) -> Term:
+    coefficient, found = factor_list(term, scope)
+    top = _product(coefficient, [(f, n) for f, n in found if n > 0])
+    bottom = _product(1, [(f, n) for f, n in found if n < 0])
+    ring = Ring([top], atomic=lambda t: t.op == "pow" and (int_of(t.args[1]) or -1) < 0)
+    return add(*[mul(monomial, bottom) for monomial in ring.monomials(ring.quotient(top).top)])
+
+
+def polynomial_in(term: Term, atom: Term, scope: Scope) -> list[Term] | None:
+    """The coefficients of a polynomial in `atom`, lowest first; None if it is not one."""
+    coefficient, found = factor_list(term, scope)
+    inside = [(f, n) for f, n in found if atom in walk(f)]
+    if any(n < 0 for _, n in inside):
+        return None
+    outside, body = (
+        _product(coefficient, [f for f in found if f not in inside]),
+        _product(1, inside),
+    )
+    ring = Ring([body, atom], atomic=lambda t: t.op == "pow" and (int_of(t.args[1]) or -1) < 0)
+    if any(other is not atom and atom in walk(other) for other in ring.atoms):
+        return None
+    parts = coefficients(ring.quotient(body).top, ring.position[atom])
+    return [mul(outside, ring.term(part)) for part in parts]
+
+
+def linear_in(term: Term, atom: Term, scope: Scope) -> tuple[Term, Term] | None:
+    """(c, d) with term = c + d atom."""
+    parts = polynomial_in(term, atom, scope)
+    return (parts[0], parts[1]) if parts and len(parts) == 2 else None
+
+
+def alternating(exponent: Term) -> Term:
+    """(-1)^exponent, for an integer polynomial, with its even terms dropped."""
+    odd = []
+    for part in summands(exponent):
+        first = part.args[0] if part.op == "mul" else part
+        count = int_of(first) if first.op == "num" else 1
+        if count is None or not is_integer(part):
+            return Term("pow", MINUS_ONE, exponent)
+        if count % 2:
+            odd.append(mul(part, power(count, -1)))
+    return mul(*[power(MINUS_ONE, part) for part in odd])

@@ -1,0 +1,226 @@
+"""Proofs that a polynomial is not negative, given polynomial inequalities.
+
+One unknown at a time is put between its bounds, x = L + t or x = (L + U t)/(1 + t) with t >= 0,
+and each coefficient of t is shown not to be negative.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import product
+from typing import TYPE_CHECKING, NamedTuple
+
+from flint import fmpq, fmpq_mpoly, fmpq_poly
+
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import (
+    ANY,
+    NEG,
+    NIL,
+    NONNEG,
+    POS,
+    flipped,
+    power_signs,
+    product_signs,
+)
+from dpexact.kernel.ring import Ring, coefficients, times
+from dpexact.model.terms import Term, walk
+
+if TYPE_CHECKING:
+    from dpexact.kernel.scope import Scope
+
+MAX_STEPS = 400
+MAX_FACTS = 60
+
+
+class Inequality(NamedTuple):
+    poly: fmpq_mpoly
+    strict: bool  # poly > 0, or only poly >= 0
+
+
+class Bound(NamedTuple):
+    top: fmpq_mpoly
+    bottom: fmpq_mpoly  # positive
+    strict: bool
+
+
+class Positivity:
+    """Each proof gives POS, NONNEG, or ANY when it fails."""
+
+    def __init__(self, ring: Ring, scope: Scope) -> None:
+        self.ring, self.scope = ring, scope
+        self.t = len(ring.atoms)
+        self.steps = 0
+        # Atoms go before the symbols inside them, and late symbols before early ones.
+        self.order = sorted(range(self.t), key=lambda i: _rank(ring.atoms[i]))
+
+    def numerator(self, term: Term) -> tuple[fmpq_mpoly, int]:
+        """A term's numerator, and the signs of its denominator."""
+        top, bottom = self.ring.quotient(term)
+        sign = POS
+        for key, n in bottom.items():
+            sign = product_signs(sign, power_signs(self.scope.signs(key), -n))
+        return top, sign
+
+    def inequalities(self, term: Term, signs: int) -> list[Inequality]:
+        poly, sign = self.numerator(term)
+        signs = product_signs(signs, sign)
+        above = [] if signs & NEG else [Inequality(poly, not signs & NIL)]
+        return above + ([] if signs & POS else [Inequality(-poly, not signs & NIL)])
+
+    def lower(self, poly: fmpq_mpoly, facts: list[Inequality]) -> int:
+        self.steps = 0
+        return self._prove(poly, facts)
+
+    def _prove(self, poly: fmpq_mpoly, facts: list[Inequality], factored: bool = False) -> int:
+        if poly.is_constant():
+            return NONNEG if not poly else POS if poly.leading_coefficient() > 0 else ANY
+        self.steps += 1
+        if self.steps > MAX_STEPS:
+            return ANY
+        spend(30 + 3 * len(facts) + len(poly))
+        best = ANY
+        for attempt in self._attempts(poly, facts, factored):
+            best &= attempt
+            if best == POS or self.steps > MAX_STEPS:
+                break
+        return best
+
+    def _attempts(self, poly: fmpq_mpoly, facts: list[Inequality], factored: bool) -> Iterator[int]:
+        for fact in facts:
+            yield _by_multiple(poly, fact)
+        if not factored and poly.total_degree() > 1 and len(poly) < 200:
+            coefficient, found = poly.factor()
+            if len(found) > 1 or found[0][1] > 1:
+                yield self._by_factors(coefficient, found, facts)
+        degrees = poly.degrees()
+        position = next(i for i in self.order if degrees[i] > 0)
+        parts = coefficients(poly, position)
+        lows, highs, rest = self._bounds(position, facts)
+        for low in lows:
+            yield self._by_expansion(parts, low, None, rest)
+        for high in highs:
+            yield self._by_expansion(parts, None, high, rest)
+        for low, high in product(lows, highs):
+            yield self._by_expansion(parts, low, high, rest)
+        if len(parts) > 2 and all(part.is_constant() for part in parts):
+            yield _by_roots(parts, lows, highs)
+        elif len(parts) == 3:
+            yield self._by_discriminant(parts, rest)
+        elif len(parts) > 3 and not any(parts[1::2]):
+            yield _combined([self._prove(part, rest) for part in parts[::2]], False, True)
+
+    def _by_factors(self, coefficient: fmpq, found: list, facts: list[Inequality]) -> int:
+        result = POS if coefficient > 0 else NEG
+        for factor, n in found:
+            signs = self._prove(factor, facts, True)
+            if signs == ANY:
+                signs = flipped(self._prove(-factor, facts, True))
+            result = product_signs(result, power_signs(signs, int(n)))
+        return result if result in (POS, NONNEG) else ANY
+
+    def _by_discriminant(self, parts: list[fmpq_mpoly], facts: list[Inequality]) -> int:
+        c, b, a = parts
+        leading = self._prove(a, facts)
+        if leading == ANY or leading == NONNEG and self._prove(c, facts) == ANY:
+            return ANY
+        return self._prove(4 * times(a, c) - times(b, b), facts)
+
+    def _bounds(
+        self, position: int, facts: list[Inequality]
+    ) -> tuple[list[Bound], list[Bound], list[Inequality]]:
+        """The lower and upper bounds on one unknown, and what is known without it."""
+        rest = [fact for fact in facts if fact.poly.degrees()[position] <= 0]
+        lows, highs = [], []
+        for poly, strict in facts:
+            if poly.degrees()[position] == 1:
+                constant, slope = coefficients(poly, position)
+                if self._prove(slope, rest) == POS:
+                    lows.append(Bound(-constant, slope, strict))
+                elif self._prove(-slope, rest) == POS:
+                    highs.append(Bound(constant, -slope, strict))
+        for low, high in product(lows, highs):
+            gap = high.top * low.bottom - low.top * high.bottom
+            implied = Inequality(gap, low.strict or high.strict)
+            if not gap.is_constant() and len(rest) < MAX_FACTS and implied not in rest:
+                rest.append(implied)
+        return lows, highs, rest
+
+    def _by_expansion(
+        self,
+        parts: list[fmpq_mpoly],
+        low: Bound | None,
+        high: Bound | None,
+        facts: list[Inequality],
+    ) -> int:
+        t = self.ring.context.gen(self.t)
+        if low and high:
+            top = low.top * high.bottom + high.top * low.bottom * t
+            bottom = low.bottom * high.bottom * (1 + t)
+        else:
+            end = low or high
+            assert end
+            top, bottom = end.top + (t if low else -t), end.bottom
+        value, scale = parts[-1], bottom
+        for part in reversed(parts[:-1]):
+            value, scale = times(value, top) + times(part, scale), times(scale, bottom)
+        found = coefficients(value, self.t)
+        found += [0 * t] * (len(parts) - len(found))
+        results = []
+        for part in reversed(found):  # the leading one fails soonest
+            results.append(self._prove(part, facts))
+            if results[-1] == ANY:
+                return ANY
+        start = low or high
+        assert start
+        return _combined(results[::-1], start.strict, not (low and high) or high.strict)
+
+
+def _combined(results: list[int], open_start: bool, open_end: bool) -> int:
+    """The sign of sum c_i t^i from those of the c_i, where t may be 0 or infinite at closed ends."""
+    if ANY in results:
+        return ANY
+    at_ends = (open_start or results[0] == POS) and (open_end or results[-1] == POS)
+    return POS if POS in results and at_ends else NONNEG
+
+
+def _by_multiple(poly: fmpq_mpoly, fact: Inequality) -> int:
+    """poly = c fact + d, with c > 0 and d >= 0."""
+    if not fact.poly or abs(len(poly) - len(fact.poly)) > 1:
+        return ANY
+    ratio = poly.leading_coefficient() / fact.poly.leading_coefficient()
+    rest = poly - ratio * fact.poly
+    if ratio < 0 or not rest.is_constant() or rest and rest.leading_coefficient() < 0:
+        return ANY
+    return POS if rest or fact.strict else NONNEG
+
+
+def _by_roots(parts: list[fmpq_mpoly], lows: list[Bound], highs: list[Bound]) -> int:
+    """A polynomial in one unknown with no root between two numbers keeps its sign there."""
+    poly = fmpq_poly([part.leading_coefficient() if part else 0 for part in parts])
+    low, high = max(_numbers(lows), default=None), min(_numbers(highs), default=None)
+    if poly.degree() > 60 or any(end is not None and not poly(end) for end in (low, high)):
+        return ANY
+    spend(poly.degree() ** 3)
+    chain = [poly, poly.derivative()]
+    while remainder := chain[-2] % chain[-1]:
+        chain.append(-remainder)
+    inside = low if low is not None else high if high is not None else fmpq(0)
+    rootless = _variations(chain, low, -1) == _variations(chain, high, 1)  # Sturm's theorem
+    ordered = low is None or high is None or low <= high
+    return POS if rootless and ordered and poly(inside) > 0 else ANY
+
+
+def _numbers(bounds: list[Bound]) -> list[fmpq]:
+    constant = [b for b in bounds if b.top.is_constant() and b.bottom.is_constant()]
+    return [b.top.leading_coefficient() / b.bottom.leading_coefficient() for b in constant]
+
+
+def _variations(chain: list[fmpq_poly], at: fmpq | None, side: int) -> int:
+    values = [p.leading_coefficient() * side ** p.degree() if at is None else p(at) for p in chain]
+    positive = [value > 0 for value in values if value]
+    return sum(a != b for a, b in zip(positive, positive[1:], strict=False))
+
+
+def _rank(atom: Term) -> tuple[int, int]:
+    return -sum(1 for _ in walk(atom)), -atom.order[1]

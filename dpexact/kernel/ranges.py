@@ -1,0 +1,190 @@
+"""Sums and products with no closed form, as canonical atoms.
+
+The body is split into monomials, and a range is written through ranges that start at 1:
+sum(f, j = a..b) is S(b) - S(a - 1), and S(x + 1) is S(x) + f(x + 1). Products go likewise.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dpexact.kernel import atoms
+from dpexact.kernel import normal as form
+from dpexact.kernel.budget import spend
+from dpexact.kernel.defined import is_defined
+from dpexact.kernel.facts import NONNEG, NONZERO
+from dpexact.model.algebra import (
+    add,
+    div,
+    factors,
+    int_of,
+    mul,
+    neg,
+    power,
+    put,
+    split_constant,
+    sub,
+    summands,
+)
+from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Term, fresh, num, sym, walk
+
+if TYPE_CHECKING:
+    from dpexact.kernel.scope import Scope
+
+MAX_SHIFT = 256  # a shorter range is written out
+
+
+def bound(op: str, body: Term, index: Term, *rest: Term) -> Term:
+    """A binder whose variable is named by its depth, so that equal binders are one term."""
+    depths = [t.args[1].args[0].name for t in walk(body) if t.op in BINDERS]
+    depth = 1 + max((int(name[1:]) for name in depths if name[1:].isdigit()), default=0)
+    variable = sym(f"#{depth}", index.args[0].kind)
+    return Term(op, put(body, {index: variable}), variable, *rest)
+
+
+def separated(term: Term, index: Term) -> tuple[Term, Term]:
+    """A product as the factors that are free of the index, and the rest."""
+    parts = factors(term)
+    outside = mul(*[part for part in parts if index not in part.free])
+    return outside, mul(*[part for part in parts if index in part.free])
+
+
+def subscripts(term: Term) -> list[Term]:
+    """The indices and positions at which a term uses families and vectors."""
+    found = [t.args[-1] for t in walk(term) if t.op in ("member", "part")]
+    return found + [t.args[2] for t in walk(term) if t.op == "draw" and len(t.args) > 2]
+
+
+def canonical(term: Term, scope: Scope) -> Term:
+    body, old, low, high = term.args
+    index = fresh("j", "integer")
+    body, low = put(body, {old: index}), form.expanded(low, scope)
+    high = high if high is INFINITY else form.expanded(high, scope)
+    count = None if high is INFINITY else int_of(add(high, neg(low), 1))
+    if count is not None and count <= MAX_SHIFT:
+        return _written_out(term.op, body, index, [add(low, i) for i in range(count)], scope)
+    if high is not INFINITY and scope.at_most(add(high, 1), low):
+        return ZERO if term.op == "sum" else ONE
+    inner = scope.between(index, low, high)
+    if not scope.at_most(add(low, -1), high):
+        return bound(term.op, form.normal(body, inner), index, low, high)
+    wide = scope.between(index, _floor_of(low, scope), INFINITY)
+    if scope.at_most(_floor_of(low, scope), low) and is_defined(body, wide):
+        inner = wide
+    elif not scope.at_most(low, high):
+        return bound(term.op, form.normal(body, inner), index, low, high)
+    split = _split_sum if term.op == "sum" else _split_product
+    return split(body, index, low, high, scope, inner)
+
+
+def _floor_of(low: Term, scope: Scope) -> Term:
+    return ONE if scope.at_most(ONE, low) else low if low.op == "num" else ZERO
+
+
+def _written_out(op: str, body: Term, index: Term, at: list[Term], scope: Scope) -> Term:
+    spend(20 * len(at))
+    values = [form.rewritten(put(body, {index: value}), scope) for value in at]
+    return add(*values) if op == "sum" else mul(*values)
+
+
+def _split_sum(body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope) -> Term:
+    # An infinite sum is kept whole, since its terms may diverge one by one.
+    parts = (
+        (form.normal(body, inner),) if high is INFINITY else summands(form.expanded(body, inner))
+    )
+    sums = []
+    for part in parts:
+        outside, inside = separated(part, index)
+        if inside is ONE and high is not INFINITY:
+            sums.append(mul(outside, add(high, neg(low), 1)))
+        else:
+            sums.append(mul(outside, _anchored("sum", inside, index, low, high, scope)))
+    return add(*sums)
+
+
+def _split_product(
+    body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope
+) -> Term:
+    if high is INFINITY:
+        return bound("prod", form.normal(body, inner), index, low, high)
+    positive, others = atoms.positive_factors(body, inner)
+    count, parts = add(high, neg(low), 1), []
+    for base, exponent in positive:
+        if index not in base.free:
+            parts.append(
+                form.rewritten(power(base, Term("sum", exponent, index, low, high)), scope)
+            )
+            continue
+        for piece in summands(exponent):
+            outside, inside = separated(piece, index)
+            run = _anchored("prod", power(base, inside), index, low, high, scope)
+            parts.append(
+                form.rewritten(power(run, outside), scope) if outside.free else power(run, outside)
+            )
+    for base, n in others:
+        if index in base.free:
+            parts.append(power(_anchored("prod", base, index, low, high, scope), n))
+        else:
+            parts.append(form.rewritten(power(base, mul(n, count)), scope))
+    return mul(*parts)
+
+
+def _anchored(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scope) -> Term:
+    """One monomial's range, through ranges that start at 1 if it is defined on them."""
+    offset = _offset(body, index, low)
+    body, low = put(body, {index: sub(index, offset)}), add(low, offset)
+    high = high if high is INFINITY else add(high, offset)
+    ends = [add(low, -1), high]
+    wide = scope.between(index, _floor_of(low, scope), INFINITY)
+    usable = scope.at_most(_floor_of(low, scope), low) and is_defined(body, wide)
+    if offset is not ZERO and usable:
+        body = form.normal(body, wide)
+    if usable and (op == "sum" or wide.holds(body, NONZERO)):
+        before, whole = (_prefix(op, body, index, end, scope) for end in ends)
+        if before is not None and whole is not None:
+            return sub(whole, before) if op == "sum" else div(whole, before)
+    return _peeled(op, body, index, low, high, scope)
+
+
+def _offset(body: Term, index: Term, low: Term) -> Term:
+    """The shift that makes the lowest subscript the index itself, or else starts the range at 1."""
+    shifts = [sub(at, index) for at in subscripts(body) if index in at.free]
+    shifts = [shift for shift in shifts if index not in shift.free and not _is_local(shift, body)]
+    if shifts:
+        return min(
+            shifts, key=lambda shift: (split_constant(shift)[1].order, split_constant(shift)[0])
+        )
+    return sub(1, low) if low.op == "num" else ZERO
+
+
+def _is_local(shift: Term, body: Term) -> bool:
+    return not shift.free <= body.free
+
+
+def _prefix(op: str, body: Term, index: Term, end: Term, scope: Scope) -> Term | None:
+    """The range from 1 to `end`, with the whole steps of `end` written out."""
+    if end is INFINITY:
+        return bound(op, body, index, ONE, end)
+    constant, start = split_constant(end)
+    if abs(constant) > MAX_SHIFT or not scope.holds(start, NONNEG):
+        return bound(op, body, index, ONE, end) if scope.holds(end, NONNEG) else None
+    steps = int(constant)
+    at = [add(start, i + 1) for i in range(min(steps, 0), max(steps, 0))]
+    passed = _written_out(op, body, index, at, scope)
+    if op == "sum":
+        run = ZERO if start is ZERO else bound(op, body, index, ONE, start)
+        return add(run, passed if steps >= 0 else neg(passed))
+    run = ONE if start is ZERO else bound(op, body, index, ONE, start)
+    return mul(run, passed if steps >= 0 else power(passed, num(-1)))
+
+
+def _peeled(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scope) -> Term:
+    """A range to x + 1 as the range to x and its last term."""
+    last = []
+    while high is not INFINITY and 0 < split_constant(high)[0] <= MAX_SHIFT:
+        if not scope.at_most(low, high):
+            break
+        last.append(high)
+        high = add(high, -1)
+    run, passed = bound(op, body, index, low, high), _written_out(op, body, index, last, scope)
+    return add(run, passed) if op == "sum" else mul(run, passed)

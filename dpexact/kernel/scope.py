@@ -1,0 +1,162 @@
+"""What is assumed about the parameters, and what follows from it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from math import ceil, floor
+from typing import Any, TypeVar
+
+from dpexact.kernel import signs as prover
+from dpexact.kernel.facts import (
+    ANY,
+    NEG,
+    NIL,
+    NONNEG,
+    NONPOS,
+    POS,
+    Fact,
+    Split,
+    flipped,
+    is_integer,
+)
+from dpexact.kernel.normal import expanded, factor_list, linear_in, normal
+from dpexact.model.algebra import add, div, neg, put, split_constant, sub
+from dpexact.model.errors import Undefined
+from dpexact.model.terms import INFINITY, ZERO, Term, renewed, substitute, walk
+
+T = TypeVar("T")
+_SOLVABLE = (
+    "sym",
+    "member",
+    "against",
+    "sum",
+    "E",
+    "normaliser",
+    "part",
+    "draw",
+    "given",
+    "prod",
+    "indicator",
+)
+
+
+class Scope:
+    """Facts about signs, and the values of unknowns that equations have fixed."""
+
+    def __init__(self, facts: tuple[Fact, ...] = (), known: dict[Term, Term] | None = None) -> None:
+        self.facts = facts
+        self.known = known or {}
+        self.known_symbols = {key: value for key, value in self.known.items() if key.op == "sym"}
+        self.memo: dict[Any, Any] = {}
+
+    def remembered(self, key: Any, compute: Callable[[], T]) -> T:
+        if key not in self.memo:
+            self.memo[key] = compute()
+        return self.memo[key]
+
+    def signs(self, term: Term) -> int:
+        """The signs that a term may have here, wherever it is defined."""
+        return prover.signs(term, self)
+
+    def holds(self, term: Term, signs: int) -> bool:
+        return not prover.evident_signs(term, self) & ~signs or not self.signs(term) & ~signs
+
+    def decide(self, term: Term, signs: int) -> bool:
+        """Whether the term's sign is among `signs`; asks for a split when both may happen."""
+        if self.holds(term, signs):
+            return True
+        if self.holds(term, ANY ^ signs):
+            return False
+        raise Split(term, signs)
+
+    def at_most(self, low: Term, high: Term) -> bool:
+        return high is INFINITY or low is not INFINITY and self.holds(sub(high, low), NONNEG)
+
+    def assume(self, term: Term, signs: int) -> Scope | None:
+        """This scope with one more fact; None if that is evidently impossible."""
+        return self.remembered(("assume", term, signs), lambda: self._assume(term, signs))
+
+    def _assume(self, term: Term, signs: int) -> Scope | None:
+        possible = self.signs(term)
+        if not possible & signs:
+            return None
+        if not possible & ~signs:
+            return self
+        term, signs = _tightened(*self._essential(term, signs & possible))
+        signs &= self.signs(term)
+        if not signs:
+            return None
+        if signs == NIL and (solution := self._solve(term)):
+            return self._with_value(*solution)
+        return Scope((*self.facts, (term, signs)), self.known)
+
+    def _essential(self, term: Term, signs: int) -> Fact:
+        """The same fact without the factors whose sign is known."""
+        coefficient, found = factor_list(term, self)
+        unknown = [(f, n) for f, n in found if self.signs(f) not in (POS, NEG)]
+        if len(unknown) != 1 or unknown[0][1] % 2 == 0 and signs != NIL:
+            return normal(term, self), signs
+        flips = (coefficient < 0) + sum(n % 2 for f, n in found if self.signs(f) == NEG)
+        return unknown[0][0], flipped(signs) if flips % 2 else signs
+
+    def _solve(self, term: Term) -> tuple[Term, Term] | None:
+        """An unknown that term = 0 fixes, and its value. An integer keeps an integer value."""
+        atoms = [t for t in walk(term, _is_arithmetic) if t.op in _SOLVABLE]
+        atoms.sort(key=lambda t: (t.op in ("sym", "member"), is_integer(t), -t.order[1], t.order))
+        for atom in atoms:
+            line = linear_in(term, atom, self)
+            if line is None or term.names and not atom.names or self.signs(line[1]) & NIL:
+                continue
+            value = expanded(neg(div(*line)), self)
+            if atom not in walk(value) and (is_integer(value) or not is_integer(atom)):
+                return atom, value
+        return None
+
+    def _with_value(self, atom: Term, value: Term) -> Scope | None:
+        change = {atom: value} if atom.op == "sym" else {}
+        try:
+            known = {put(k, change): put(v, change) for k, v in self.known.items()}
+            scope: Scope | None = Scope((), known | {atom: value})
+            own = prover.range_facts(atom, self)
+            for term, signs in (*self.facts, *own):
+                scope = scope and scope.assume(normal(term, scope), signs)
+        except Undefined:  # a fact was defined, so the value cannot occur
+            return None
+        return scope
+
+    def between(self, index: Term, low: Term, high: Term) -> Scope:
+        """This scope with low <= index <= high, for an index that is new to it."""
+        ends = [sub(index, low)] + ([] if high is INFINITY else [sub(high, index)])
+        return Scope((*self.facts, *[(expanded(end, self), NONNEG) for end in ends]), self.known)
+
+    def enter(self, binder: Term) -> tuple[Term, Term, Scope]:
+        """The body of a sum or a product at a new index, that index, and the scope inside."""
+        body, old, low, high = binder.args
+        index = renewed(old)
+        return substitute(body, {old: index}), index, self.between(index, low, high)
+
+    def without(self, symbol: Term) -> Scope:
+        return Scope(tuple(fact for fact in self.facts if symbol not in fact[0].free), self.known)
+
+    def without_outcomes(self) -> Scope:
+        """Forget what a case split assumed about random variables, as an expectation must."""
+        if not any(term.names for term in (*self.known, *[fact[0] for fact in self.facts])):
+            return self
+        facts = tuple(fact for fact in self.facts if not fact[0].names)
+        return Scope(facts, {key: value for key, value in self.known.items() if not key.names})
+
+
+def _is_arithmetic(term: Term) -> bool:
+    return term.op in ("add", "mul", "pow")
+
+
+def _tightened(term: Term, signs: int) -> Fact:
+    """For an integer n, n + c > 0 is n + ceil(c) - 1 >= 0."""
+    constant, rest = split_constant(term)
+    if rest is ZERO or not is_integer(rest):
+        return term, signs
+    if signs in (NEG, NONPOS):
+        return _tightened(neg(term), flipped(signs))
+    if signs in (POS, NONNEG):
+        return add(rest, ceil(constant) - 1 if signs == POS else floor(constant)), NONNEG
+    return term, signs

@@ -1,0 +1,110 @@
+"""Closed forms and laws, case by case."""
+
+from collections.abc import Callable, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+from dpexact.derive import cases, guesses
+from dpexact.derive.evaluate import evaluate
+from dpexact.kernel.budget import budget
+from dpexact.kernel.defined import is_defined
+from dpexact.kernel.facts import ANY, NIL, Fact, event_of
+from dpexact.kernel.normal import is_zero, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import sub
+from dpexact.model.errors import InputError, Undecided, Undefined
+from dpexact.model.results import Piece
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import Term, walk
+from dpexact.verify.declarations import check_model
+from dpexact.verify.domains import domain, relevant
+from dpexact.verify.prover import demand_laws
+from dpexact.verify.tidy import balanced, tidy
+
+
+class Case(NamedTuple):
+    path: tuple[Fact, ...]
+    scope: Scope
+    value: Term | Undefined
+
+
+def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
+    """The value of a term in each case. One that is undefined everywhere is bad input."""
+    check_model(term, assumptions)
+    return pieces_of(term, assumptions)
+
+
+def law_of(term: Term, conditions: Sequence[Term] = (), assumptions: Sequence[Term] = ()) -> Term:
+    pieces = closed_form(Term("law_of", term, *conditions), assumptions)
+    if len(pieces) > 1 or pieces[0].value is None:
+        raise Undecided("its law depends on the case; narrow the parameters with an assumption")
+    return pieces[0].value
+
+
+def pieces_of(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
+    def value(scope: Scope) -> Term:
+        demand_laws(term, scope)
+        if term.op == "law_of":
+            return guesses.law_of(term.args[0], term.args[1:], scope)
+        found = evaluate(term, scope)
+        if any(node.op == "E" for node in walk(found)):
+            raise Undecided("no closed form was found")
+        return found
+
+    with budget():
+        scopes = domain(relevant(term, assumptions))
+        found = [case for scope in scopes for case in _cases(value, scope, len(scopes) > 1)]
+        errors = [case.value for case in found if isinstance(case.value, Undefined)]
+        if len(errors) == len(found):
+            raise InputError(f"this has no value: {errors[0]}")
+        return tuple(map(_piece, _merged(found, scopes[0] if len(scopes) == 1 else Scope())))
+
+
+def _cases(value: Callable[[Scope], Term], scope: Scope, labelled: bool) -> list[Case]:
+    start = (
+        (*scope.facts, *[(sub(key, v), NIL) for key, v in scope.known.items()]) if labelled else ()
+    )
+    return [Case(path, case, result) for path, case, result in cases.by_cases(value, scope, start)]
+
+
+def _merged(found: list[Case], whole: Scope) -> list[Case]:
+    """Join cases when the formula of one is right in the others too."""
+    for case in found if len(found) > 1 else ():
+        if (value := _for_all(case, found)) is not None:
+            return [Case((), whole, value)]
+    for i, pair in enumerate(pairwise(found)):
+        path = pair[0].path[:-1]
+        if pair[0].path == (*pair[1].path[:-1], *[(t, ANY ^ s) for t, s in pair[1].path[-1:]]):
+            for case in pair:
+                if (value := _for_all(case, list(pair))) is not None:
+                    joined = Case(path, _along(path, whole), value)
+                    return _merged([*found[:i], joined, *found[i + 2 :]], whole)
+    return found
+
+
+def _along(path: tuple[Fact, ...], scope: Scope) -> Scope:
+    for fact in path:
+        scope = scope.assume(*fact) or scope
+    return scope
+
+
+def _for_all(case: Case, others: list[Case]) -> Term | Undefined | None:
+    """The value in one case, if it is also the value in the others."""
+    values = [other.value for other in others]
+    if isinstance(case.value, Undefined):
+        return case.value if all(isinstance(value, Undefined) for value in values) else None
+    if not all(isinstance(value, Term) and sort_of(value) == "number" for value in values):
+        return case.value if all(value is case.value for value in values) else None
+    for value in (normal(case.value, case.scope), case.value):
+        if all(
+            is_defined(value, c.scope) and is_zero(sub(value, c.value), c.scope) for c in others
+        ):  # type: ignore[arg-type]
+            return value
+    return None
+
+
+def _piece(case: Case) -> Piece:
+    when = tuple(
+        balanced(event_of(normal(term, Scope()), signs), Scope()) for term, signs in case.path
+    )
+    return Piece(when, None if isinstance(case.value, Undefined) else tidy(case.value, case.scope))

@@ -1,0 +1,59 @@
+"""The domain of a statement: its assumptions, as scopes."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+from dpexact.derive import cases
+from dpexact.derive.evaluate import evaluate
+from dpexact.kernel.budget import OverBudget
+from dpexact.kernel.facts import NIL
+from dpexact.kernel.scope import Scope
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import Term
+
+
+def is_true(event: Term, scope: Scope) -> bool:
+    """Whether an event about the parameters holds. May ask for a split."""
+    value = evaluate(Term("indicator", event), scope)
+    for condition in cases.open_indicators(value):
+        scope.decide(*condition)
+    return not scope.decide(value, NIL)
+
+
+def narrowed(scope: Scope, events: Iterable[Term]) -> list[Scope]:
+    """Scopes that cover where the events hold. One that cannot be read narrows nothing."""
+    scopes = [scope]
+    for event in events:
+        scopes = [case for scope in scopes for case in _where(event, scope)]
+    return scopes
+
+
+def _where(event: Term, scope: Scope) -> list[Scope]:
+    try:
+        found = list(cases.by_cases(lambda case: is_true(event, case), scope))
+    except OverBudget:
+        raise
+    except Undecided:
+        return [scope]
+    return [case for _, case, result in found if result is True]
+
+
+@lru_cache(maxsize=256)
+def _domain(assumptions: tuple[Term, ...]) -> list[tuple[tuple, dict[Term, Term]]]:
+    return [(scope.facts, scope.known) for scope in narrowed(Scope(), assumptions)]
+
+
+def domain(assumptions: Iterable[Term]) -> list[Scope]:
+    """New scopes, so that nothing derived for one statement serves another."""
+    return [Scope(facts, known) for facts, known in _domain(tuple(assumptions))]
+
+
+def relevant(term: Term, assumptions: Iterable[Term]) -> tuple[Term, ...]:
+    """The assumptions that are linked to a term through shared symbols."""
+    symbols, assumptions = term.free, tuple(assumptions)
+    while True:
+        linked = tuple(event for event in assumptions if event.free & symbols)
+        wider = symbols.union(*[event.free for event in linked])
+        if wider == symbols:
+            return linked
+        symbols = wider

@@ -1,0 +1,165 @@
+"""One step to its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from dpexact.derive.rules import RULES, Derivation, deriving, with_dependents
+from dpexact.kernel.budget import DEFAULT_WORK, budget
+from dpexact.kernel.defined import Unmet
+from dpexact.kernel.facts import ANY, Split, event_of
+from dpexact.kernel.scope import Scope
+from dpexact.language.documents import read_document
+from dpexact.model.errors import InputError, Undecided, Undefined
+from dpexact.model.results import Verdict
+from dpexact.model.statements import Step
+from dpexact.model.terms import Term
+from dpexact.verify.answers import pieces_of
+from dpexact.verify.declarations import check_model
+from dpexact.verify.domains import domain, relevant
+from dpexact.verify.lemmas import Lemma
+from dpexact.verify.matching import Pattern, plain
+from dpexact.verify.prover import Failure, prove
+from dpexact.verify.refuter import Search
+from dpexact.verify.tidy import balanced, tidy
+
+MAX_HELD = 5
+
+
+def judge(statement: Term, assumptions: Sequence[Term] = ()) -> Verdict:
+    check_model(statement, assumptions)
+    return _verdict(statement, assumptions)
+
+
+def judge_step(step: Step, lemmas: Sequence[Step] = ()) -> Verdict:
+    """`lemmas` are the proved claims that the step uses. Its declarations are already checked."""
+    if step.term is None:
+        return Verdict("cited" if step.kind == "cite" else "argued")
+    if step.kind == "show":
+        return _shown(step, step.term)
+    known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term is not None]
+    if step.proves is None:
+        return _verdict(step.term, step.assumptions, known, step.induction)
+    verdict = _verdict(
+        step.term, step.assumptions, known, step.induction, with_dependents(step.proves)
+    )
+    if verdict.status != "proved":
+        return verdict
+    if not _states_rule(step.term, step.assumptions, step.proves):
+        statement = "; ".join(RULES[step.proves].statement.split("\n"))
+        reason = f"it is true, but the rule {step.proves} says: {' '.join(statement.split())}"
+        return Verdict("undecided", reason)
+    if _verdict(step.term, step.assumptions).status != "proved":
+        return Verdict("undecided", f"it is true, but the engine's rule {step.proves} disagrees")
+    return verdict
+
+
+@cache
+def _rule_step(rule: str) -> Step:
+    return read_document(RULES[rule].statement, rule, markdown=False).steps[0]
+
+
+def _states_rule(statement: Term, assumptions: Sequence[Term], rule: str) -> bool:
+    """Whether the rule's statement is an instance of the claim."""
+    wanted = _rule_step(rule)
+    assert wanted.term is not None
+    pattern = Pattern(statement, relevant(statement, assumptions))
+    bindings = pattern.matches(plain(statement), plain(wanted.term), {})
+    with budget():
+        try:
+            return any(
+                all(pattern.instance(binding, scope) for scope in domain(wanted.assumptions))
+                for binding in bindings
+            )
+        except (Split, Undefined, Undecided):
+            return False
+
+
+def _shown(step: Step, term: Term) -> Verdict:
+    with deriving(off=()) as derivation:
+        try:
+            return _recorded(Verdict("shown", pieces=pieces_of(term, step.assumptions)), derivation)
+        except Undecided as error:
+            return Verdict("undecided", str(error))
+        except InputError as error:
+            raise InputError(error.message, step.place) from None
+
+
+def _verdict(
+    statement: Term,
+    assumptions: Sequence[Term],
+    lemmas: Sequence[Lemma] = (),
+    induction: Term | None = None,
+    off: frozenset[str] = frozenset(),
+) -> Verdict:
+    links = statement.args if statement.op == "chain" else (statement,)
+    verdicts = []
+    with deriving(off) as derivation:
+        for link in links:
+            used = [
+                link,
+                *[lemma.statement for lemma in lemmas],
+                *([induction] if induction else []),
+            ]
+            verdict = _of_link(link, relevant(Term("and", *used), assumptions), lemmas, induction)
+            verdicts.append(replace(verdict, link=link if len(links) > 1 else None))
+            if verdict.status == "refuted":
+                return _recorded(verdicts[-1], derivation)
+        bad = next((verdict for verdict in verdicts if verdict.status != "proved"), None)
+        return _recorded(bad or Verdict("proved"), derivation)
+
+
+def _of_link(
+    link: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], induction: Term | None
+) -> Verdict:
+    try:
+        with budget():
+            failure = prove(link, assumptions, lemmas, induction)
+    except Undecided as error:
+        failure = Failure(str(error))
+    if failure is None:
+        return Verdict("proved")
+    search = Search(link, relevant(link, assumptions), failure)
+    try:
+        with budget():
+            witness = search.witness()
+    except Undecided:
+        witness = None
+    if witness is None:
+        return Verdict("undecided", failure.reason, held_on=tuple(search.held_on[:MAX_HELD]))
+    if witness.undefined:
+        return Verdict("refuted", witness=witness, mend=_mend(failure))
+    return Verdict("refuted", witness=witness, closed_forms=_closed_forms(link, assumptions))
+
+
+def _mend(failure: Failure) -> Term | None:
+    """The assumption that rules out the case in which a side is undefined."""
+    if not isinstance(failure.error, Unmet) or not failure.facts:
+        return None
+    term, signs = failure.error.term, failure.error.signs
+    if not term.free or term.names or any(symbol.args[0].serial for symbol in term.free):
+        term, signs = failure.facts[-1][0], ANY ^ failure.facts[-1][1]
+    scope = Scope()
+    possible = signs & scope.signs(term)
+    return (
+        balanced(event_of(tidy(term, scope), possible), scope)
+        if possible and not term.names
+        else None
+    )
+
+
+def _closed_forms(link: Term, assumptions: Sequence[Term]) -> tuple[Term | None, Term | None]:
+    def of(side: Term) -> Term | None:
+        try:
+            with deriving(off=()), budget(DEFAULT_WORK // 10):
+                pieces = pieces_of(side, assumptions)
+        except (Undecided, InputError):
+            return None
+        return pieces[0].value if len(pieces) == 1 else None
+
+    return (of(link.args[1]), of(link.args[2])) if link.op == "rel" else (None, None)
+
+
+def _recorded(verdict: Verdict, derivation: Derivation) -> Verdict:
+    rules = tuple(rule for rule in RULES if rule in derivation.used)
+    return replace(verdict, rules=rules, derivation=tuple(derivation.lines))

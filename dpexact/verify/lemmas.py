@@ -1,0 +1,220 @@
+"""Using proved statements: as facts, as the goal itself, or to fold part of a random object."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from dpexact.derive import probes
+from dpexact.derive.evaluate import evaluate
+from dpexact.derive.outcomes import assign, draws_of
+from dpexact.derive.rules import note, use
+from dpexact.kernel.budget import OverBudget
+from dpexact.kernel.facts import NONZERO, SIGNS_OF
+from dpexact.kernel.normal import is_zero, linear_in, normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import div, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import Name, Term, walk
+from dpexact.verify.domains import is_true
+from dpexact.verify.matching import Binding, Pattern, plain
+
+MAX_INSTANCES = 8
+
+
+@dataclass(frozen=True)
+class Lemma:
+    """A statement known to hold under some assumptions; a hypothesis holds only as it stands."""
+
+    statement: Term
+    assumptions: tuple[Term, ...] = ()
+    is_general: bool = True
+
+    def instances(self, goal: Term, scope: Scope) -> Iterator[Term]:
+        """The lemma itself, and its instances whose sides occur in the goal."""
+        if all(is_true(event, scope) for event in self.assumptions):
+            yield self.statement
+        if not self.is_general:
+            return
+        pattern, statement = Pattern(self.statement, self.assumptions), plain(self.statement)
+        sides = (
+            [s for link in statement.args for s in link.args[1:]]
+            if statement.op == "chain"
+            else [statement]
+        )
+        targets = [node for node in walk(plain(goal)) if node.free <= goal.free]
+        found = (
+            b for s in sides if s.op != "sym" for t in targets for b in pattern.matches(s, t, {})
+        )
+        for binding in islice(found, MAX_INSTANCES):
+            if (instance := pattern.instance(binding, scope)) is not None:
+                yield instance
+
+
+def with_facts(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Scope | None:
+    """The scope with what the lemmas say, and with the means of their random relations."""
+    for lemma in lemmas:
+        links = (
+            [i.args for i in lemma.instances(goal, scope)] if lemma.statement.op == "chain" else []
+        )
+        for sign, left, right in (link.args for chain in links for link in chain):
+            for gap in _gaps(left, right, goal, scope):
+                narrower = scope.assume(gap, SIGNS_OF[sign]) if sign != "!=" or gap.names else scope
+                if narrower is None:
+                    return None
+                scope = narrower
+    return scope
+
+
+def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
+    def mean(x: Term, conditions: tuple[Term, ...] | None) -> Term:
+        return evaluate(x if conditions is None else Term("E", x, *conditions), scope)
+
+    if sort_of(left) not in ("number", "point"):
+        return
+    means = {t.args[1:] for t in walk(goal) if t.op == "E" and t.free <= goal.free}
+    for conditions in [None, *(means if left.names or right.names else ())]:
+        try:
+            gap = sub(mean(left, conditions), mean(right, conditions))
+        except OverBudget:
+            raise
+        except (Undefined, Undecided):
+            continue
+        if conditions is not None:
+            use("monotonicity")
+        yield gap
+
+
+def settles(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> bool:
+    """Whether a statement about laws is an instance of a lemma."""
+    for lemma in lemmas:
+        if lemma.statement.op == goal.op:
+            if any(
+                _are_the_same(instance, goal, scope) for instance in lemma.instances(goal, scope)
+            ):
+                return True
+    return False
+
+
+def _are_the_same(first: Term, second: Term, scope: Scope) -> bool:
+    if len(first.args) != len(second.args):
+        return False
+    return all(_are_equal(x, y, scope) for x, y in zip(first.args, second.args, strict=True))
+
+
+def _are_equal(x: Term, y: Term, scope: Scope) -> bool:
+    if plain(x) is plain(y):
+        return True
+    if sort_of(x) != sort_of(y) or sort_of(x) in ("event", "set"):
+        return False
+    x, y = evaluate(x, scope), evaluate(y, scope)
+    if x.op == y.op and x.op in ("law", "vec") and len(x.args) == len(y.args):
+        pairs = zip(x.args, y.args, strict=True)
+        return all(
+            p is q or type(p) is Term and p.op != "each" and _are_equal(p, q, scope)
+            for p, q in pairs
+        )
+    if sort_of(x) == "measure":
+        region = probes.any_set()
+        x, y = probes.mass_on(x, region, scope), probes.mass_on(y, region, scope)
+    return sort_of(x) in ("number", "point") and is_zero(sub(x, y), scope)
+
+
+def folded(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Term | None:
+    """The goal with an instance of f(G, others) ~ law(G) replaced by G.
+
+    That keeps the law of the whole, if the instance is independent of all that surrounds it.
+    """
+    if (
+        goal.op != "follows"
+        or len(goal.args) > 2
+        or sort_of(goal.args[0]) not in ("number", "measure")
+    ):
+        return None
+    region = probes.any_set()
+
+    def probe(x: Term) -> Term:
+        return probes.mass_on(x, region, scope) if sort_of(x) == "measure" else evaluate(x, scope)
+
+    for lemma in lemmas:
+        statement = lemma.statement
+        if not lemma.is_general or statement.op != "follows" or len(statement.args) > 2:
+            continue
+        if sort_of(statement.args[0]) != sort_of(goal.args[0]):
+            continue
+        whole = normal(probe(goal.args[0]), scope)
+        for instance, targets in _placements(lemma, whole, goal, scope):
+            for pivot in targets:
+                if _are_equal(pivot.args[1], instance.args[1], scope):
+                    result = _replaced(whole, probe(instance.args[0]), probe(pivot), targets, scope)
+                    if result is not None:
+                        note(
+                            "by a lemma, this has the law of " + pivot.args[0].text,
+                            instance.args[0],
+                        )
+                        value = (
+                            probes.as_measure(result, region, scope)
+                            if region in result.free
+                            else result
+                        )
+                        return Term("follows", value, goal.args[1])
+    return None
+
+
+def _placements(
+    lemma: Lemma, whole: Term, goal: Term, scope: Scope
+) -> Iterator[tuple[Term, list[Term]]]:
+    """Instances of a lemma whose variables all stand alone in a derived term."""
+    pattern = Pattern(lemma.statement, lemma.assumptions)
+    own = [t for t in walk(plain(lemma.statement)) if t.op == "draw"]
+    if pattern.whole or any(draw.args[1].names for draw in own):
+        return
+    laws = {t.args[0]: t for t in walk(plain(goal)) if t.op == "draw"}
+    alone = sorted((d for d in draws_of(whole) if d.free <= whole.free), key=lambda d: d.order)
+    typed = [
+        Term("draw", *laws[d.args[0]].args[:2], *d.args[2:]) for d in alone if d.args[0] in laws
+    ]
+    typed = [d for d in typed if d.args[1].free <= goal.free and not d.args[1].names]
+
+    def extend(rest: list[Term], binding: Binding) -> Iterator[Binding]:
+        if not rest:
+            yield binding
+        for target in typed if rest else ():
+            for extended in pattern.matches(rest[0], target, binding):
+                yield from extend(rest[1:], extended)
+
+    for binding in islice(extend(own, {}), 100):
+        if (instance := pattern.instance(binding, scope)) is not None:
+            yield instance, [value for key, value in binding.items() if type(key) is Name]
+
+
+def _replaced(
+    whole: Term, part: Term, pivot: Term, targets: list[Term], scope: Scope
+) -> Term | None:
+    """The term f with whole = f(part), written as f(pivot), if f holds none of the targets."""
+    line = linear_in(part, pivot, scope)
+    if line is None or not scope.holds(line[1], NONZERO) or is_zero(sub(part, pivot), scope):
+        return None
+    result = normal(assign(whole, {pivot: div(sub(pivot, line[0]), line[1])}), scope)
+    if not is_zero(sub(assign(result, {pivot: part}), whole), scope):
+        return None
+    others = assign(result, {pivot: Term("given", pivot)})
+    if any(_may_hold(others, target, scope) for target in targets):
+        return None
+    return result
+
+
+def _may_hold(term: Term, draw: Term, scope: Scope) -> bool:
+    """Whether a term may depend on a draw, at any index of its sums and products."""
+    if draw.args[0] not in term.names:
+        return False
+    if term.op == "draw" and term.args[0] is draw.args[0]:
+        return len(draw.args) != 3 or not scope.holds(
+            sub(term.args[2], evaluate(draw.args[2], scope)), NONZERO
+        )
+    if term.op in ("sum", "prod"):
+        body, _, inner = scope.enter(term)
+        return _may_hold(body, draw, inner) or any(
+            draw.args[0] in end.names for end in term.args[2:]
+        )
+    return any(_may_hold(child, draw, scope) for child in term.children)

@@ -1,0 +1,265 @@
+"""Points of a domain, simplest first: exact values for parameters, measures and sets."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
+from itertools import count, islice, pairwise
+from math import floor
+from random import Random
+
+from flint import fmpq_poly
+
+from dpexact.derive.evaluate import evaluate
+from dpexact.kernel.budget import OverBudget, spend
+from dpexact.kernel.facts import Fact, Split
+from dpexact.kernel.normal import factor_list, polynomial_in
+from dpexact.kernel.precision import working_precision
+from dpexact.kernel.ring import from_flint, to_flint
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, mul, put
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import Rational, Symbol, Term, num, substitute, walk
+from dpexact.verify.domains import is_true
+
+Point = dict[Term, Term]
+
+_INTEGERS = [0, 1, 2, 3, 4, 5, -1, 6, 7, -2, 8, 10, 13, 20, 50, 100]
+_REALS = [
+    Fraction(text)
+    for text in "1 2 1/2 3 0 1/3 -1 2/3 10 1/10 3/2 -1/2 9/10 -2 1/4 5 100 1/100 99/100 "
+    "-10 1000 1/1000 1000000 1/1000000".split()
+]
+_WEIGHTS = [(1, 1), (1,), (1, 2), (1, 1, 1), (1, 2, 3, 4), (2, 1), (1, 9), (4, 3, 2, 1)]
+_CELLS = [(1,), (2,), (), (1, 2), (1, 3), (2, 3), (1, 2, 3, 4), (3,), (1, 2, 3), (2, 4)]
+
+
+class Points:
+    """`facts` steer the search to one case, and the roots of `hints` are tried as values."""
+
+    def __init__(
+        self,
+        term: Term,
+        assumptions: Sequence[Term],
+        facts: Sequence[Fact] = (),
+        hints: Sequence[Term] = (),
+    ) -> None:
+        terms = [term, *assumptions]
+        symbols = frozenset().union(*[t.free for t in terms])
+        self.symbols = sorted(symbols, key=_precedence)
+        self.assumptions = assumptions
+        self.facts = [fact for fact in facts if fact[0].free <= symbols and not fact[0].names]
+        self.hints = [*hints, *[fact[0] for fact in self.facts], *_gaps(assumptions)]
+        nodes = [node for t in terms for node in walk(t)]
+        self.constants = _constants(nodes)
+        self.continuous = any(map(_is_continuous_base, nodes))
+        self._options: dict[tuple[Term, ...], list[Term]] = {}
+
+    def __iter__(self) -> Iterator[Point]:
+        seen, misses = set(), 0
+        for ranks in self._ranks():
+            values = self._values(ranks)
+            if values is None or values in seen:
+                misses += 1
+                if misses > 1500 or not self.symbols:
+                    return
+                continue
+            seen.add(values)
+            yield dict(zip(self.symbols, values, strict=True))
+
+    def _ranks(self) -> Iterator[tuple[int, ...]]:
+        """By rising total at first, and then at random as well, to reach far values."""
+        size, random = len(self.symbols), Random(0)
+        ordered = (ranks for total in count() for ranks in _compositions(total, size))
+        yield from islice(ordered, 6)
+        yield tuple(range(size))
+        for ranks in ordered:
+            yield ranks
+            yield tuple(int(random.expovariate(0.25)) for _ in range(size))
+
+    def _values(self, ranks: tuple[int, ...]) -> tuple[Term, ...] | None:
+        values: tuple[Term, ...] = ()
+        for rank in ranks:
+            spend(2)
+            if values not in self._options:
+                self._options[values] = self._candidates(values)
+            options = self._options[values]
+            while options and not self._fits((*values, options[rank % len(options)])):
+                del options[rank % len(options)]
+            if not options:
+                return None
+            values += (options[rank % len(options)],)
+        return values
+
+    def _fits(self, values: tuple[Term, ...]) -> bool:
+        """Whether the newest value breaks no assumption; exact once all its symbols have values."""
+        point, newest = dict(zip(self.symbols, values, strict=False)), self.symbols[len(values) - 1]
+        for event in self.assumptions:
+            if newest in event.free and not _may_hold(substitute(event, point)):
+                return False
+        for term, signs in self.facts:
+            if newest in term.free and (value := _at(term, point)) is not None:
+                if not Scope().signs(value) & signs:
+                    return False
+        return True
+
+    def _candidates(self, earlier: tuple[Term, ...]) -> list[Term]:
+        variable = self.symbols[len(earlier)]
+        symbol = variable.args[0]
+        if symbol.kind == "set":
+            return [self._set(cells) for cells in _CELLS]
+        if symbol.kind in ("measure", "nonatomic"):
+            splits = [(c, 1 - c) for c in self.constants if 0 < c < 1]
+            return [self._measure(weights, symbol) for weights in [*_WEIGHTS, *splits]]
+        point = dict(zip(self.symbols, earlier, strict=False))
+        roots = [
+            r for hint in self.hints if variable in hint.free for r in _roots(hint, variable, point)
+        ]
+        numbers = [num(value) for value in _numbers(symbol, roots, self.constants)]
+        return _tables(symbol, numbers) if symbol.family else numbers
+
+    def _set(self, cells: tuple[int, ...]) -> Term:
+        if not self.continuous or not cells:
+            return Term("points", *map(num, cells))
+        ends = [(num(Fraction(i - 1, 4)), num(Fraction(i, 4))) for i in cells]
+        intervals = [Term("interval", low, high, False, True) for low, high in ends]
+        return Term("union", *intervals) if len(cells) > 1 else intervals[0]
+
+    def _measure(self, weights: tuple[Rational, ...], symbol: Symbol) -> Term:
+        def piece(i: int) -> Term:
+            if symbol.kind == "nonatomic":
+                return Term("law", "Uniform", num(Fraction(i - 1, 4)), num(Fraction(i, 4)))
+            return Term("delta", num(Fraction(i, 4) if self.continuous else i))
+
+        if symbol.kind == "nonatomic" and set(weights) == {1}:
+            return Term("law", "Uniform", num(0), num(Fraction(len(weights), 4)))
+        return add(*[mul(Fraction(w) / sum(weights), piece(i)) for i, w in enumerate(weights, 1)])
+
+
+def _precedence(variable: Term) -> tuple[int, str, int]:
+    symbol = variable.args[0]
+    order = ["measure", "nonatomic", "set", "integer"]
+    return (
+        order.index(symbol.kind) if symbol.kind in order else 5 - symbol.family,
+        symbol.name,
+        symbol.serial,
+    )
+
+
+def _compositions(total: int, size: int) -> Iterator[tuple[int, ...]]:
+    if size <= 1 or not total:
+        yield (0,) * (size - 1) + (total,)[:size]
+        return
+    for last in range(size - 1, -1, -1):  # the first place that is not 0
+        for first in range(1, total + 1):
+            if last < size - 1 or first == total:
+                for rest in _compositions(total - first, size - last - 1):
+                    yield (0,) * last + (first, *rest)
+
+
+def _is_continuous_base(node: Term) -> bool:
+    if node.op == "sym":
+        return bool(node.args[0].kind == "nonatomic")
+    inside = node.children if node.op == "mass" or node.op == "law" and node.args[0] == "DP" else []
+    return any(t.op == "law" and sort_of(t) == "measure" for part in inside for t in walk(part))
+
+
+def _constants(nodes: Iterable[Term]) -> list[Rational]:
+    values = [
+        _at(node, {})
+        for node in nodes
+        if node.op in ("num", "div") and not node.free and not node.names
+    ]
+    numbers = [value.args[0] for value in values if value is not None and value.op == "num"]
+    return list(dict.fromkeys(numbers))[:12]
+
+
+def _gaps(events: Iterable[Term]) -> list[Term]:
+    relations = [node for event in events for node in walk(event) if node.op == "rel"]
+    return [Term("add", node.args[1], Term("neg", node.args[2])) for node in relations]
+
+
+def _at(term: Term, point: Point) -> Term | None:
+    try:
+        return evaluate(substitute(term, point), Scope())
+    except OverBudget:
+        raise
+    except (Split, Undefined, Undecided):
+        return None
+
+
+def _may_hold(event: Term) -> bool:
+    try:
+        return is_true(event, Scope())
+    except OverBudget:
+        raise
+    except Undefined:
+        return False
+    except (Split, Undecided):
+        return bool(event.free)
+
+
+def _roots(hint: Term, variable: Term, point: Point) -> list[Rational]:
+    """The real roots of a hint, nearly if not exactly, with later symbols at 0."""
+    value, scope, roots = _at(hint, point), Scope(), []
+    if value is None or value.op == "vec":
+        return []
+    try:
+        for factor, _ in factor_list(value, scope)[1]:
+            others = dict.fromkeys(
+                [s for s in factor.free - {variable} if not s.args[0].family], num(0)
+            )
+            parts = polynomial_in(put(factor, others), variable, scope) or []
+            if 1 < len(parts) < 20 and all(part.op == "num" for part in parts):
+                roots += _real_roots([part.args[0] for part in parts])
+    except Undefined:
+        return []
+    return roots
+
+
+def _real_roots(coefficients: list[Rational]) -> list[Rational]:
+    if len(coefficients) == 2:
+        return [Fraction(-coefficients[0]) / coefficients[1]]
+    with working_precision(100):
+        roots = fmpq_poly([to_flint(c) for c in coefficients]).complex_roots()
+        middles = [from_flint(root.real.mid().fmpq()) for root, _ in roots if root.imag.is_zero()]
+    return [Fraction(middle).limit_denominator(10**12) for middle in middles]
+
+
+def _numbers(symbol: Symbol, roots: list[Rational], constants: list[Rational]) -> list[Rational]:
+    ends = [end for end in (symbol.low, symbol.high) if end is not None]
+    marks = sorted({*roots, *ends})
+    special = [_simplest_between(low, high) for low, high in pairwise(marks)]
+    special += [*roots, *ends, *[floor(mark) + step for mark in marks for step in (1, -1, 0, 2)]]
+    late = [value for c in constants for value in (c, c + 1, Fraction(c) / 2)]
+    plain = [
+        v for v in (_INTEGERS if symbol.kind == "integer" else _REALS) if _is_within(v, symbol)
+    ]
+    values = [*plain[:4], *special, *plain[4:], *late]
+    return list(dict.fromkeys(value for value in values if _is_within(value, symbol)))
+
+
+def _simplest_between(low: Rational, high: Rational) -> Rational:
+    middle = Fraction(low + high) / 2
+    guesses = (middle.limit_denominator(10**digits) for digits in count())
+    return next(guess for guess in guesses if low < guess < high)
+
+
+def _is_within(value: Rational, symbol: Symbol) -> bool:
+    above = symbol.low is None or value > symbol.low or value == symbol.low and not symbol.low_open
+    below = (
+        symbol.high is None or value < symbol.high or value == symbol.high and not symbol.high_open
+    )
+    return above and below and (symbol.kind != "integer" or value.denominator == 1)
+
+
+def _tables(symbol: Symbol, numbers: list[Term]) -> list[Term]:
+    """A family is constant, or repeats a few values."""
+    varied = [numbers[:5], numbers[:5][::-1], numbers[1:8], numbers[:2]]
+    rows = [
+        numbers[:1],
+        *varied[:2],
+        numbers[1:2],
+        *varied[2:],
+        *[[value] for value in numbers[2:]],
+    ]
+    return list(dict.fromkeys(Term("table", symbol, *row) for row in rows if row))

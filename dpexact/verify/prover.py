@@ -1,0 +1,168 @@
+"""Proofs of one link or one statement about laws, over all the cases of its domain."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from dpexact.derive import cases, laws, probes
+from dpexact.derive.evaluate import Evaluator, evaluate
+from dpexact.derive.events import is_infinite
+from dpexact.derive.rules import note, use
+from dpexact.derive.validity import demand_valid
+from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import ONE, Term, num, substitute, walk
+from dpexact.verify import venn
+from dpexact.verify.domains import domain, narrowed
+from dpexact.verify.lemmas import Lemma, folded, settles, with_facts
+from dpexact.verify.matching import renamed
+from dpexact.verify.relations import has_signs
+
+
+@dataclass
+class Failure:
+    """Why a proof stopped, and in which case, so that a witness can be sought there."""
+
+    reason: str
+    facts: list[Fact] = field(default_factory=list)
+    gap: Term | None = None
+    error: Undefined | None = None
+
+
+def difference(link: Term, scope: Scope) -> Term:
+    """Left minus right; for measures, on a set that stands for any."""
+    _, left, right = link.args
+    if is_infinite(left) or is_infinite(right):
+        evaluate(right if is_infinite(left) else left, scope)
+        return num(is_infinite(left) - is_infinite(right))
+    if "measure" in (sort_of(left), sort_of(right)):
+        region = probes.any_set()
+        left, right = Term("mass", left, region), Term("mass", right, region)
+    run = Evaluator(scope)
+    return run.apply(lambda _, x, y: sub(x, y), [run(left), run(right)])
+
+
+def prove(
+    goal: Term,
+    assumptions: Sequence[Term],
+    lemmas: Sequence[Lemma] = (),
+    induction: Term | None = None,
+) -> Failure | None:
+    """None means proved."""
+    failures = []
+    for attempt in _attempts(goal, assumptions, lemmas, induction):
+        if attempt is None:
+            return None
+        failures.append(attempt)
+    return next((failure for failure in failures if failure.error), failures[0])
+
+
+def _attempts(
+    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], induction: Term | None
+) -> Iterator[Failure | None]:
+    if induction is not None:
+        yield _by_induction(goal, assumptions, lemmas, induction)
+    yield _throughout(goal, domain(assumptions), lemmas)
+    cells = venn.in_cells(goal.free.union(*[event.free for event in assumptions]))
+    if cells is not None:
+        yield _throughout(goal, narrowed(cells, assumptions), lemmas)
+
+
+def _throughout(goal: Term, scopes: list[Scope], lemmas: Sequence[Lemma]) -> Failure | None:
+    for scope in scopes:
+        try:
+            for path, case, result in cases.by_cases(
+                lambda case: _in_case(goal, case, lemmas), scope
+            ):
+                if result is not None:
+                    facts = [*scope.facts, *path]
+                    if isinstance(result, Undefined):
+                        return Failure(f"it may be undefined: {result}", facts, error=result)
+                    return Failure(result.reason, facts, result.gap)
+                if path:
+                    note("that settles the case", Term("and", *[event_of(*fact) for fact in path]))
+        except Undecided as error:
+            return Failure(str(error), list(scope.facts))
+    return None
+
+
+def _in_case(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | None:
+    demand_laws(goal, scope)
+    if goal.op != "rel":
+        return _about_laws(goal, scope, lemmas)
+    gap, signs = difference(goal, scope), SIGNS_OF[goal.args[0]]
+    if "measure" in map(sort_of, goal.args[1:]) and not signs & NIL:
+        raise Undecided("measures are compared by =, <= or >=")
+    if gap.op == "vec" and goal.args[0] == "!=":
+        raise Undecided("vectors are compared by =, <, <=, > or >=")
+    informed = with_facts(lemmas, goal, scope)
+    if informed is None or has_signs(gap, signs, informed):
+        return None
+    reason = (
+        "its two sides have different normal forms"
+        if signs == NIL
+        else "no proof of the inequality was found"
+    )
+    return Failure(reason, gap=gap)
+
+
+def demand_laws(term: Term, scope: Scope) -> None:
+    """A law that is written inside a statement, as a measure, must be valid."""
+    for node in walk(term, lambda t: t.op != "draw"):
+        if node.op == "law" and sort_of(node) == "measure":
+            if not node.free <= term.free:
+                raise Undecided("a law stands inside a sum, a product or an integral")
+            demand_valid(node, scope)
+
+
+def _about_laws(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | None:
+    if lemmas:
+        for operand in goal.args:
+            evaluate(operand if sort_of(operand) != "event" else Term("E", ONE, operand), scope)
+        if goal.op == "same_law":
+            goal = _as_follows(goal)
+        current: Term | None = goal
+        while current is not None:
+            if settles(lemmas, current, scope):
+                return None
+            goal, current = current, folded(lemmas, current, scope)
+    if laws.holds(goal, scope):
+        return None
+    return Failure("the moments of the two sides could not be shown equal")
+
+
+def _as_follows(goal: Term) -> Term:
+    """same_law(F, x) is x ~ law, when F is a variable with a fixed law."""
+    for variable, other in (goal.args, goal.args[::-1]):
+        while variable.op == "named":
+            variable = variable.args[0]
+        if variable.op == "draw" and not variable.args[1].names:
+            return Term("follows", other, variable.args[1])
+    return goal
+
+
+def _by_induction(
+    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], k: Term
+) -> Failure | None:
+    scopes = domain(assumptions)
+    start = next(
+        (n for n in range(64, -65, -1) if all(s.holds(sub(k, n), NONNEG) for s in scopes)), None
+    )
+    if start is None:
+        return Failure(f"induction needs a least value of {k.args[0].name}")
+    use("induction")
+    statement = Term("chain", goal) if goal.op == "rel" else goal
+    kept = {t.args[0]: t.args[0] for t in walk(goal) if t.op == "draw"}
+    for draw in (t for t in walk(goal) if t.op == "draw" and k in t.args[1].free):
+        kept.pop(draw.args[0], None)  # its law changes with k, so the hypothesis is about another
+    hypothesis = Lemma(renamed(statement, kept), tuple(assumptions), is_general=False)
+    steps = (("base case", num(start), []), ("step", add(k, 1), [hypothesis]))
+    for stage, value, known in steps:
+        note(f"the {stage} of the induction", Term("rel", "=", k, value) if not known else None)
+        events = [substitute(event, {k: value}) for event in assumptions]
+        events += [Term("rel", ">=", k, num(start))] if known else []
+        if failure := _throughout(substitute(goal, {k: value}), domain(events), [*lemmas, *known]):
+            return Failure(f"in the {stage} of the induction, {failure.reason}")
+    return None

@@ -1,0 +1,254 @@
+"""The search for a witness. Each is found by deriving again, with the values put in first."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from fractions import Fraction
+from itertools import chain, combinations_with_replacement, islice, product
+
+from dpexact.derive import expectation, laws
+from dpexact.derive.evaluate import evaluate, part_by_part
+from dpexact.derive.events import is_infinite
+from dpexact.derive.outcomes import assign, chance
+from dpexact.derive.rules import deriving
+from dpexact.derive.validity import demand_valid
+from dpexact.kernel.budget import OverBudget, budget
+from dpexact.kernel.facts import ANY, NIL, NONZERO, POS, SIGNS_OF, Split
+from dpexact.kernel.normal import normal
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import mul, power, put, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.results import Witness
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, ONE, Name, Term, num, substitute
+from dpexact.model.text import text
+from dpexact.verify.estimates import with_estimates
+from dpexact.verify.outcomes import outcomes
+from dpexact.verify.points import Point, Points
+from dpexact.verify.prover import Failure, demand_laws
+from dpexact.verify.tidy import tidy
+
+DERIVATIONS = 90  # points at which the statement is derived again
+SCREENED = 400  # points at which only its closed form is tried
+POINT_WORK = 3_000_000
+HELD = "held"  # in place of what a witness is about: the statement holds at this point
+
+
+class Search:
+    def __init__(self, goal: Term, assumptions: Sequence[Term], failure: Failure) -> None:
+        self.goal, self.assumptions, self.failure = goal, assumptions, failure
+        self.held_on: list[Point] = []
+
+    def witness(self) -> Witness | None:
+        try:
+            for point in self._points():
+                found = witness_at(self.goal, point)
+                if found is not None and found.about != HELD:
+                    return found
+                if found is not None:
+                    self.held_on.append(found.values)
+        except OverBudget:
+            pass
+        return None
+
+    def _points(self) -> Iterator[Point]:
+        gap = self.failure.gap
+        hints = [gap] if gap is not None and gap.op != "vec" and not gap.names else []
+        in_case = Points(self.goal, self.assumptions, self.failure.facts, hints)
+        anywhere = Points(self.goal, self.assumptions)
+        likely = (p for p in islice(in_case, SCREENED) if not self._passes(hints, p))
+        seen: list[Point] = []
+        for point in chain(islice(likely, DERIVATIONS), islice(anywhere, DERIVATIONS // 3)):
+            if point not in seen:
+                seen.append(point)
+                yield point
+
+    def _passes(self, gaps: list[Term], point: Point) -> bool:
+        """Whether the closed form has the claimed sign at a point."""
+        if not gaps or any(value.op != "num" for value in point.values()):
+            return False
+        try:
+            with budget(POINT_WORK // 10):
+                return Scope().holds(put(gaps[0], point), SIGNS_OF[self.goal.args[0]])
+        except (Undefined, Undecided):
+            return False
+
+
+def witness_at(goal: Term, point: Point) -> Witness | None:
+    """A witness, one marked as held, or None if nothing could be told at this point."""
+    with deriving(off=()) as derivation:
+        try:
+            with budget(POINT_WORK):
+                found = _compare(substitute(goal, point), Scope())
+        except Undefined as error:
+            found = Witness({}, undefined=str(error))
+        except (Split, Undecided):
+            return None
+    return found and replace(found, values=spelled(point, derivation.members))
+
+
+def spelled(point: Point, members: dict[Term, Term]) -> Point:
+    """A point with each family as the members that were used."""
+    values = {symbol: value for symbol, value in point.items() if value.op != "table"}
+    used = sorted(
+        members,
+        key=lambda m: (m.args[0].args[0].name, m.args[1].args[0] if m.args[1].op == "num" else 0),
+    )
+    return values | {member: members[member] for member in used}
+
+
+def _compare(goal: Term, scope: Scope) -> Witness | None:
+    demand_laws(goal, scope)
+    if goal.op == "follows":
+        demand_valid(goal.args[1], scope)
+        evaluate(Term("E", ONE, *goal.args[2:]), scope)
+    signs = SIGNS_OF[goal.args[0]] if goal.op == "rel" else NIL
+    complete = goal.op == "rel" and "measure" not in map(sort_of, goal.args[1:])
+    if goal.op == "rel" and "vector" in map(sort_of, goal.args[1:]) and signs == NONZERO:
+        return None
+    for about, left, right in _sides(goal, scope) if goal.op == "rel" else _moments(goal, scope):
+        found = _separated(left, right, signs, scope)
+        if found is not None:
+            return replace(found, about=" of ".join(filter(None, [found.about, about])))
+        complete = complete and scope.holds(sub(left, right), signs)
+    return Witness({}, about=HELD) if complete else None
+
+
+def _sides(link: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
+    _, left, right = link.args
+    if is_infinite(left) or is_infinite(right):
+        try:
+            evaluate(right if is_infinite(left) else left, scope)
+        except Undefined:
+            raise Undecided("it equates a divergent quantity with infinity") from None
+        raise Undefined("one side is infinite, and the other is finite")
+    if "measure" in (sort_of(left), sort_of(right)):
+        for region in _half_lines():
+            sides = [evaluate(Term("mass", side, region), scope) for side in (left, right)]
+            yield f"the mass of {text(region)}", sides[0], sides[1]
+        return
+    left, right = evaluate(left, scope), evaluate(right, scope)
+    if "vec" not in (left.op, right.op):
+        yield "", left, right
+        return
+    for i, pair in enumerate(
+        part_by_part(lambda _, *xs: Term("pair", *xs), [left, right], scope).args, 1
+    ):
+        if pair.op == "pair":
+            yield f"part {i}", pair.args[0], pair.args[1]
+
+
+def _half_lines() -> list[Term]:
+    ends = [1, Fraction(1, 4), Fraction(1, 2), 0, 2, Fraction(3, 4), 3]
+    return [Term("interval", Term("neg", INFINITY), num(end), False, True) for end in ends]
+
+
+def _moments(goal: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
+    """Low moments that a true statement about laws makes equal."""
+    objects = laws.operands(goal)[0]
+    values = [evaluate(x, scope) for x in objects]
+    if goal.op == "independent":
+        choices = sorted(
+            product(*[list(enumerate(_tests(x)))[:8] for x in values]),
+            key=lambda c: sum(i for i, _ in c),
+        )
+        trials = [[test for _, test in choice] for choice in choices[:40]]
+    else:
+        trials = [[test] for test in _tests(values[0])]
+    for tests in trials:
+        try:
+            left, right = laws.sides(goal, tests, scope)
+        except (Undefined, Undecided, Split) as error:
+            if "numbers of parts" in str(error):
+                raise
+            continue
+        shown = mul(
+            *[
+                test(_stand_in(x, v), scope)
+                for test, x, v in zip(tests, objects, values, strict=False)
+            ]
+        )
+        yield f"the moment E[{text(shown, arrange=True)}]", left, right
+
+
+def _stand_in(typed: Term, value: Term) -> Term:
+    """Something that prints as a statement's object was typed, or as its parts."""
+    if value.op == "vec":
+        return value
+    return typed if typed.op in ("named", "draw") else value
+
+
+def _tests(value: Term) -> Iterator[laws.Test]:
+    if sort_of(value) == "measure":
+        for n, region in product((1, 2, 3), _half_lines()):
+            yield lambda x, _, n=n, region=region: power(Term("mass", x, region), n)  # type: ignore[misc]
+    elif value.op == "vec":
+        places = (
+            range(len(value.args)) if all(item.op != "each" for item in value.args) else range(0)
+        )
+        choices = (c for n in (1, 2, 3, 4) for c in combinations_with_replacement(places, n))
+        for choice in islice(choices, 70):
+            yield lambda x, _, choice=choice: mul(*[x.args[i] for i in choice])  # type: ignore[misc]
+    else:
+        for n in (1, 2, 3, 4, 5, 6, Fraction(1, 2)):
+            yield lambda x, _, n=n: power(x, n)  # type: ignore[misc]
+
+
+def _separated(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+    """What shows that left - right does not have the claimed signs."""
+    gap = normal(sub(left, right), scope)
+    if not gap.names:
+        bounded, informed = with_estimates(gap, scope)
+        if informed.signs(bounded) & signs:
+            return None
+        return Witness({}, tidy(left, scope), tidy(right, scope))
+    for way in (_by_outcome, _by_moment, _by_chance):
+        try:
+            if (found := way(left, right, signs, scope)) is not None:
+                return found
+        except (Split, Undefined, Undecided):
+            continue
+    return None
+
+
+def _by_outcome(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+    if signs == NONZERO:
+        return None
+    for values in outcomes(Term("add", left, right), scope):
+        try:
+            sides = [evaluate(assign(side, values), scope) for side in (left, right)]
+        except Undefined:
+            continue
+        if not scope.signs(sub(*sides)) & (signs | NIL):
+            shown = {
+                tidy(leaf, scope): value for leaf, value in values.items() if _is_spelled(leaf)
+            }
+            return Witness({}, tidy(sides[0], scope), tidy(sides[1], scope), outcome=shown)
+    return None
+
+
+def _is_spelled(leaf: Term) -> bool:
+    """A Beta or a Binomial variable is shown by its first part alone."""
+    name: Name | None = leaf.args[0].args[0] if leaf.op == "part" else None
+    return name is None or bool(name.parts) or leaf.args[1] is ONE
+
+
+def _by_moment(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+    means = [evaluate(Term("E", side), scope) for side in (left, right)]
+    if signs != NONZERO and (found := _separated(means[0], means[1], signs, scope)):
+        return replace(found, about="the mean")
+    if signs == NIL:
+        square = expectation.expectation(power(sub(left, right), 2), scope)
+        if scope.holds(square, POS):
+            return Witness(
+                {}, tidy(square, scope), num(0), "the mean square of the difference, against 0,"
+            )
+    return None
+
+
+def _by_chance(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+    failing = chance(sub(left, right), ANY ^ signs, scope)
+    if scope.holds(failing, POS):
+        return Witness(
+            {}, tidy(failing, scope), num(0), "the probability that it fails, against 0,"
+        )
+    return None

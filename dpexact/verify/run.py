@@ -1,0 +1,115 @@
+"""Documents to results, along the graph of what uses what."""
+
+from collections.abc import Callable, Iterator, Sequence
+from difflib import get_close_matches
+from graphlib import CycleError, TopologicalSorter
+from time import perf_counter
+
+from dpexact.derive.rules import RULES, with_dependents
+from dpexact.model.errors import InputError
+from dpexact.model.results import Result, Verdict
+from dpexact.model.statements import Declaration, Document, Step
+from dpexact.verify.declarations import check_context
+from dpexact.verify.judge import judge_step
+
+Judge = Callable[[Step, Sequence[Step]], Verdict]
+
+
+def check_documents(documents: Sequence[Document], judge: Judge = judge_step) -> Iterator[Result]:
+    """One result for each step, in order. Bad declarations and labels are reported at once."""
+    run = Run([step for document in documents for step in document.steps], judge)
+    for document in documents:
+        _check_declarations(document)
+    return map(run.result, run.steps)
+
+
+def _check_declarations(document: Document) -> None:
+    contexts = dict.fromkeys(step.context for step in document.steps)
+    for context in contexts:
+        check_context(context)
+    used = {line for context in contexts for line in context}
+    for line in document.statements:
+        if isinstance(line, Declaration) and line not in used and line.assumptions:
+            check_context([line])
+
+
+class Run:
+    def __init__(self, steps: list[Step], judge: Judge) -> None:
+        self.steps, self.judge = steps, judge
+        self.labelled = _labelled(steps)
+        self.results: dict[Step, Result] = {}
+        self.ancestors: dict[Step, dict[Step, None]] = {}
+        self.proofs = {step.proves: step for step in reversed(steps) if step.proves}
+        for step in steps:
+            _check_rule(step)
+        self.parents = {step: [self._parent(step, label) for label in step.using] for step in steps}
+        self.rank = {step: i for i, step in enumerate(self._order())}
+
+    def _parent(self, step: Step, label: str) -> Step:
+        if label not in self.labelled:
+            near = get_close_matches(label, self.labelled, 1)
+            mend = (
+                f"did you mean {near[0]}?" if near else f"label a step, as in `claim {label}: ...`"
+            )
+            raise InputError(f"no step has the label {label}; {mend}", step.place)
+        return self.labelled[label]
+
+    def _order(self) -> list[Step]:
+        try:
+            order = list(TopologicalSorter(self.parents).static_order())
+        except CycleError as error:
+            cycle = error.args[1][::-1]
+            path = " uses ".join(str(step.label) for step in cycle)
+            raise InputError(
+                f"the proof is circular: {path}; drop one use", cycle[0].place
+            ) from None
+        for step in order:
+            above = (a for parent in self.parents[step] for a in (*self.ancestors[parent], parent))
+            self.ancestors[step] = dict.fromkeys(above)
+        return order
+
+    def result(self, step: Step) -> Result:
+        for each in (*sorted(self.ancestors[step], key=self.rank.__getitem__), step):
+            if each not in self.results:
+                self.results[each] = self._judged(each)
+        return self.results[step]
+
+    def _judged(self, step: Step) -> Result:
+        start = perf_counter()
+        above = [self.results[ancestor] for ancestor in self.ancestors[step]]
+        lemmas = [p for p in self.parents[step] if self.results[p].verdict.status == "proved"]
+        verdict = self.judge(step, lemmas)
+        if verdict.status in ("proved", "argued") and (flaw := _flaw(step, above)):
+            verdict = Verdict("undecided", flaw)
+        rests_on = tuple(r for r in above if r.verdict.status not in ("proved", "shown"))
+        proofs = [self.proofs[rule] for rule in verdict.rules if rule in self.proofs]
+        labels = [proof.label for proof in proofs if proof.label and proof in self.results]
+        parents = tuple(dict.fromkeys([*step.using, *labels]))
+        return Result(step, verdict, rests_on, perf_counter() - start, parents)
+
+
+def _flaw(step: Step, above: list[Result]) -> str | None:
+    for result in above:
+        if result.verdict.status == "refuted":
+            return f"it uses {result.step.label}, which is refuted"
+        if step.proves and (circular := with_dependents(step.proves) & set(result.verdict.rules)):
+            return f"it uses {result.step.label}, which needs the rule {min(circular)} itself"
+    return None
+
+
+def _labelled(steps: list[Step]) -> dict[str, Step]:
+    labelled: dict[str, Step] = {}
+    for step in steps:
+        if step.label and labelled.setdefault(step.label, step) is not step:
+            first = labelled[step.label].place
+            raise InputError(
+                f"the label {step.label} is already used at {first}; rename one", step.place
+            )
+    return labelled
+
+
+def _check_rule(step: Step) -> None:
+    provable = [name for name, rule in RULES.items() if rule.statement]
+    if step.proves is not None and step.proves not in provable:
+        message = f"{step.proves} is not a rule that can be proved; those are {', '.join(provable)}"
+        raise InputError(message, step.place)

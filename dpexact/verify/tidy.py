@@ -1,0 +1,259 @@
+"""Derived terms in the form that a textbook would print."""
+
+from collections.abc import Callable
+
+from dpexact.derive.expansion import expansion
+from dpexact.derive.identities import atoms_of
+from dpexact.kernel.budget import OverBudget, budget
+from dpexact.kernel.facts import NONNEG, POS, is_integer
+from dpexact.kernel.normal import expanded, linear_in, normal
+from dpexact.kernel.scope import Scope
+from dpexact.kernel.special import rising
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    build,
+    div,
+    factors,
+    gamma,
+    int_of,
+    mul,
+    neg,
+    power,
+    put,
+    split_coefficient,
+    sub,
+    summands,
+)
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num
+
+LARGE = 400  # a sum with more terms is not put over one denominator
+FACTORING_WORK = 4_000_000
+Powers = dict[Term, Term]
+
+
+def tidy(term: Term, scope: Scope) -> Term:
+    if term.op in ("vec", "law"):
+        return Term(term.op, *[tidy(arg, scope) if type(arg) is Term else arg for arg in term.args])
+    if term.op == "each":
+        body, index, inner = scope.enter(term)
+        return Term("each", tidy(body, inner), index, *term.args[2:])
+    if sort_of(term) == "measure" and term.op not in ("add", "mul"):
+        return _dressed(term, scope)
+    if sort_of(term) == "measure":
+        pieces = expansion(term, lambda t: sort_of(t) == "measure").items()
+        return add(*[mul(tidy(weight, scope), tidy(leaf, scope)) for leaf, weight in pieces])
+    return min((_dressed(form, scope) for form in _forms(term, scope)), key=size)
+
+
+def size(term: Term) -> int:
+    sizes: dict[Term, int] = {}
+
+    def visit(node: Term) -> int:
+        if node not in sizes:
+            leaf = node.op in ("draw", "member", "part", "mass")
+            sizes[node] = 1 if leaf else 1 + sum(map(visit, node.children))
+        return sizes[node]
+
+    return visit(term)
+
+
+def _forms(term: Term, scope: Scope) -> list[Term]:
+    if (
+        term.op == "add"
+        and sum(len(t.args) for t in atoms_of(term) if t.op == "add" and t.free) > LARGE
+    ):
+        if all(
+            t.op in ("add", "mul", "pow", "sym", "num", "rising") for t in atoms_of(term)
+        ) and size(term) < 50 * len(atoms_of(term)):
+            return [term]
+    try:
+        with budget(FACTORING_WORK):
+            factored = normal(term, scope)
+    except OverBudget:
+        if size(term) > 1_000_000:
+            raise
+        return [term]
+    if not any(map(_is_special, atoms_of(factored))):
+        return [factored, *_less_one(factored, scope)]
+    return [factored, _collected(factored, scope), *_with_shifts_kept(term, scope)]
+
+
+def _less_one(term: Term, scope: Scope) -> list[Term]:
+    """1 - q^k reads better than one fraction."""
+    symbolic = [t for t in atoms_of(term) if t.op == "pow" and t.args[1].free]
+    return [_collected(term, scope, lambda t: t in symbolic)] if symbolic else []
+
+
+def _is_special(atom: Term) -> bool:
+    return atom.op in ("polygamma", "log", "sum", "euler", "pi")
+
+
+def _collected(term: Term, scope: Scope, chosen: Callable[[Term], bool] = _is_special) -> Term:
+    found = expansion(term, lambda t: any(map(chosen, atoms_of(t))))
+    return add(*[mul(normal(c, scope), monomial) for monomial, c in found.items()])
+
+
+def _with_shifts_kept(term: Term, scope: Scope) -> list[Term]:
+    """The forms in which digamma(a + 1) is not shifted down to digamma(a)."""
+    atoms = [t for t in atoms_of(term) if t.op == "polygamma" and t.args[1].free]
+    kept = {t: Term("polygamma", t.args[0], expanded(t.args[1], scope)) for t in atoms}
+    symbols = {value: fresh("psi") for value in kept.values()}
+    factored = normal(put(term, {t: symbols[value] for t, value in kept.items()}), scope)
+    restored = put(factored, {symbol: value for value, symbol in symbols.items()})
+    return [restored, _collected(restored, scope)] if atoms else []
+
+
+def _dressed(term: Term, scope: Scope) -> Term:
+    """Bring back factorials, rising powers, Beta functions, masses and means."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node not in done:
+            done[node] = dress(node)
+        return done[node]
+
+    def dress(node: Term) -> Term:
+        if node.op in ("num", "sym", "draw", "part", "member"):
+            return node
+        if node.op in ("sum", "prod"):
+            body, index, inner = scope.enter(node)
+            return Term(node.op, _dressed(body, inner), index, *node.args[2:])
+        if node.op == "against":
+            return _as_mass(node, scope)
+        if node.op == "rising" and node.args[1].op == "num" and node.args[1].args[0] <= 12:
+            return rising(visit(node.args[0]), node.args[1].args[0])
+        if node.op == "indicator" and node.args[0].op == "rel":
+            return Term("indicator", balanced(node.args[0], scope))
+        if node.op in ("mul", "gamma") and any(
+            base_and_exponent(f)[0].op == "gamma" for f in factors(node)
+        ):
+            powers = _with_named_ratios(dict(map(base_and_exponent, factors(node))), scope)
+            parts = [power(_factorial(base, visit), visit(n)) for base, n in powers.items()]
+            return _with_common_exponents(mul(*parts), scope)
+        args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
+        node = node if args == node.args else build(node.op, *args)
+        return _with_common_exponents(node, scope) if node.op == "mul" else node
+
+    return visit(term)
+
+
+def _factorial(base: Term, visit: Callable[[Term], Term]) -> Term:
+    if base.op != "gamma":
+        return visit(base)
+    x = visit(base.args[0])
+    return Term("factorial", sub(x, 1)) if is_integer(x) else gamma(x)
+
+
+def _with_named_ratios(powers: Powers, scope: Scope) -> Powers:
+    def count(base: Term) -> int:
+        return int_of(powers.get(base, num(0))) or 0
+
+    def move(old: dict[Term, int], new: Term, sign: int) -> None:
+        for base, n in (old | {new: -1}).items():
+            powers[base] = sub(powers.get(base, num(0)), sign * n)
+
+    def gammas(sign: int) -> list[Term]:
+        return [base for base in list(powers) if base.op == "gamma" and count(base) * sign > 0]
+
+    for sign in (1, -1):
+        while steps := [
+            g for g in gammas(sign) if g.args[0].op == "add" and count(g.args[0]) * sign > 0
+        ]:
+            move({steps[0]: 1, steps[0].args[0]: 1}, gamma(add(steps[0].args[0], 1)), sign)
+    for sign in (1, -1):
+        for top in gammas(sign):
+            for bottom in gammas(-sign):
+                n = sub(top.args[0], bottom.args[0])
+                if (
+                    count(top) * sign > 0
+                    and is_integer(n)
+                    and not is_integer(top.args[0])
+                    and scope.holds(n, NONNEG)
+                ):
+                    move({top: 1, bottom: -1}, Term("rising", bottom.args[0], n), sign)
+    for sign in (-1, 1):
+        for first in gammas(sign):
+            for second in gammas(sign):
+                whole = gamma(add(first.args[0], second.args[0]))
+                enough = min(
+                    count(first) * sign - (first is second),
+                    count(second) * sign,
+                    -count(whole) * sign,
+                )
+                if enough > 0 and not is_integer(whole.args[0]) and scope.holds(first.args[0], POS):
+                    pair = sorted((first.args[0], second.args[0]), key=lambda x: (size(x), repr(x)))
+                    move({first: 1, whole: -1}, Term("beta", *pair), sign)
+                    powers[second] = sub(powers[second], sign)
+    return powers
+
+
+def _with_common_exponents(term: Term, scope: Scope) -> Term:
+    """M^k/(M + 1)^k as (M/(M + 1))^k."""
+    groups: dict[Term, list[Term]] = {}
+    plain = []
+    for factor in factors(term):
+        base, exponent = base_and_exponent(factor)
+        if not exponent.free or base is EULER_E or not scope.holds(base, POS):
+            plain.append(factor)
+            continue
+        c, unit = split_coefficient(exponent)
+        if exponent.op == "add" and split_coefficient(summands(exponent)[-1])[0] < 0:
+            c, unit = -1, neg(exponent)
+        groups.setdefault(unit, []).append(
+            factor if type(c) is not int else Term("pow", base, num(c))
+        )
+    for unit, members in groups.items():
+        whole = [m for m in members if m.args[1].op == "num"]
+        plain += [m for m in members if m not in whole]
+        if len(whole) == 1 and whole[0].args[0].op != "num":
+            plain.append(power(whole[0].args[0], mul(whole[0].args[1], unit)))
+        elif whole:
+            plain.append(power(mul(*[power(*m.args) for m in whole]), unit))
+    return mul(*plain)
+
+
+def _as_mass(average: Term, scope: Scope) -> Term:
+    body, y, measure = average.args
+    if body is y:
+        return Term("mean", measure)
+    sets = [_as_set(factor, y, scope) for factor in factors(body)]
+    if None in sets:
+        return average
+    ordered = sorted(sets, key=repr)
+    return Term("mass", measure, ordered[0] if len(sets) == 1 else Term("meet", *ordered))
+
+
+def _as_set(factor: Term, y: Term, scope: Scope) -> Term | None:
+    if factor.op != "indicator":
+        return None
+    event = factor.args[0]
+    if event.op == "in":
+        return event.args[1] if event.args[0] is y else None
+    line = linear_in(event.args[1], y, scope)
+    if line is None or line[1].op != "num":
+        return None
+    end = normal(neg(div(*line)), scope)
+    if event.args[0] == "=":
+        return Term("points", end)
+    below = line[1].args[0] < 0
+    return (
+        Term("interval", Term("neg", INFINITY), end, False, event.args[0] == ">=")
+        if below
+        else None
+    )
+
+
+def balanced(relation: Term, scope: Scope) -> Term:
+    """a - 1 > 0 as a > 1."""
+    sign, gap = relation.args[0], sub(*relation.args[1:])
+    parts = summands(gap)
+    left = add(*[part for part in parts if split_coefficient(part)[0] > 0 and part.op != "num"])
+    if left is num(0):
+        turned = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}.get(sign, sign)
+        return (
+            relation if gap.op == "num" else balanced(Term("rel", turned, neg(gap), num(0)), scope)
+        )
+    scale, unit = split_coefficient(left)
+    return Term("rel", sign, _dressed(unit, scope), _dressed(div(sub(left, gap), scale), scope))
