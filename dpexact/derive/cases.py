@@ -23,7 +23,7 @@ from dpexact.kernel.facts import (
     is_integer,
 )
 from dpexact.kernel.normal import expanded, is_zero, linear_in
-from dpexact.kernel.ranges import MAX_SHIFT
+from dpexact.kernel.ranges import MAX_SHIFT, bound
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, int_of, mul, neg, split_constant, sub, value_of, vector
 from dpexact.model.errors import Undecided, Undefined
@@ -132,7 +132,7 @@ def _symbolic(op: str, body: Body, low: Term, high: Term, scope: Scope) -> Term:
         if op == "each":
             if term.op == "vec":
                 raise Undecided("a vector of symbolic length has vectors as its parts")
-            return vector([Term("each", term, index, low, high)])
+            return vector([bound("each", term, index, low, high)])
         for condition in open_indicators(term):
             if _cuts(*condition, index, scope):
                 inner.decide(*condition)

@@ -95,7 +95,7 @@ def _over_categories(term: Term, draw: Term, scope: Scope) -> Term:
             return mul(_chance_of(chances, value, scope), given(value, scope))
 
     def at(value: Term, inner: Scope) -> Term:
-        chance = vectors.entry(chances, value, inner)
+        chance = evaluate.entry(chances, value, inner)
         return chance if chance is ZERO else mul(chance, given(value, inner))
 
     return cases.over_range("sum", at, ONE, size, scope)
@@ -104,7 +104,7 @@ def _over_categories(term: Term, draw: Term, scope: Scope) -> Term:
 def _chance_of(chances: Term, value: Term, scope: Scope) -> Term:
     """p[value], as a product where it can be, so that many of them multiply well."""
     if not vectors.is_concrete(chances):
-        return vectors.entry(chances, value, scope)
+        return evaluate.entry(chances, value, scope)
     hits = [atoms.indicator(sub(value, j), NIL, scope) for j in range(1, len(chances.args) + 1)]
     return mul(*map(power, chances.args, hits))
 
@@ -189,7 +189,7 @@ def _at_a_whole_vector(term: Term, draw: Term, scope: Scope) -> Term | None:
 
         def as_count(node: Term, at: Scope, counts: Term = counts) -> Term | None:
             here = node.op == "part" and node.args[0] is draw
-            return vectors.entry(counts, node.args[1], at) if here else None
+            return evaluate.entry(counts, node.args[1], at) if here else None
 
         cells = evaluate.part_by_part(lambda _, p, n: _cell(p, n), [_chances(draw), counts], scope)
         rest = evaluate.settle(mul(*[f for f in factors(term) if f is not factor]), scope, as_count)
@@ -258,7 +258,7 @@ def _moment(monomial: Term, draw: Term, scope: Scope) -> Term:
         for second in parts[:i]:
             if scope.decide(sub(first.args[1], second.args[1]), NIL):
                 return expectation.integrate(assign(monomial, {second: first}), draw, scope)
-    chance = {part: vectors.entry(_chances(draw), part.args[1], scope) for part in parts}
+    chance = {part: evaluate.entry(_chances(draw), part.args[1], scope) for part in parts}
     return mul(scale, _falling_sum(draw.args[1].args[1], orders, tilts, chance, scope))
 
 
@@ -291,7 +291,7 @@ def _over_binomial(term: Term, draw: Term, scope: Scope) -> Term:
     parts, trials = shares.parts_of(draw, term), draw.args[1].args[1]
     if len(parts) != 1:
         raise Undecided("there is no rule for this function of several counts")
-    chance = vectors.entry(_chances(draw), parts[0].args[1], scope)
+    chance = evaluate.entry(_chances(draw), parts[0].args[1], scope)
 
     def at(k: Term, inner: Scope) -> Term:
         weight = _probability(trials, [(chance, k), (sub(1, chance), sub(trials, k))])

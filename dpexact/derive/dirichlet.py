@@ -146,7 +146,7 @@ def total_shape(draw: Term, span: Span, scope: Scope) -> Term:
     shapes, low, high = shapes_of(draw), int_of(span[0]), int_of(span[1])
     if low is not None and high is not None and vectors.is_concrete(shapes):
         return add(*shapes.args[low - 1 : high])
-    return cases.over_range("sum", lambda p, inner: vectors.entry(shapes, p, inner), *span, scope)
+    return cases.over_range("sum", lambda p, inner: evaluate.entry(shapes, p, inner), *span, scope)
 
 
 def gamma_ratio(shape: Term, exponent: Term, scope: Scope) -> Term:
@@ -298,7 +298,7 @@ class Monomial:
 
         def at(position: Term, scope: Scope) -> Term:
             exponent = evaluate.settle(add(*[run.at(position) for run in here]), scope)
-            return function(vectors.entry(shapes_of(self.draw), position, scope), exponent, scope)
+            return function(evaluate.entry(shapes_of(self.draw), position, scope), exponent, scope)
 
         return cases.over_range(op, at, *self.segments.span(segment), self.scope)
 

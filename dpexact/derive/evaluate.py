@@ -26,7 +26,17 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import EULER_E, HALF, INFINITY, MINUS_ONE, ONE, ZERO, Name, Term, substitute
+from dpexact.model.terms import (
+    EULER_E,
+    HALF,
+    INFINITY,
+    MINUS_ONE,
+    ONE,
+    ZERO,
+    Name,
+    Term,
+    substitute,
+)
 
 # Gives the value that replaces a draw, a part or a member, or None to keep it.
 Hook = Callable[[Term, Scope], Term | None]
@@ -97,6 +107,12 @@ class Evaluator:
         return ends
 
 
+def entry(items: Term, position: Term, scope: Scope) -> Term:
+    """The number at a position of a derived vector, counted from 1."""
+    number = vectors.entry(items, position, scope)
+    return number if vectors.is_concrete(items) else settle(number, scope)
+
+
 def part_by_part(function: Callable[..., Term], values: list[Term], scope: Scope) -> Term:
     """The vector of function(scope, *numbers); a number among the values stands for every part."""
     lengths = [vectors.length(value) for value in values if value.op == "vec"]
@@ -105,7 +121,7 @@ def part_by_part(function: Callable[..., Term], values: list[Term], scope: Scope
             demand(sub(other, lengths[0]), NIL, scope, "two vectors differ in length")
 
     def at(position: Term, inner: Scope) -> Term:
-        numbers = [vectors.entry(v, position, inner) if v.op == "vec" else v for v in values]
+        numbers = [entry(v, position, inner) if v.op == "vec" else v for v in values]
         return function(inner, *numbers)
 
     return cases.over_range("each", at, ONE, lengths[0], scope)
@@ -115,6 +131,8 @@ def _power(run: Evaluator, base: Term, exponent: Term) -> Term:
     if exponent.op != "num" and not exponent.names:
         exponent = expanded(exponent, run.scope)
     run.require("pow", base, exponent)
+    if base.op == "mul" and is_integer(exponent) and run.scope.holds(exponent, NONNEG):
+        return mul(*[power(factor, exponent) for factor in base.args])
     return power(base, exponent)
 
 
@@ -244,7 +262,12 @@ def whole_draw(run: Evaluator, term: Term) -> Term:
     if len(indices) > 1:
         name = _row(run.require("draw", name, ZERO, *indices).args[0], tuple(indices[:-1]))  # type: ignore[arg-type]
         indices = indices[-1:]
-    return run.require("draw", name, _lowered(run(source)), *indices)  # type: ignore[arg-type]
+    return run.require("draw", name, _lowered(_source(run, source)), *indices)  # type: ignore[arg-type]
+
+
+def _source(run: Evaluator, law: Term) -> Term:
+    """A law that is already derived changes only through a hook on its random parameters."""
+    return run(law) if run.checked or run.hook and law.names else law
 
 
 def _row(name: Name, first: tuple[Term, ...]) -> Name:
@@ -266,7 +289,7 @@ def _lowered(law: Term) -> Term:
 
 
 def _draw(run: Evaluator, term: Term) -> Term:
-    draw, source = whole_draw(run, term), run(term.args[1])
+    draw, source = whole_draw(run, term), _source(run, term.args[1])
     law = draw.args[1]
     if law.op != "law" or law.args[0] not in _VECTOR_LAWS:
         return run.hooked(draw)

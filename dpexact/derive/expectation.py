@@ -21,7 +21,7 @@ from dpexact.derive.expansion import expansion, pulled
 from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel.budget import OverBudget, spend
-from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, Split, law_name
+from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split, law_name
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
@@ -199,11 +199,23 @@ def without_draws(draws: list[Term], term: Term, scope: Scope) -> Term:
     if len(draws) > 1:
         use("independence")
     for draw in draws:
-        rest, inner = apart(term, holding(draw))
+        rest, inner = _involving(draw, term, scope)
         if not is_tame(term):
             return _carefully(draw, rest, inner, scope)
         term = mul(rest, integrate(inner, draw, scope))
     return expect(term, scope)
+
+
+def _involving(draw: Term, term: Term, scope: Scope) -> tuple[Term, Term]:
+    """A product as what is free of a draw, and what is not; z^(M + N) is z^M z^N."""
+    involved = holding(draw)
+    rest, inner = apart(term, involved)
+    for factor in factors(inner):
+        base, exponent = base_and_exponent(factor)
+        if exponent.op == "add" and not involved(base) and scope.holds(base, POS):
+            free = add(*[part for part in exponent.args if not involved(part)])
+            rest, inner = mul(rest, power(base, free)), mul(inner, power(base, mul(-1, free)))
+    return rest, inner
 
 
 def _carefully(draw: Term, rest: Term, inner: Term, scope: Scope) -> Term:
@@ -233,7 +245,7 @@ def monomials(term: Term, draw: Term, scope: Scope) -> dict[Term, Term]:
 
 def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     """The integral over one draw, with all other variables held fixed."""
-    rest, inner = apart(term, holding(draw))
+    rest, inner = _involving(draw, term, scope)
     if inner is ONE:
         return rest
     key = ("integrate", inner, draw)

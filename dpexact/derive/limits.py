@@ -9,9 +9,9 @@ from dpexact.derive import cases, expectation, series
 from dpexact.derive.events import is_infinite
 from dpexact.derive.growth import Growth
 from dpexact.derive.rules import note, use
+from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import NIL, NONNEG, Split, fact_of
-from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, mul, put, sub

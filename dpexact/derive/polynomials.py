@@ -9,7 +9,7 @@ from math import comb, factorial, prod
 
 from flint import fmpq, fmpq_series
 
-from dpexact.derive import dirichlet
+from dpexact.derive import dirichlet, evaluate
 from dpexact.derive.outcomes import holding, random_nodes
 from dpexact.derive.rules import is_on, use
 from dpexact.kernel import vectors
@@ -63,7 +63,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term | None:
         return None
     shapes = dirichlet.shapes_of(draw)
     total = dirichlet.total_shape(draw, (ONE, vectors.length(shapes)), scope)
-    shape = {part: vectors.entry(shapes, part.args[1], scope) for part in parts}
+    shape = {part: evaluate.entry(shapes, part.args[1], scope) for part in parts}
     powers = [base_and_exponent(factor) for factor in factors(term)]
     if is_on("urn") and all(degree(base, holding(draw)) == 1 for base, _ in powers):
         heavy = comb(len(parts) + (degree(term, holding(draw)) or 0), len(parts)) > 2000

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dpexact.derive import cases, evaluate, series
 from dpexact.kernel.facts import NIL, POS, is_integer
 from dpexact.kernel.normal import linear_in, normal
+from dpexact.kernel.ranges import bound
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, neg, power, put
 from dpexact.model.terms import INFINITY, ONE, Term
@@ -22,7 +23,7 @@ def product(body: Term, index: Term, low: Term, high: Term, scope: Scope, inner:
         closed.append(value or ONE)
         left.append(ONE if value else factor)
     rest = mul(*left)
-    return mul(*closed, ONE if rest is ONE else Term("prod", rest, index, low, high))
+    return mul(*closed, ONE if rest is ONE else bound("prod", rest, index, low, high))
 
 
 def _of_factor(

@@ -9,7 +9,7 @@ from dpexact.derive.rules import use
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, Split
 from dpexact.kernel.normal import is_zero, normal
-from dpexact.kernel.ranges import separated
+from dpexact.kernel.ranges import bound, separated
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, mul, put, sub
 from dpexact.model.errors import Undecided, Undefined
@@ -36,7 +36,7 @@ def is_open(term: Term, end: Term) -> bool:
 
 def infinite_sum(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> Term:
     if sort_of(body) == "measure":  # each integral against it is summed, and checked, by itself
-        return Term("sum", body, index, low, INFINITY)
+        return bound("sum", body, index, low, INFINITY)
     if is_zero(body, inner):
         return ZERO
     outside, inside = separated(body, index)
@@ -67,7 +67,7 @@ def _series(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> T
             if (found := hypergeometric.infinite(flat, ratio, index, low, scope)) is not None:
                 return found
     _check_convergence(body, index, low, scope.without_outcomes())
-    return Term("sum", body, index, low, INFINITY)
+    return bound("sum", body, index, low, INFINITY)
 
 
 def _is_random(term: Term) -> bool:

@@ -53,7 +53,7 @@ def with_a_pair_merged(term: Term, draw: Term, scope: Scope) -> Term:
     shapes = dirichlet.shapes_of(draw)
     used = [part.args[1].args[0] for part in parts_of(draw, term)]
     use("splitting")
-    own = [vectors.entry(shapes, num(p), scope) for p in used]
+    own = [evaluate.entry(shapes, num(p), scope) for p in used]
     whole = events.folded("sum", shapes, scope)
     others = [] if vectors.length(shapes) is num(len(used)) else [sub(whole, add(*own))]
     if len(used) == 1:
@@ -82,7 +82,7 @@ def pinned(term: Term, draw: Term, scope: Scope) -> Term:
     taken = [p for positions, _, _ in groups for p in positions]
     if len(set(taken)) < len(taken):
         raise Undecided("it conditions on sums of parts that overlap")
-    sizes = [add(*[vectors.entry(shapes, num(p), scope) for p in group[0]]) for group in groups]
+    sizes = [add(*[evaluate.entry(shapes, num(p), scope) for p in group[0]]) for group in groups]
     values = [value for _, value, _ in groups]
     spare, left = sub(events.folded("sum", shapes, scope), add(*sizes)), sub(1, add(*values))
     if not is_zero(spare, scope):

@@ -12,7 +12,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.defined import demand_all
 from dpexact.kernel.facts import NIL, Split
 from dpexact.kernel.normal import expanded, is_zero, normal
-from dpexact.kernel.ranges import separated
+from dpexact.kernel.ranges import bound, separated
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, factors, mul, neg, put, sub, summands
 from dpexact.model.errors import Undecided, Undefined
@@ -24,15 +24,17 @@ def summation(body: Term, index: Term, low: Term, high: Term, scope: Scope, inne
     """The sum over a range that is not empty; `inner` is the scope with the index in it."""
     if high is INFINITY:
         return series.infinite_sum(body, index, low, scope, inner)
+    if not body.names and sort_of(body) != "measure":
+        body = normal(body, inner)
     if index not in body.free:
         return mul(add(high, neg(low), 1), body)
     outside, inside = separated(body, index)
     if sort_of(inside) == "measure":
-        return mul(outside, Term("sum", inside, index, low, high))
+        return mul(outside, bound("sum", inside, index, low, high))
     for rule in (_whole_vector, _swapped, closed, _term_by_term):
         if (result := rule(inside, index, low, high, scope, inner)) is not None:
             return mul(outside, result)
-    return mul(outside, Term("sum", inside, index, low, high))
+    return mul(outside, bound("sum", inside, index, low, high))
 
 
 def _whole_vector(
@@ -96,7 +98,9 @@ def _term_by_term(
         if separated(terms[0], index)[1] is body:
             return None
     parts = [summation(add(*each), index, low, high, scope, inner) for each in kinds.values()]
-    if all(any(f.op == "sum" and f.args[1] is index for f in factors(part)) for part in parts):
+    if all(
+        any(f.op == "sum" and f.args[2:] == (low, high) for f in factors(part)) for part in parts
+    ):
         return None
     return add(*parts)
 
@@ -113,7 +117,8 @@ def closed(
     for candidate in _antidifferences(body, ratio, index, inner, steps):
         if _is_certificate(candidate, body, index, inner, steps):
             use("telescoping")
-            return sub(put(add(candidate, body), {index: high}), put(candidate, {index: low}))
+            last = normal(add(candidate, body), inner)
+            return normal(sub(put(last, {index: high}), put(candidate, {index: low})), scope)
     if is_rational(ratio, index) and not body.names:
         return hypergeometric.finite(body, ratio, index, low, high, scope)
     return None

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Split, is_integer
 from dpexact.model.algebra import add, natural_of, sub, value_of
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import Term
+from dpexact.model.terms import INFINITY, Term
 from dpexact.model.text import text
 
 if TYPE_CHECKING:
@@ -93,7 +93,8 @@ def demand_all(term: Term, scope: Scope) -> None:
         return
     if term.op in ("sum", "prod", "each"):
         body, _, inner = scope.enter(term)
-        demand_all(body, inner)
+        if term.args[3] is INFINITY or not scope.at_most(add(term.args[3], 1), term.args[2]):
+            demand_all(body, inner)
     else:
         for child in term.args[2:] if term.op == "draw" else term.children:
             demand_all(child, scope)

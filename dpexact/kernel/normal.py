@@ -132,7 +132,7 @@ def _is_monomial(term: Term) -> bool:
 
 
 def _expanded(term: Term, scope: Scope) -> Term:
-    coefficient, found = factor_list(term, scope)
+    coefficient, found = oriented_factors(term, scope)
     top = _product(coefficient, [(f, n) for f, n in found if n > 0])
     bottom = _product(1, [(f, n) for f, n in found if n < 0])
     ring = Ring([top], atomic=lambda t: t.op == "pow" and (int_of(t.args[1]) or -1) < 0)

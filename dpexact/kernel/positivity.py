@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from itertools import product
+from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
@@ -19,6 +20,7 @@ from dpexact.kernel.facts import (
     NIL,
     NONNEG,
     POS,
+    Fact,
     flipped,
     power_signs,
     product_signs,
@@ -31,6 +33,9 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 400
 MAX_FACTS = 60
+PATIENCE = 5  # steps, after which points are sampled
+SAMPLES = 10
+_SHARES = [fmpq(1, 1000), fmpq(1, 3), fmpq(3, 5), fmpq(999, 1000)]
 
 
 class Inequality(NamedTuple):
@@ -44,15 +49,22 @@ class Bound(NamedTuple):
     strict: bool
 
 
+# The lower and the upper bounds on one unknown, and what is known without it.
+Elimination = tuple[list[Bound], list[Bound], list[Inequality]]
+
+
 class Positivity:
     """Each proof gives POS, NONNEG, or ANY when it fails."""
 
-    def __init__(self, ring: Ring, scope: Scope) -> None:
+    def __init__(self, ring: Ring, facts: list[Fact], scope: Scope) -> None:
         self.ring, self.scope = ring, scope
         self.t = len(ring.atoms)
         self.steps = 0
         # Atoms go before the symbols inside them, and late symbols before early ones.
         self.order = sorted(range(self.t), key=lambda i: _rank(ring.atoms[i]))
+        self.facts = [known for fact in facts for known in self._inequalities(*fact)]
+        self.samples: list[list[fmpq]] | None = None
+        self._eliminated: dict[tuple[int, int], Elimination] = {}
 
     def numerator(self, term: Term) -> tuple[fmpq_mpoly, int]:
         """A term's numerator, and the signs of its denominator."""
@@ -62,21 +74,43 @@ class Positivity:
             sign = product_signs(sign, power_signs(self.scope.signs(key), -n))
         return top, sign
 
-    def inequalities(self, term: Term, signs: int) -> list[Inequality]:
+    def _inequalities(self, term: Term, signs: int) -> list[Inequality]:
         poly, sign = self.numerator(term)
         signs = product_signs(signs, sign)
         above = [] if signs & NEG else [Inequality(poly, not signs & NIL)]
         return above + ([] if signs & POS else [Inequality(-poly, not signs & NIL)])
 
-    def lower(self, poly: fmpq_mpoly, facts: list[Inequality]) -> int:
+    def lower(self, poly: fmpq_mpoly) -> int:
         self.steps = 0
-        return self._prove(poly, facts)
+        return self._prove(poly, self.facts)
+
+    def _is_hopeless(self, poly: fmpq_mpoly) -> bool:
+        """Whether it is negative at a point where all the facts hold. This only saves time."""
+        if self.samples is None and self.steps > PATIENCE:
+            self.samples, steps = [], self.steps
+            self.samples, self.steps = self._find_samples(), steps
+        return any(poly(*point) < 0 for point in self.samples or ())
+
+    def _find_samples(self) -> list[list[fmpq]]:
+        facts, chain, found, random = self.facts, [], [], Random(0)
+        for position in self.order:
+            lows, highs, facts = self._bounds(position, facts)
+            chain.append((position, lows, highs))
+        for _ in range(SAMPLES):
+            spend(10 * (len(chain) + len(self.facts)))
+            point = [fmpq(0)] * (self.t + 1)
+            for position, lows, highs in reversed(chain):
+                point[position] = _between(_at(lows, point), _at(highs, point), random)
+            values = [(fact.poly(*point), fact.strict) for fact in self.facts]
+            if all(value > 0 or not value and not strict for value, strict in values):
+                found.append(point)
+        return found
 
     def _prove(self, poly: fmpq_mpoly, facts: list[Inequality], factored: bool = False) -> int:
         if poly.is_constant():
             return NONNEG if not poly else POS if poly.leading_coefficient() > 0 else ANY
         self.steps += 1
-        if self.steps > MAX_STEPS:
+        if self.steps > MAX_STEPS or self._is_hopeless(poly):
             return ANY
         spend(30 + 3 * len(facts) + len(poly))
         best = ANY
@@ -126,10 +160,14 @@ class Positivity:
             return ANY
         return self._prove(4 * times(a, c) - times(b, b), facts)
 
-    def _bounds(
-        self, position: int, facts: list[Inequality]
-    ) -> tuple[list[Bound], list[Bound], list[Inequality]]:
-        """The lower and upper bounds on one unknown, and what is known without it."""
+    def _bounds(self, position: int, facts: list[Inequality]) -> Elimination:
+        key = position, id(facts)  # each list of facts is kept alive by this table
+        if key not in self._eliminated:
+            self._eliminated[key] = self._eliminate(position, facts)
+        return self._eliminated[key]
+
+    def _eliminate(self, position: int, facts: list[Inequality]) -> Elimination:
+        spend(10 * len(facts))
         rest = [fact for fact in facts if fact.poly.degrees()[position] <= 0]
         lows, highs = [], []
         for poly, strict in facts:
@@ -174,6 +212,18 @@ class Positivity:
         start = low or high
         assert start
         return _combined(results[::-1], start.strict, not (low and high) or high.strict)
+
+
+def _at(bounds: list[Bound], point: list[fmpq]) -> list[fmpq]:
+    return [b.top(*point) / below for b in bounds if (below := b.bottom(*point))]
+
+
+def _between(lows: list[fmpq], highs: list[fmpq], random: Random) -> fmpq:
+    share = random.choice(_SHARES)
+    if lows and highs:
+        return max(lows) + share * (min(highs) - max(lows))
+    odds = share / (1 - share)
+    return max(lows) + odds if lows else min(highs) - odds if highs else odds - 1 / odds
 
 
 def _combined(results: list[int], open_start: bool, open_end: bool) -> int:

@@ -37,7 +37,8 @@ MAX_SHIFT = 256  # a shorter range is written out
 def bound(op: str, body: Term, index: Term, *rest: Term) -> Term:
     """A binder whose variable is named by its depth, so that equal binders are one term."""
     depths = [t.args[1].args[0].name for t in walk(body) if t.op in BINDERS]
-    depth = 1 + max((int(name[1:]) for name in depths if name[1:].isdigit()), default=0)
+    depths += [symbol.args[0].name for symbol in body.free - {index}]
+    depth = 1 + max((int(name[1:]) for name in depths if name[0] == "#"), default=0)
     variable = sym(f"#{depth}", index.args[0].kind)
     return Term(op, put(body, {index: variable}), variable, *rest)
 
@@ -66,13 +67,14 @@ def canonical(term: Term, scope: Scope) -> Term:
     if high is not INFINITY and scope.at_most(add(high, 1), low):
         return ZERO if term.op == "sum" else ONE
     inner = scope.between(index, low, high)
+    body = form.normal(body, inner)
     if not scope.at_most(add(low, -1), high):
-        return bound(term.op, form.normal(body, inner), index, low, high)
+        return bound(term.op, body, index, low, high)
     wide = scope.between(index, _floor_of(low, scope), INFINITY)
     if scope.at_most(_floor_of(low, scope), low) and is_defined(body, wide):
         inner = wide
     elif not scope.at_most(low, high):
-        return bound(term.op, form.normal(body, inner), index, low, high)
+        return bound(term.op, body, index, low, high)
     split = _split_sum if term.op == "sum" else _split_product
     return split(body, index, low, high, scope, inner)
 

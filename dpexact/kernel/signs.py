@@ -146,19 +146,25 @@ def _of_irreducible(factor: Term, scope: Scope) -> int:
 
 
 def _from_facts(goal: Term, scope: Scope, evident: int) -> int:
+    key = ("positivity", *_atoms(goal, scope))
+    positivity = scope.remembered(key, lambda: _positivity(goal, scope))
+    if positivity is None:
+        return ANY
+    poly, sign = positivity.numerator(goal)
+    if sign != POS:
+        return ANY
+    found = ANY if evident == NONPOS else positivity.lower(poly)
+    if found == NONNEG or found == ANY and evident != NONNEG:
+        found &= flipped(positivity.lower(-poly))
+    return found or ANY
+
+
+def _positivity(goal: Term, scope: Scope) -> Positivity | None:
     facts = _relevant_facts(goal, scope)
     if facts is None:
-        return ANY
+        return None
     ring = form.ring_of([goal, *[term for term, _ in facts]], scope, spare=1)
-    positivity = Positivity(ring, scope)
-    known = [fact for term, allowed in facts for fact in positivity.inequalities(term, allowed)]
-    poly, sign = positivity.numerator(goal)
-    if sign not in (POS, NEG):
-        return ANY
-    found = ANY if sign == POS and evident == NONPOS else positivity.lower(poly, known)
-    if found != POS and (found == NONNEG or evident != NONNEG or sign == NEG):
-        found &= flipped(positivity.lower(-poly, known))
-    return product_signs(found, sign) if found else ANY
+    return Positivity(ring, facts, scope)
 
 
 def _relevant_facts(goal: Term, scope: Scope) -> list[Fact] | None:

@@ -15,11 +15,11 @@ from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, Term, fresh
 
 
-def with_estimates(gap: Term, scope: Scope) -> tuple[Term, Scope]:
+def with_estimates(gap: Term, scope: Scope, from_below: bool = True) -> tuple[Term, Scope]:
     """A term and a scope that cover all the values of the first."""
     for atom in atoms_of(gap):
         if atom.op == "E":
-            for bound in _bounds_on_mean(atom, scope):
+            for bound in _bounds_on_mean(atom, scope, from_below):
                 scope = scope.assume(bound, NONNEG) or scope
     return with_bounded_sums(gap, scope), scope
 
@@ -63,7 +63,7 @@ def _as_share(run: Term, scope: Scope) -> Term | None:
     return mul(fresh("t", low=0, high=1), total)
 
 
-def _bounds_on_mean(mean: Term, scope: Scope) -> list[Term]:
+def _bounds_on_mean(mean: Term, scope: Scope, from_below: bool) -> list[Term]:
     """Terms that are not negative, from bounds on a mean of c |D|."""
     body, conditions = mean.args[0], mean.args[1:]
     quiet = scope.without_outcomes()
@@ -87,7 +87,8 @@ def _bounds_on_mean(mean: Term, scope: Scope) -> list[Term]:
     ]:
         scale = normal(mul(body, power(size, -1)), quiet)
         if (
-            not scale.names
+            from_below
+            and not scale.names
             and quiet.holds(scale, NONNEG)
             and (centre := mean_of(signed)) is not None
         ):

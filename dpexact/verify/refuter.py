@@ -29,6 +29,7 @@ from dpexact.verify.tidy import tidy
 
 DERIVATIONS = 90  # points at which the statement is derived again
 SCREENED = 400  # points at which only its closed form is tried
+FRUITLESS = 25  # points at which nothing could be told, after which the search ends
 POINT_WORK = 3_000_000
 HELD = "held"  # in place of what a witness is about: the statement holds at this point
 
@@ -40,7 +41,9 @@ class Search:
 
     def witness(self) -> Witness | None:
         try:
-            for point in self._points():
+            for tried, point in enumerate(self._points()):
+                if tried >= FRUITLESS and not self.held_on and self.goal.op == "rel":
+                    break
                 found = witness_at(self.goal, point)
                 if found is not None and found.about != HELD:
                     return found

@@ -31,8 +31,9 @@ def has_signs(gap: Term, signs: int, scope: Scope) -> bool:
     if signs != NIL and scope.holds(gap, signs):
         return True
     plain = _in_free_variables(gap, scope)
-    if _in_every_case(*with_estimates(plain, scope), signs, guesses=2):
-        return True
+    for from_below in (False, True)[: 1 + any(atom.op == "E" for atom in atoms_of(plain))]:
+        if _in_every_case(*with_estimates(plain, scope, from_below), signs, guesses=2):
+            return True
     return bool(gap.names) and _by_expectation(gap, signs, scope)
 
 
