@@ -27,7 +27,7 @@ from dpexact.kernel.ranges import MAX_SHIFT, bound
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, int_of, mul, neg, split_constant, sub, value_of, vector
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, walk
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
 from dpexact.model.text import text
 
 T = TypeVar("T")
@@ -125,7 +125,7 @@ def _is_nothing(op: str, result: Term, scope: Scope) -> bool:
 
 def _symbolic(op: str, body: Body, low: Term, high: Term, scope: Scope) -> Term:
     spend(100)
-    index = fresh("j", "integer")
+    index = scope.index()
     inner = scope.between(index, low, high)
     try:
         term = body(index, inner)

@@ -64,6 +64,8 @@ class Evaluator:
     def __call__(self, term: Term) -> Term:
         if term.op in _KEPT:
             return term
+        if self.hook is None and (scope := self.scope.widest(term)) is not self.scope:
+            return self.within(scope)(term)
         key = (term, self.checked, self.hook)
         if key not in self.scope.memo:
             spend(8)

@@ -44,7 +44,7 @@ def expectation(term: Term, scope: Scope) -> Term:
 def expect(term: Term, scope: Scope) -> Term:
     if not term.names:
         return term
-    key = ("expect", term)
+    scope, key = scope.widest(term), ("expect", term)
     if key not in scope.memo:
         spend(60)
         scope.memo[key] = _expect(term, scope)

@@ -77,7 +77,12 @@ def _by_rising_powers(
     term: Term, shape: dict[Term, Term], total: Term, involved: Callable[[Term], bool]
 ) -> Term:
     """Replace each X^k by rising(a, k) t^k, and then each t^d by 1/rising(total, d)."""
-    ring = Ring([term, *shape.values()], atomic=lambda node: not involved(node), spare=1)
+
+    def is_coefficient(node: Term) -> bool:
+        is_monomial = node.op == "mul" or node.op == "pow" and natural_of(node.args[1])
+        return not involved(node) and not is_monomial
+
+    ring = Ring([term, *shape.values()], atomic=is_coefficient, spare=1)
     poly, t = ring.quotient(term).top, ring.context.gen(len(ring.atoms))
     for part, a in shape.items():
         by_power, start = coefficients(poly, ring.position[part]), ring.quotient(a).top

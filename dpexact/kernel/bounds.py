@@ -33,7 +33,7 @@ MAX_VENN_SETS = 3
 
 def range_facts(atom: Term, scope: Scope) -> list[Fact]:
     """Facts about one atom, in terms of what is inside it."""
-    key = ("range", atom)
+    scope, key = scope.widest(atom), ("range", atom)
     if key not in scope.memo:
         scope.memo[key] = []
         scope.memo[key] = list(_range_facts(atom, scope))

@@ -89,6 +89,7 @@ def is_defined(term: Term, scope: Scope) -> bool:
 
 
 def demand_all(term: Term, scope: Scope) -> None:
+    scope = scope.widest(term)
     if ("defined", term) in scope.memo or term.op in ("num", "sym", "E", "against", "normaliser"):
         return
     if term.op in ("sum", "prod", "each"):

@@ -13,7 +13,7 @@ from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, is_integer
 from dpexact.kernel.ring import Ring, coefficients
 from dpexact.model.algebra import add, build, int_of, mul, neg, power, put, summands
-from dpexact.model.terms import MINUS_ONE, ZERO, Rational, Term, walk
+from dpexact.model.terms import INFINITY, MINUS_ONE, ZERO, Rational, Term, walk
 
 if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
@@ -26,7 +26,7 @@ def rewritten(term: Term, scope: Scope) -> Term:
     """The same arithmetic on canonical atoms."""
     if term.op == "num":
         return term
-    key = ("rewritten", term)
+    scope, key = scope.widest(term), ("rewritten", term)
     if key not in scope.memo:
         scope.memo[key] = _rewrite(term, scope)
     return scope.memo[key]
@@ -70,6 +70,7 @@ def _is_separable(node: Term, scope: Scope) -> bool:
 
 def factor_list(term: Term, scope: Scope) -> FactorList:
     """The normal form, as a coefficient and irreducible factors with integer exponents."""
+    scope = scope.widest(term)
     return scope.remembered(("factors", term), lambda: _factor_list(term, scope))
 
 
@@ -98,13 +99,15 @@ def oriented_factors(term: Term, scope: Scope) -> FactorList:
     coefficient, found = factor_list(term, scope)
     oriented = []
     for factor, n in found:
-        if factor.op == "add" and len(factor.args) <= 40 and _is_negative(factor, scope):
+        if factor.op == "add" and len(factor.args) <= 12 and _is_negative(factor, scope):
             factor, coefficient = neg(factor), -coefficient if n % 2 else coefficient
         oriented.append((factor, n))
     return coefficient, oriented
 
 
 def _is_negative(factor: Term, scope: Scope) -> bool:
+    if any(t is INFINITY or t.op in ("E", "abs") for t in walk(factor, lambda t: t.op != "draw")):
+        return False
     signs = scope.signs(factor)
     return bool(signs & NEG and not signs & POS)
 
@@ -112,6 +115,7 @@ def _is_negative(factor: Term, scope: Scope) -> bool:
 def normal(term: Term, scope: Scope) -> Term:
     if term.op == "num":
         return term
+    scope = scope.widest(term)
     return scope.remembered(("normal", term), lambda: _product(*oriented_factors(term, scope)))
 
 

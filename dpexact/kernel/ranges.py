@@ -26,7 +26,7 @@ from dpexact.model.algebra import (
     sub,
     summands,
 )
-from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Term, fresh, num, sym, walk
+from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Term, num, sym, walk
 
 if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
@@ -57,9 +57,8 @@ def subscripts(term: Term) -> list[Term]:
 
 
 def canonical(term: Term, scope: Scope) -> Term:
-    body, old, low, high = term.args
-    index = fresh("j", "integer")
-    body, low = put(body, {old: index}), form.expanded(low, scope)
+    body, index, _ = scope.enter(term)
+    low, high = form.expanded(term.args[2], scope), term.args[3]
     high = high if high is INFINITY else form.expanded(high, scope)
     count = None if high is INFINITY else int_of(add(high, neg(low), 1))
     if count is not None and count <= MAX_SHIFT:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import ceil, floor
 from typing import Any, TypeVar
 
@@ -22,7 +22,7 @@ from dpexact.kernel.facts import (
 from dpexact.kernel.normal import expanded, factor_list, linear_in, normal
 from dpexact.model.algebra import add, div, neg, put, split_constant, sub
 from dpexact.model.errors import Undefined
-from dpexact.model.terms import INFINITY, ZERO, Term, renewed, substitute, walk
+from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
 
 T = TypeVar("T")
 _SOLVABLE = (
@@ -41,13 +41,42 @@ _SOLVABLE = (
 
 
 class Scope:
-    """Facts about signs, and the values of unknowns that equations have fixed."""
+    """Facts about signs, and the values of unknowns that equations have fixed.
 
-    def __init__(self, facts: tuple[Fact, ...] = (), known: dict[Term, Term] | None = None) -> None:
+    A scope that adds to a `parent` leaves to it the terms that the addition does not `concern`.
+    That may lose a proof, and never gains one.
+    """
+
+    def __init__(
+        self,
+        facts: tuple[Fact, ...] = (),
+        known: dict[Term, Term] | None = None,
+        parent: Scope | None = None,
+        concerns: Callable[[Term], bool] = lambda _: True,
+    ) -> None:
         self.facts = facts
         self.known = known or {}
         self.known_symbols = {key: value for key, value in self.known.items() if key.op == "sym"}
+        self.parent, self.concerns = parent, concerns
         self.memo: dict[Any, Any] = {}
+
+    def widest(self, term: Term) -> Scope:
+        """The scope that knows as much about a term as this one, and serves most others."""
+        scope = self
+        while scope.parent and not scope.concerns(term):
+            scope = scope.parent
+        return scope
+
+    def _narrowed(self, about: Term, facts: tuple[Fact, ...], known: dict[Term, Term]) -> Scope:
+        if about.names:
+            return Scope(facts, known, self, lambda term: bool(term.names))
+        symbols = linked_symbols(
+            about.free,
+            [term for term, _ in self.facts] + [add(*pair) for pair in self.known.items()],
+        )
+        if not symbols:
+            return Scope(facts, known)
+        return Scope(facts, known, self, lambda term: not symbols.isdisjoint(term.free))
 
     def remembered(self, key: Any, compute: Callable[[], T]) -> T:
         if key not in self.memo:
@@ -88,7 +117,7 @@ class Scope:
             return None
         if signs == NIL and (solution := self._solve(term)):
             return self._with_value(*solution)
-        return Scope((*self.facts, (term, signs)), self.known)
+        return self._narrowed(term, (*self.facts, (term, signs)), self.known)
 
     def _essential(self, term: Term, signs: int) -> Fact:
         """The same fact without the factors whose sign is known."""
@@ -114,11 +143,14 @@ class Scope:
 
     def _with_value(self, atom: Term, value: Term) -> Scope | None:
         change = {atom: value} if atom.op == "sym" else {}
+        stale = [fact for fact in self.facts if atom in (fact[0].free if change else walk(fact[0]))]
+        kept = tuple(fact for fact in self.facts if fact not in stale)
         try:
             known = {put(k, change): put(v, change) for k, v in self.known.items()}
-            scope: Scope | None = Scope((), known | {atom: value})
-            own = prover.range_facts(atom, self)
-            for term, signs in (*self.facts, *own):
+            scope: Scope | None = self._narrowed(
+                Term("add", atom, value), kept, known | {atom: value}
+            )
+            for term, signs in (*stale, *prover.range_facts(atom, self)):
                 scope = scope and scope.assume(normal(term, scope), signs)
         except Undefined:  # a fact was defined, so the value cannot occur
             return None
@@ -126,14 +158,23 @@ class Scope:
 
     def between(self, index: Term, low: Term, high: Term) -> Scope:
         """This scope with low <= index <= high, for an index that is new to it."""
-        ends = [sub(index, low)] + ([] if high is INFINITY else [sub(high, index)])
-        return Scope((*self.facts, *[(expanded(end, self), NONNEG) for end in ends]), self.known)
+
+        def inside() -> Scope:
+            ends = [sub(index, low)] + ([] if high is INFINITY else [sub(high, index)])
+            facts = (*self.facts, *[(expanded(end, self), NONNEG) for end in ends])
+            return Scope(facts, self.known, self, lambda term: index in term.free)
+
+        return self.remembered(("between", index, low, high), inside)
+
+    def index(self) -> Term:
+        """The index of the ranges that are opened here; those inside them have their own."""
+        return self.remembered("index", lambda: fresh("j", "integer"))
 
     def enter(self, binder: Term) -> tuple[Term, Term, Scope]:
-        """The body of a sum or a product at a new index, that index, and the scope inside."""
+        """The body of a sum or a product at this scope's index, that index, and the scope inside."""
         body, old, low, high = binder.args
-        index = renewed(old)
-        return substitute(body, {old: index}), index, self.between(index, low, high)
+        index = fresh("j", "integer") if self.index() in binder.free else self.index()
+        return put(body, {old: index}), index, self.between(index, low, high)
 
     def without(self, symbol: Term) -> Scope:
         return Scope(tuple(fact for fact in self.facts if symbol not in fact[0].free), self.known)
@@ -143,7 +184,18 @@ class Scope:
         if not any(term.names for term in (*self.known, *[fact[0] for fact in self.facts])):
             return self
         facts = tuple(fact for fact in self.facts if not fact[0].names)
-        return Scope(facts, {key: value for key, value in self.known.items() if not key.names})
+        known = {key: value for key, value in self.known.items() if not key.names}
+        if self.parent and (quiet := self.parent.without_outcomes()).facts == facts:
+            if quiet.known == known:
+                return quiet
+        return self.remembered("quiet", lambda: Scope(facts, known))
+
+
+def linked_symbols(symbols: frozenset[Term], terms: Sequence[Term]) -> frozenset[Term]:
+    """The symbols that some terms tie to these, directly or not."""
+    while (wider := symbols.union(*[t.free for t in terms if t.free & symbols])) != symbols:
+        symbols = wider
+    return symbols
 
 
 def _is_arithmetic(term: Term) -> bool:

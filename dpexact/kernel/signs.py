@@ -40,7 +40,7 @@ def evident_signs(term: Term, scope: Scope) -> int:
     """What the shape of a term shows, with no algebra."""
     if term.op == "num":
         return sign_of(term.args[0])
-    key = ("evident", term)
+    scope, key = scope.widest(term), ("evident", term)
     if key not in scope.memo:
         scope.memo[key] = ANY  # a question that comes round to itself learns nothing
         scope.memo[key] = _by_shape(term, scope) & _stated(term, scope) or ANY
@@ -117,7 +117,7 @@ def signs(term: Term, scope: Scope) -> int:
     found = evident_signs(term, scope)
     if found in _EXACT:
         return found
-    key = ("signs", term)
+    scope, key = scope.widest(term), ("signs", term)
     if key not in scope.memo:
         scope.memo[key] = found
         # No sign at all means that the scope is empty; then nothing is claimed.
@@ -137,7 +137,7 @@ def _of_irreducible(factor: Term, scope: Scope) -> int:
     found = evident_signs(factor, scope)
     if found in _EXACT:
         return found
-    key = ("irreducible", factor)
+    scope, key = scope.widest(factor), ("irreducible", factor)
     if key not in scope.memo:
         scope.memo[key] = found
         proved = constant_sign(factor) if is_constant(factor) else _from_facts(factor, scope, found)

@@ -8,7 +8,7 @@ from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.vectors import entry, is_concrete, length
 from dpexact.model.algebra import add, int_of, sub
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import ONE, ZERO, Name, Term, num, substitute, walk
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, num, substitute, walk
 
 if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
@@ -111,6 +111,8 @@ def _of_average(atom: Term, scope: Scope) -> Support:
     if atom.op == "against":
         body = substitute(body, {atom.args[1]: Term("draw", Name("y"), atom.args[2])})
     scope = scope.without_outcomes()
+    if atom.op == "E" and any(node is INFINITY for node in walk(body)):
+        return End(ZERO) if scope.holds(body, NONNEG) else None, None
     low = (
         End(ZERO)
         if scope.holds(body, NONNEG)

@@ -7,7 +7,7 @@ from dpexact.derive import cases
 from dpexact.derive.evaluate import evaluate
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NIL
-from dpexact.kernel.scope import Scope
+from dpexact.kernel.scope import Scope, linked_symbols
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import Term
 
@@ -50,10 +50,6 @@ def domain(assumptions: Iterable[Term]) -> list[Scope]:
 
 def relevant(term: Term, assumptions: Iterable[Term]) -> tuple[Term, ...]:
     """The assumptions that are linked to a term through shared symbols."""
-    symbols, assumptions = term.free, tuple(assumptions)
-    while True:
-        linked = tuple(event for event in assumptions if event.free & symbols)
-        wider = symbols.union(*[event.free for event in linked])
-        if wider == symbols:
-            return linked
-        symbols = wider
+    assumptions = tuple(assumptions)
+    symbols = linked_symbols(term.free, assumptions)
+    return tuple(event for event in assumptions if event.free & symbols)
