@@ -31,13 +31,13 @@ if TYPE_CHECKING:
     from dpexact.api.objects import Family, Law, MeasurableSet, Measure, Vector, mass
     from dpexact.api.questions import E, P, covariance, density, evaluate, law, variance
     from dpexact.api.results import Report, StepResult, Verdict, run
-    from dpexact.model.errors import InputError, Undecided, Undefined
+    from dpexact.model.errors import InputError, Undecided
     from dpexact.reference.nested import nested
 
 __all__ = [
     "Bernoulli", "Beta", "Binomial", "Categorical", "DP", "Dirichlet", "E", "Family", "Gamma",
     "InputError", "Law", "MeasurableSet", "Measure", "Multinomial", "Normal", "P", "Report",
-    "StepResult", "Undecided", "Undefined", "Uniform", "Vector", "Verdict", "check",
+    "StepResult", "Undecided", "Uniform", "Vector", "Verdict", "check",
     "covariance", "delta", "density", "distinct", "draw", "each", "evaluate", "independent",
     "indicator", "integral", "law", "mass", "mean", "nested", "run", "same_law",
     "simplex_integral", "surface_integral", "variance",
@@ -52,7 +52,7 @@ _EXPORTS = {
     "api.objects": "Family Law MeasurableSet Measure Vector mass",
     "api.questions": "E P covariance density evaluate law variance",
     "api.results": "Report StepResult Verdict run",
-    "model.errors": "InputError Undecided Undefined",
+    "model.errors": "InputError Undecided",
     "reference.nested": "nested",
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}

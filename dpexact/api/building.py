@@ -5,7 +5,7 @@ from typing import Any
 import sympy
 
 from dpexact.api import questions
-from dpexact.api.objects import answer, embed, settled, to_sympy
+from dpexact.api.objects import embed, settled, to_sympy
 from dpexact.api.reading import Reader, all_of, read, shown
 from dpexact.language.vectors import length
 from dpexact.model.algebra import add
@@ -76,8 +76,7 @@ def _over_simplex(op: str, expr: Any, coordinates: Any, assume: Any, evaluate: b
     body, start = read(expr, "expr", "number", assumptions=domain), ONE
     for item, symbol in zip(items, symbols, strict=True):
         body, start = _placed(body, item, symbol, point, start), add(start, length(item))
-    term = Term(op, body, point)
-    return answer(term, domain) if evaluate else embed(term)
+    return questions.asked(Term(op, body, point), domain, evaluate)
 
 
 def _coordinate_symbol(item: Any, coordinates: Any) -> Term:

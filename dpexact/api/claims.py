@@ -1,7 +1,6 @@
 """Statements to prove or refute."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from dpexact.api import engine, questions
@@ -10,11 +9,10 @@ from dpexact.api.reading import alike, kind_of, read, shown
 from dpexact.api.results import Verdict
 from dpexact.model.errors import InputError, Place
 from dpexact.model.results import Result
-from dpexact.model.statements import Declaration, Document, Step
+from dpexact.model.statements import Declaration, Step
 from dpexact.model.terms import ONE, Term
-from dpexact.report.wording import name_of
+from dpexact.verify.declarations import check_model
 from dpexact.verify.judge import judge_step
-from dpexact.verify.run import check_documents
 
 _PLACE = Place("<python>", 1)
 
@@ -30,31 +28,35 @@ def check(
 ) -> Verdict:
     """Prove or refute: left = right, a relation or a list of them, or that left has the law right.
 
-    `condition` goes with a law. `using` lists earlier verdicts, and `induction` is a symbol.
+    `condition` goes with a law. `using` lists proved verdicts, and `induction` is a symbol.
     """
     domain = questions.assumptions(assume)
     if isinstance(left, Verdict) and right is None and left.result.step.term:
-        statement, domain = left.result.step.term, [*left.result.step.assumptions, *domain]
+        statement, received = left.result.step.term, [left.statement]
+        domain += left.result.step.assumptions
     elif right is None:
-        statement = _holds(questions.events(left, "left", domain), left)
+        statement, received = _holds(questions.events(left, "left", domain), left), [left]
     else:
-        sorts = (*questions.VALUES, "law")
-        first = read(left, "left", *sorts, assumptions=domain)
-        statement = _compared(first, read(right, "right", *sorts, assumptions=domain))
-    return _judged(_conditioned(statement, condition), domain, using, induction)
+        statement, received = _compared(left, right, condition, domain)
+    if condition is not None and (right is None or statement.op != "follows"):
+        mend = "put it inside dp.E or dp.P, or use assume="
+        raise InputError(f"condition is {shown(condition)}, but right is not a law; {mend}")
+    return Verdict(_judged(statement, domain, using, induction), received)
 
 
 def same_law(X: Any, Y: Any, *, assume: Any = None) -> Verdict:
     """Prove or refute that two numbers, vectors or random measures are equal in law."""
     sides = alike(read(X, "X", *questions.VALUES), read(Y, "Y", *questions.VALUES))
-    return _judged(Term("same_law", *sides), questions.assumptions(assume))
+    result = _judged(Term("same_law", *sides), questions.assumptions(assume))
+    return Verdict(result, ["same_law", (X, Y)])
 
 
 def independent(X: Any, Y: Any, *others: Any, assume: Any = None) -> Verdict:
     """Prove or refute that the arguments are mutually independent."""
-    values = enumerate((X, Y, *others), 1)
-    terms = [read(value, f"argument {number}", *questions.VALUES) for number, value in values]
-    return _judged(Term("independent", *terms), questions.assumptions(assume))
+    values = (X, Y, *others)
+    terms = [read(value, f"argument {at}", *questions.VALUES) for at, value in enumerate(values, 1)]
+    result = _judged(Term("independent", *terms), questions.assumptions(assume))
+    return Verdict(result, ["independent", values])
 
 
 def _holds(events: list[Term], received: Any) -> Term:
@@ -65,59 +67,51 @@ def _holds(events: list[Term], received: Any) -> Term:
     return Term("chain", *links)
 
 
-def _compared(left: Term, right: Term) -> Term:
-    """Equality, unless one side is a law or a measure from which the other may be a draw."""
-    if left.op == "law" and right.op == "law":
-        return _follows(variable("X", left), right)
-    for subject, law in ((left, right), (right, left)):
-        if kind_of(law) == "law" or (kind_of(subject), kind_of(law)) == ("number", "measure"):
-            return _follows(subject, law)
-    return Term("chain", Term("rel", "=", *alike(left, right)))
+def _compared(left: Any, right: Any, condition: Any, domain: list[Term]) -> tuple[Term, list[Any]]:
+    """Equality, unless one side is a law, or a measure from which the other may be a draw."""
+    first = read(left, "left", *questions.VALUES, "law", assumptions=domain)
+    second = read(right, "right", *questions.VALUES, "law", assumptions=domain)
+    given = [] if condition is None else [" | ", condition]
+    if first.op == second.op == "law":
+        return _follows(variable("X", first), second, condition), [left, " = ", right]
+    if _may_follow(first, second):
+        return _follows(first, second, condition), [left, *given, " ~ ", right]
+    if _may_follow(second, first):
+        return _follows(second, first, condition), [right, *given, " ~ ", left]
+    return Term("chain", Term("rel", "=", *alike(first, second))), [left, " = ", right]
 
 
-def _follows(subject: Term, law: Term) -> Term:
+def _may_follow(subject: Term, law: Term) -> bool:
+    return kind_of(law) == "law" or (kind_of(subject), kind_of(law)) == ("number", "measure")
+
+
+def _follows(subject: Term, law: Term, condition: Any) -> Term:
     alike(subject, variable("a draw", law))
-    return Term("follows", subject, law)
-
-
-def _conditioned(statement: Term, condition: Any) -> Term:
     given = questions.conditions(condition)
-    if given and statement.op != "follows":
-        mend = "put it inside dp.E or dp.P, or use assume="
-        raise InputError(f"condition is {shown(condition)}, but right is not a law; {mend}")
-    whole = Term(statement.op, *statement.args, *given)
-    if whole.op == "follows" and whole.args[1].names and len(whole.args) == 2:
-        raise InputError("right is a random law; pass the variables in it as the condition")
-    return whole
+    if law.names and not given:
+        raise InputError("the law is random; pass the variables in it as the condition")
+    return Term("follows", subject, law, *given)
 
 
 def _judged(
     statement: Term, domain: Sequence[Term], using: Any = (), induction: Any = None
-) -> Verdict:
+) -> Result:
     lemmas, counter = _lemmas(using), _counter(induction)
-    known = {lemma.step: lemma.verdict for lemma in lemmas}
-
-    def judge(step: Step, facts: Any) -> Any:
-        return known.get(step) or judge_step(step, facts)
-
     with engine.asking(statement, domain) as assumptions:
+        check_model(statement, assumptions)
         context = (Declaration("assume", _PLACE, "", assumptions, assumptions),)
-        labels = tuple(map(name_of, lemmas))
-        step = Step("claim", _PLACE, "", statement, context, using=labels, induction=counter)
-        *_, result = check_documents([Document(_PLACE.file, "", False, (*known, step))], judge)
-    inherited = [ancestor for lemma in lemmas for ancestor in lemma.rests_on]
-    return Verdict(replace(result, rests_on=(*inherited, *result.rests_on)))
+        step = Step("claim", _PLACE, "", statement, context, induction=counter)
+        verdict = judge_step(step, [lemma.step for lemma in lemmas])
+    rests_on = tuple(ancestor for lemma in lemmas for ancestor in lemma.rests_on)
+    return Result(step, verdict, rests_on)
 
 
 def _lemmas(using: Any) -> list[Result]:
-    """Earlier results, labelled by their places in `using`."""
     verdicts = using if isinstance(using, list | tuple) else [using]
-    if not all(isinstance(verdict, Verdict) for verdict in verdicts):
-        raise InputError(f"using is {shown(using)}; give verdicts from dp.check")
-    return [
-        replace(result, step=replace(result.step, label=f"using[{at}]", using=(), proves=None))
-        for at, result in enumerate(verdict.result for verdict in verdicts)
-    ]
+    for verdict in verdicts:
+        if not isinstance(verdict, Verdict) or verdict.status != "proved":
+            raise InputError(f"using holds {shown(verdict)}; give verdicts that are proved")
+    return [verdict.result for verdict in verdicts]
 
 
 def _counter(induction: Any) -> Term | None:

@@ -4,26 +4,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from dpexact.language.vectors import length
-from dpexact.model.errors import InputError, Undecided, Undefined
+from dpexact.model.errors import InputError, Undecided
 from dpexact.model.results import Piece, Verdict
 from dpexact.model.terms import ZERO, Term, walk
-from dpexact.model.text import text
 from dpexact.report.symbols import SympySymbol, skips_zero
 from dpexact.verify import answers
 from dpexact.verify.judge import judge
 
+_MENDS = {
+    "`assume` or `let`": "assume= or a symbol's assumptions, such as positive=True,",
+    "`assume`": "assume=",
+    "a definition with `let`": "a substitution",
+}
 _WHOLE_FROM = {"draw": 2, "part": 1, "member": 1, "sum": 2, "prod": 2, "each": 2}
 
 
 def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
-    """Raises Undefined for a quantity that has a value nowhere."""
     with asking(term, assumptions) as domain:
-        pieces = answers.closed_form(term, domain)
-        if any(piece.value is not None for piece in pieces):
-            return pieces
-        witness = _equal(term, term, domain).witness
-    cause = f": {witness.undefined}" if witness and witness.undefined else ""
-    raise Undefined(f"{text(term, arrange=True)} is undefined{cause}")
+        return answers.closed_form(term, domain)
 
 
 def law_of(term: Term, conditions: Sequence[Term], assumptions: Sequence[Term]) -> Term:
@@ -48,8 +46,8 @@ def _parameters(law: Term) -> tuple[Term, ...]:
     return (Term("mul", *law.args[1:]),) if law.args[0] == "DP" else law.args[1:]
 
 
-def _equal(left: Term, right: Term, assumptions: tuple[Term, ...] = ()) -> Verdict:
-    return judge(Term("chain", Term("rel", "=", left, right)), assumptions)
+def _equal(left: Term, right: Term) -> Verdict:
+    return judge(Term("chain", Term("rel", "=", left, right)))
 
 
 @contextmanager
@@ -63,8 +61,13 @@ def asking(term: Term, assumptions: Sequence[Term]) -> Iterator[tuple[Term, ...]
     try:
         yield (*assumptions, *nonzero)
     except InputError as error:
-        mend = "In Python, give the symbols assumptions such as positive=True, or pass assume="
-        raise InputError(f"{error.message}. {mend}" if symbols else error.message) from None
+        raise InputError(_in_python(error.message)) from None
+
+
+def _in_python(message: str) -> str:
+    for language, python in _MENDS.items():
+        message = message.replace(language, python)
+    return message
 
 
 def _require_distinct_names(symbols: list[Term]) -> None:

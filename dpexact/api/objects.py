@@ -14,7 +14,7 @@ from dpexact.api.reading import Carrier, alike, combined, kind_of, read, shown
 from dpexact.api.variables import Variable, moved, restored
 from dpexact.language.vectors import length
 from dpexact.model.algebra import by_order, int_of, sub
-from dpexact.model.errors import InputError, Undecided, Undefined
+from dpexact.model.errors import InputError, Undecided
 from dpexact.model.positions import linear
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num, sym
 from dpexact.model.text import text
@@ -112,7 +112,7 @@ class Scalar(Embedded, sympy.Expr):
         """The closed form, if there is one."""
         try:
             return self if self.term.op in ("draw", "part") else answer(self.term)
-        except (Undecided, Undefined, InputError):
+        except (Undecided, InputError):
             return self
 
 

@@ -12,7 +12,7 @@ import sympy
 from dpexact.api import engine
 from dpexact.api.objects import answer, embed, to_sympy
 from dpexact.api.reading import alike, all_of, kind_of, read, shown
-from dpexact.model.errors import InputError
+from dpexact.model.errors import InputError, Undecided
 from dpexact.model.sorts import Sort
 from dpexact.model.terms import Term
 
@@ -37,7 +37,7 @@ def covariance(
 def P(event: Any, condition: Any = None, *, assume: Any = None, evaluate: bool = True) -> Any:
     """The probability of an event, or of all the events in a list."""
     question = Term("P", all_of(events(event, "event")), *conditions(condition))
-    return _answer(question, assumptions(assume), evaluate)
+    return asked(question, assumptions(assume), evaluate)
 
 
 def density(
@@ -56,7 +56,7 @@ def _density_function(X: Any, condition: Any, assume: Any, evaluate: bool) -> Ca
     def at(*point: Any) -> Any:
         value = read(point[0] if len(point) == 1 else point, "the point", kind_of(variable))
         term = Term("density", *alike(variable, value), *conditions(condition))
-        return _answer(term, domain, evaluate)
+        return asked(term, domain, evaluate)
 
     return at
 
@@ -84,11 +84,14 @@ def _ask(
 ) -> Any:
     domain = assumptions(assume)
     terms = [read(value, name, *sorts, assumptions=domain) for name, value in operands.items()]
-    return _answer(Term(op, *terms, *conditions(condition)), domain, evaluate)
+    return asked(Term(op, *terms, *conditions(condition)), domain, evaluate)
 
 
-def _answer(question: Term, domain: list[Term], evaluate: bool) -> Any:
-    return answer(question, domain) if evaluate else embed(question)
+def asked(question: Term, domain: list[Term], evaluate: bool) -> Any:
+    try:
+        return answer(question, domain) if evaluate else embed(question)
+    except Undecided as error:
+        raise Undecided(f"{error}; with evaluate=False it can still stand in dp.check") from None
 
 
 def conditions(condition: Any) -> list[Term]:

@@ -28,7 +28,7 @@ _NOUNS = {"event": "an event", "law": "a law"}
 _MENDS = {
     "event": "write a relation such as X > 0, or Eq(X, 1) for equality",
     "measure": "write dp.Measure('F0'), dp.Uniform(0, 1) or a draw from dp.DP",
-    "set": "write dp.Set('A'), or SymPy's Interval or FiniteSet",
+    "set": "write dp.MeasurableSet('A'), or SymPy's Interval or FiniteSet",
     "vector": "write a list, or dp.each(a[j], (j, 1, m))",
     "number": "write a number or a SymPy expression",
     "law": "write a law with no name, such as dp.Beta(a, b)",
@@ -112,7 +112,7 @@ class Reader:
         if isinstance(value, Iterable) and not isinstance(value, Mapping | set | frozenset):
             return self._vector(value)
         if isinstance(value, set | frozenset):
-            return Term("points", *sorted(map(self.number, value), key=lambda x: x.order))
+            return Term("points", *map(self.number, sorted(value, key=str)))
         raise InputError(getattr(value, "mend", "it is not a number or a SymPy expression"))
 
     def _vector(self, values: Iterable[Any]) -> Term:

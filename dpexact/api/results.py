@@ -21,11 +21,17 @@ def _to_sympy(term: Term | None) -> Any:
     return None if term is None else to_sympy(term)
 
 
+def _written(value: Any) -> str:
+    from dpexact.report.expressions import printed
+
+    return printed(value)
+
+
 class Verdict:
     """What came of a statement. Compare `status`; the verdict itself is neither true nor false."""
 
-    def __init__(self, result: Result) -> None:
-        self.result = result
+    def __init__(self, result: Result, received: Sequence[Any] = ()) -> None:
+        self.result, self._received = result, received
 
     @property
     def status(self) -> Status:
@@ -33,12 +39,8 @@ class Verdict:
 
     @property
     def statement(self) -> str:
-        """The statement as it was received."""
-        step = self.result.step
-        if step.text or step.term is None:
-            return step.text
-        links = step.term.args if step.term.op == "chain" else [step.term]
-        return ", ".join(text(link, arrange=True) for link in links)
+        """The statement as it was received, after whatever SymPy cancelled by itself."""
+        return self.result.step.text or "".join(map(_written, self._received))
 
     @property
     def witness(self) -> dict[Any, Any] | None:

@@ -9,8 +9,8 @@ import typer
 
 from dpexact.model.errors import InputError, Undecided
 
-# Each is a module of this package with a function `command`.
-COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested", "render")
+# Each is a module of this package with a function `command`, and perhaps its `SETTINGS`.
+COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested")
 CLOSED_PIPE = 141  # the status that a shell gives for SIGPIPE
 
 
@@ -23,7 +23,8 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     )
     app.callback(help="Exact answers about Dirichlet distributions and processes.")(lambda: None)
     for name in names:
-        app.command(name)(import_module(f"dpexact.cli.{name}").command)
+        module = import_module(f"dpexact.cli.{name}")
+        app.command(name, context_settings=getattr(module, "SETTINGS", None))(module.command)
     return app
 
 

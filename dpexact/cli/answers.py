@@ -35,6 +35,6 @@ class AnswerPrinter(Printer):
             from dpexact.report.latex import latex_pieces
 
             return latex_pieces(result.verdict.pieces)
-        from dpexact.report.expressions import source
+        from dpexact.report.expressions import Translator, printed
 
-        return source(result.verdict.pieces)
+        return printed(Translator().pieces(result.verdict.pieces))

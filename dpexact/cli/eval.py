@@ -7,6 +7,8 @@ from typer import Argument, Option
 
 from dpexact.cli.options import Json, Simulate, Steps, Timeout
 
+SETTINGS = {"ignore_unknown_options": True}  # so that a question may start with a minus sign
+
 
 class Notation(StrEnum):
     text = "text"

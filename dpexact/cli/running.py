@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NoReturn
@@ -42,16 +43,16 @@ class Printer:
         for result in results:
             seen.append(result)
             if not self.as_json:
-                typer.echo("\n".join(self.lines(result)))
+                print(*self.lines(result), sep="\n", flush=True)
         return seen
 
     def finish(self, results: Sequence[Result], closing: Sequence[str] = ()) -> NoReturn:
         status = summary.exit_status(results)
         if self.as_json:
             data = {"ok": status == 0, "results": [self.record(result) for result in results]}
-            typer.echo(json.dumps(data, indent=2))
+            print(json.dumps(data, indent=2))
         elif closing:
-            typer.echo("\n".join(["", *map(terminal.printable, closing)]))
+            print("", *map(terminal.printable, closing), sep="\n")
         raise typer.Exit(status)
 
     def lines(self, result: Result) -> Iterator[str]:
@@ -75,6 +76,7 @@ class Printer:
 
 
 def _painted(status: str, result: Result) -> str:
-    if os.environ.get("NO_COLOR") or status in ("shown", "cited", "argued"):
+    plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR")
+    if plain or status in ("shown", "cited", "argued"):
         return status
     return typer.style(status, fg=_COLOURS[result.outcome])

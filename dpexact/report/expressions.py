@@ -1,6 +1,7 @@
 """Terms as SymPy expressions. Factors stay factors, and nothing heavy is evaluated."""
 
 from collections.abc import Callable, Sequence
+from itertools import chain, count
 from typing import Any
 
 import sympy
@@ -9,10 +10,12 @@ from sympy.printing.str import StrPrinter
 from dpexact.model.results import Piece
 from dpexact.model.terms import Term, rebound
 from dpexact.model.text import digits, text
+from dpexact.report.polynomials import polynomial
 from dpexact.report.symbols import symbol_term, sympy_symbol
 
 MAX_EVALUATED = 100  # SymPy works out a function only at numbers up to this size
 MAX_EXPANDED = 12  # and writes out a rising factorial of a symbol only up to this length
+MAX_MERGED = 3  # branches, beyond which SymPy's merging of conditions is slow and obscure
 MAX_POWER_BITS = 1000
 
 
@@ -50,7 +53,10 @@ def _relation(sign: str, left: Any, right: Any) -> Any:
 
 def _cases(*args: Any) -> Any:
     """The last branch is spelled out, or SymPy would reason as if one of the others held."""
-    return sympy.Piecewise(*zip(args[::2], args[1::2], strict=True), (sympy.nan, True))
+    branches = list(zip(args[::2], args[1::2], strict=True))
+    if not branches or branches[-1][1] is not sympy.true:
+        branches.append((sympy.nan, sympy.true))
+    return sympy.Piecewise(*branches, evaluate=len(branches) <= MAX_MERGED)
 
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
@@ -138,6 +144,8 @@ class Translator:
             return sympy_symbol(term.args[0])
         if term.op == "named":
             return self(term.args[0])
+        if term.op == "add" and (assembled := polynomial(term, self)) is not None:
+            return assembled
         if term.op in _RANGES:
             return self._range(term)
         return _OPERATORS[term.op](*[self(a) if type(a) is Term else a for a in term.args])
@@ -154,9 +162,9 @@ class Translator:
         return _RANGES[term.op](self(body), (variable, low, high))
 
 
-def source(pieces: Sequence[Piece]) -> str:
-    """An answer as SymPy prints it."""
-    return _Printer().doprint(Translator().pieces(pieces))
+def printed(value: Any) -> str:
+    """As SymPy prints it, past Python's limit on the digits of an integer too."""
+    return _Printer().doprint(value)
 
 
 class _Printer(StrPrinter):
@@ -165,16 +173,21 @@ class _Printer(StrPrinter):
 
     _print_Integer = _print_Rational
 
+    def _print_int(self, value: int) -> str:
+        return digits(value)
+
+    def _print_Fraction(self, value: Any) -> str:
+        return self._print(sympy.Rational(value.numerator, value.denominator))
+
 
 def _spliced(parameter: Term) -> tuple[Term, ...]:
     return parameter.args if parameter.op == "vec" else (parameter,)
 
 
 def _unused_name(binder: Term) -> str:
-    """The bound variable's name, lengthened until no free symbol has it."""
-    variable = binder.args[1]
-    taken = {symbol.args[0].name for symbol in binder.free}
-    name = variable.args[0].name
-    while name in taken:
-        name += "_"
-    return name
+    """The bound variable's own name or else a letter, which no free symbol has."""
+    symbol = binder.args[1].args[0]
+    taken = {free.args[0].name for free in binder.free}
+    letters = "jil" if symbol.kind == "integer" else "tys"
+    names = chain([symbol.name], letters, (f"{letters[0]}{number}" for number in count(1)))
+    return next(name for name in names if name.isidentifier() and name not in taken)

@@ -4,12 +4,12 @@ import re
 import unicodedata
 from collections.abc import Sequence
 
-from dpexact.model.algebra import neg, value_of
+from dpexact.model.algebra import add, neg, sub, value_of
 from dpexact.model.arrange import arranged
-from dpexact.model.positions import linear
+from dpexact.model.positions import gap, linear
 from dpexact.model.results import Piece
 from dpexact.model.spelling import name_and_indices, respelled
-from dpexact.model.terms import CONDITIONS_FROM, ONE, Term
+from dpexact.model.terms import CONDITIONS_FROM, ONE, ZERO, Term, substitute
 from dpexact.model.text import Level, _Printer, digits
 
 _Piece = tuple[str, Level]
@@ -211,10 +211,18 @@ class _Typesetter(_Printer):
     # Vectors and laws
 
     def _each(self, term: Term) -> _Piece:
-        low, high = map(self.at, term.args[2:])
-        with self._binding(term) as index:
-            body = _fenced(self.at(term.args[0]))
-        return f"{body}_{{{letter(index)} = {low}}}^{{{high}}}", Level.POWER
+        body, variable, first, last = term.args
+        _, indices = name_and_indices(respelled(body, self._ranges_in(term))) or ("", ())
+        shift = gap(variable, indices[-1]) if indices else ZERO
+        if value_of(shift):  # so that a slice runs over the indices that it shows
+            body = substitute(body, {variable: sub(variable, shift)})
+            first, last = (
+                e if e.op == "oo" else arranged(add(linear(e), shift)) for e in (first, last)
+            )
+        low, high = self.at(first), self.at(last)
+        with self._binding(Term("each", body, variable, first, last)) as index:
+            item = _fenced(self.at(body))
+        return f"{item}_{{{letter(index)} = {low}}}^{{{high}}}", Level.POWER
 
     def _vec(self, term: Term) -> _Piece:
         if len(term.args) == 1:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import NamedTuple
 
 from dpexact.model.errors import Undecided
@@ -11,6 +12,7 @@ from dpexact.model.terms import BINDERS, CONDITIONS_FROM, Term, walk
 from dpexact.model.text import text
 
 MAX_INSTANCES = 3  # listed for an undecided claim
+MAX_FORM = 240  # characters of a closed form that is offered beside a witness
 _WORKED_OUT = BINDERS | set(CONDITIONS_FROM) | {"simplex", "surface", "mean"}
 
 
@@ -89,7 +91,7 @@ def explain(verdict: Verdict, statement: Term | None) -> Iterator[Sentence]:
         yield (verdict.reason,)
     yield from _closed_forms(verdict, verdict.link or statement)
     if verdict.mend is not None:
-        yield ("it is defined if you assume ", verdict.mend)
+        yield ("to rule that out, assume ", verdict.mend)
     if any(verdict.held_on):
         yield _instances(verdict.held_on)
 
@@ -166,8 +168,14 @@ def _closed_forms(verdict: Verdict, link: Term | None) -> Iterator[Sentence]:
     for side, form, source, value in rows:
         if form is None or form is value or form is source:
             continue
-        if source is None or any(node.op in _WORKED_OUT for node in walk(source)):
+        worked_out = source is None or any(node.op in _WORKED_OUT for node in walk(source))
+        if worked_out and _is_short(form):
             yield (f"the {side} side is ", form)
+
+
+def _is_short(form: Term) -> bool:
+    few_nodes = next(islice(walk(form), MAX_FORM, None), None) is None
+    return few_nodes and len(text(form, True)) <= MAX_FORM
 
 
 def _instances(held_on: Sequence[Mapping[Term, Term]]) -> Sentence:

@@ -1,0 +1,49 @@
+import pytest
+import sympy
+
+VARIANCE = "let a, b > 0; X ~ Beta(a, b); Var[X]"
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        (VARIANCE, "a b/((a + b)^2 (a + b + 1))\n"),
+        ("X ~ Beta(1, 2); E[X]", "1/3\nabout 0.333333333333333\n"),
+        ("X ~ Beta(1, 7); E[X]", "1/8\n= 0.125\n"),
+        ("X ~ Beta(1, 7); E[8 X]", "1\n"),
+        ("-1/2", "-1/2\n= -0.5\n"),
+        ("let a > 0; X ~ Beta(a, 1); E[1/X]", "a/(a - 1) if a > 1\nundefined if a <= 1\n"),
+    ],
+)
+def test_a_lone_answer_stands_bare(dpexact, question, answer):
+    assert dpexact("eval", question)[:2] == (0, answer)
+
+
+def test_sympy_reads_its_format_back(dpexact):
+    a, b = sympy.symbols("a b")
+    out = dpexact("eval", VARIANCE, "--format", "sympy").out
+    assert sympy.sympify(out) == a * b / ((a + b) ** 2 * (a + b + 1))
+
+
+def test_latex(dpexact):
+    expected = r"\frac{a \, b}{(a + b)^{2} \, (a + b + 1)}"
+    assert dpexact("eval", VARIANCE, "--format", "latex").out == expected + "\n"
+    assert dpexact("eval", VARIANCE, "--format=latex", "--json").results[0]["value"] == expected
+
+
+@pytest.mark.parametrize("notation", ["text", "latex", "sympy"])
+def test_a_long_integer_prints(dpexact, notation):
+    out = dpexact("eval", "10^5000 + 1", "--format", notation).out
+    assert out.splitlines()[0] == "1" + "0" * 4999 + "1"
+
+
+def test_a_claim_is_judged(dpexact):
+    outcome = dpexact("eval", "X ~ Beta(1, 2); E[X] = 1/2")
+    assert outcome.status == 1
+    assert "the left side is 1/3" in outcome.out
+
+
+def test_no_closed_form_is_undecided(dpexact):
+    outcome = dpexact("eval", "X ~ Beta(1, 2); E[exp(exp(X))]", "--format", "sympy")
+    assert outcome.status == 3
+    assert "undecided" in outcome.out
