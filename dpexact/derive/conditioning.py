@@ -313,7 +313,7 @@ def _may_be_continuous(node: Term) -> bool:
 def _is_scalar(part: Term) -> bool:
     """Whether a part fixes its whole vector, as a Beta or a Binomial variable does."""
     law = part.args[0].args[1]
-    fixed_total = law.args[0] == "Dirichlet" or not law.args[1].names
+    fixed_total = law.args[0] == "Dirichlet" or not law.names
     return fixed_total and len(law.args[-1].args) == 2 and vectors.is_concrete(law.args[-1])
 
 

@@ -33,6 +33,9 @@ _DISCRETE = ("Multinomial", "Categorical")
 
 def expectation(term: Term, scope: Scope) -> Term:
     """E[term], for a derived term. Raises Undefined when it is certain to diverge."""
+    for node in random_nodes(term):
+        if node.op in ("abs", "indicator") and _holds_series(node):
+            raise Undecided("there is no rule for the sign of an infinite sum of random terms")
     try:
         return expect(clusters.without_distinct(term, scope), scope)
     except Split as split:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 
 from dpexact.derive import evaluate, laws, probes
+from dpexact.derive.identities import atoms_of
 from dpexact.derive.outcomes import draws_of
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONNEG, is_integer, law_name
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import div, mul, power, sub
+from dpexact.model.algebra import div, mul, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import HALF, ONE, Term
+from dpexact.model.terms import HALF, ONE, ZERO, Term
 
 Mean = Callable[[Term], Term]
 
@@ -103,6 +104,9 @@ def _process(value: Term, concentration: Mean, mean: Mean, scope: Scope) -> Term
     region = probes.any_set()
     mass = probes.mass_on(value, region, scope)
     total = concentration(mass)
+    # The concentration is the same for every set, so take one that misses the observed points.
+    missed = [t for t in atoms_of(total) if t.op in ("indicator", "sum") and region in t.free]
+    total = normal(put(total, dict.fromkeys(missed, ZERO)), scope)
     if region in total.free:
         raise Undecided("it is not a Dirichlet process")
     base = probes.as_measure(mean(mass), region, scope)

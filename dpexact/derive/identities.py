@@ -34,7 +34,7 @@ def is_identity(gap: Term, scope: Scope) -> bool:
             return True
     for condition in edge_conditions(gap, scope):
         scope.decide(*condition)
-    return scope.holds(gap, NIL)
+    return len(atoms_of(gap)) < 30 and bool(scope.facts) and scope.holds(gap, NIL)
 
 
 def edge_conditions(term: Term, scope: Scope) -> Iterator[Fact]:

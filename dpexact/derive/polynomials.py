@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, reduce
 from itertools import product
 from math import comb, factorial, prod
 
@@ -90,6 +90,14 @@ def _by_rising_powers(
         for k in reversed(range(len(by_power))):
             poly = by_power[k] + times(poly, t * (start + k))
     by_degree = enumerate(coefficients(poly, len(ring.atoms)))
+    if total.op == "num":
+        return ring.term(
+            reduce(
+                lambda rest, pair: pair[1] + rest / to_flint(total.args[0] + pair[0]),
+                reversed(list(by_degree)),
+                0 * t,
+            )
+        )
     return add(*[div(ring.term(top), Term("rising", total, num(d))) for d, top in by_degree if top])
 
 

@@ -213,4 +213,5 @@ def _distribution(x: Term, a: Term, b: Term, scope: Scope) -> Term:
     above, below = scope.holds(x, NONNEG), scope.holds(sub(1, x), NONNEG)
     if x.names and not (all(whole) or above and below or whole[1] and above):
         raise Undecided("a probability has no closed form unless some shapes are whole numbers")
-    return normal(Term("betainc", x, a, b), scope)
+    share = Term("betainc", x, a, b)
+    return normal(share, scope) if any(whole) or x in (ZERO, ONE) else share

@@ -39,7 +39,7 @@ def infinite_sum(body: Term, index: Term, low: Term, scope: Scope, inner: Scope)
         return bound("sum", body, index, low, INFINITY)
     if is_zero(body, inner):
         return ZERO
-    outside, inside = separated(body, index)
+    outside, inside = separated(body, index, scope)
     try:
         return mul(outside, _series(inside, index, low, scope, inner))
     except Undefined:

@@ -28,7 +28,7 @@ def summation(body: Term, index: Term, low: Term, high: Term, scope: Scope, inne
         body = normal(body, inner)
     if index not in body.free:
         return mul(add(high, neg(low), 1), body)
-    outside, inside = separated(body, index)
+    outside, inside = separated(body, index, scope)
     if sort_of(inside) == "measure":
         return mul(outside, bound("sum", inside, index, low, high))
     for rule in (_whole_vector, _swapped, closed, _term_by_term):
@@ -92,11 +92,10 @@ def _term_by_term(
     for term in terms:
         kind = mul(*[factor for factor in factors(term) if not is_rational(factor, index)])
         kinds.setdefault(kind, []).append(term)
-    if len(kinds) == 1:
-        if next(iter(kinds)) is not separated(terms[0], index)[1] or len(terms) > 1:
-            return None
-        if separated(terms[0], index)[1] is body:
-            return None
+    if len(kinds) == 1 and (
+        len(terms) > 1 or not body.names or separated(terms[0], index, scope)[1] is body
+    ):
+        return None
     parts = [summation(add(*each), index, low, high, scope, inner) for each in kinds.values()]
     if all(
         any(f.op == "sum" and f.args[2:] == (low, high) for f in factors(part)) for part in parts

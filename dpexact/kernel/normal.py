@@ -146,7 +146,7 @@ def _expanded(term: Term, scope: Scope) -> Term:
 def polynomial_in(term: Term, atom: Term, scope: Scope) -> list[Term] | None:
     """The coefficients of a polynomial in `atom`, lowest first; None if it is not one."""
     coefficient, found = factor_list(term, scope)
-    inside = [(f, n) for f, n in found if atom in walk(f)]
+    inside = [(f, n) for f, n in found if _depends(f, atom)]
     if any(n < 0 for _, n in inside):
         return None
     outside, body = (
@@ -154,10 +154,17 @@ def polynomial_in(term: Term, atom: Term, scope: Scope) -> list[Term] | None:
         _product(1, inside),
     )
     ring = Ring([body, atom], atomic=lambda t: t.op == "pow" and (int_of(t.args[1]) or -1) < 0)
-    if any(other is not atom and atom in walk(other) for other in ring.atoms):
+    if any(other is not atom and _depends(other, atom) for other in ring.atoms):
         return None
     parts = coefficients(ring.quotient(body).top, ring.position[atom])
     return [mul(outside, ring.term(part)) for part in parts]
+
+
+def _depends(term: Term, atom: Term) -> bool:
+    """An observed value does not move with the variable that was observed."""
+    if atom.op == "sym":
+        return atom in term.free
+    return atom in walk(term, lambda node: bool(node.names) or not atom.names)
 
 
 def linear_in(term: Term, atom: Term, scope: Scope) -> tuple[Term, Term] | None:

@@ -12,9 +12,10 @@ from dpexact.kernel import atoms
 from dpexact.kernel import normal as form
 from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import is_defined
-from dpexact.kernel.facts import NONNEG, NONZERO
+from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.model.algebra import (
     add,
+    base_and_exponent,
     div,
     factors,
     int_of,
@@ -43,9 +44,13 @@ def bound(op: str, body: Term, index: Term, *rest: Term) -> Term:
     return Term(op, put(body, {index: variable}), variable, *rest)
 
 
-def separated(term: Term, index: Term) -> tuple[Term, Term]:
-    """A product as the factors that are free of the index, and the rest."""
-    parts = factors(term)
+def separated(term: Term, index: Term, scope: Scope) -> tuple[Term, Term]:
+    """A product as the factors that are free of the index, and the rest; b^(j + 1) is b b^j."""
+    parts = []
+    for factor in factors(term):
+        base, exponent = base_and_exponent(factor)
+        divisible = exponent.op == "add" and index not in base.free and scope.holds(base, POS)
+        parts += [power(base, each) for each in exponent.args] if divisible else [factor]
     outside = mul(*[part for part in parts if index not in part.free])
     return outside, mul(*[part for part in parts if index in part.free])
 
@@ -95,7 +100,7 @@ def _split_sum(body: Term, index: Term, low: Term, high: Term, scope: Scope, inn
     )
     sums = []
     for part in parts:
-        outside, inside = separated(part, index)
+        outside, inside = separated(part, index, scope)
         if inside is ONE and high is not INFINITY:
             sums.append(mul(outside, add(high, neg(low), 1)))
         else:
@@ -117,7 +122,7 @@ def _split_product(
             )
             continue
         for piece in summands(exponent):
-            outside, inside = separated(piece, index)
+            outside, inside = separated(piece, index, scope)
             run = _anchored("prod", power(base, inside), index, low, high, scope)
             parts.append(
                 form.rewritten(power(run, outside), scope) if outside.free else power(run, outside)

@@ -8,6 +8,7 @@ from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.vectors import entry, is_concrete, length
 from dpexact.model.algebra import add, int_of, sub
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, num, substitute, walk
 
 if TYPE_CHECKING:
@@ -81,7 +82,11 @@ def measure_support(measure: Term, scope: Scope) -> Support:
     if measure.op == "given":
         return _held(measure_support(measure.args[0], scope))
     if measure.op == "draw":
-        bases = [t for t in walk(measure.args[1].args[1], _is_arithmetic) if t.op in _MEASURES]
+        bases = [
+            t
+            for t in walk(measure.args[1].args[1], _is_arithmetic)
+            if not _is_arithmetic(t) and sort_of(t) == "measure"
+        ]
         only = len(bases) == 1 and bases[0].op in ("law", "draw")
         return measure_support(bases[0], scope) if only else LINE
     if measure.op != "law":
@@ -96,9 +101,6 @@ def measure_support(measure: Term, scope: Scope) -> Support:
     if name in ("Bernoulli", "Binomial"):
         return End(ZERO), End(parameters[0] if name == "Binomial" else ONE)
     return (End(ZERO, True), None) if name == "Gamma" else LINE
-
-
-_MEASURES = ("law", "draw", "delta", "sum", "given", "sym")
 
 
 def _is_arithmetic(term: Term) -> bool:

@@ -30,7 +30,7 @@ def has_signs(gap: Term, signs: int, scope: Scope) -> bool:
         return bool(signs & NIL)
     if signs != NIL and scope.holds(gap, signs):
         return True
-    plain = _in_free_variables(gap, scope)
+    plain = in_free_variables(gap, scope)
     for from_below in (False, True)[: 1 + any(atom.op == "E" for atom in atoms_of(plain))]:
         if _in_every_case(*with_estimates(plain, scope, from_below), signs, guesses=2):
             return True
@@ -48,7 +48,7 @@ def _for_each_part(gap: Term, signs: int, scope: Scope) -> bool:
     return not failed
 
 
-def _in_free_variables(gap: Term, scope: Scope) -> Term:
+def in_free_variables(gap: Term, scope: Scope) -> Term:
     """Write out `distinct`, and the last part of a vector when all its parts are there."""
     nodes = [node for node in random_nodes(gap) if node.free <= gap.free]
     values = {t: events.count_new(t.args[0], scope) for t in nodes if t.op == "distinct"}

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
+from dpexact.derive.evaluate import settle
 from dpexact.derive.expansion import expansion
 from dpexact.derive.identities import atoms_of
 from dpexact.kernel.budget import OverBudget, budget
-from dpexact.kernel.facts import NONNEG, POS, is_integer
-from dpexact.kernel.normal import expanded, linear_in, normal
+from dpexact.kernel.facts import NONNEG, POS, Split, is_integer
+from dpexact.kernel.normal import expanded, is_zero, linear_in, normal
 from dpexact.kernel.scope import Scope
 from dpexact.kernel.special import rising
 from dpexact.model.algebra import (
@@ -25,8 +26,10 @@ from dpexact.model.algebra import (
     sub,
     summands,
 )
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num
+from dpexact.verify.relations import in_free_variables
 
 LARGE = 400  # a sum with more terms is not put over one denominator
 FACTORING_WORK = 4_000_000
@@ -44,7 +47,27 @@ def tidy(term: Term, scope: Scope) -> Term:
     if sort_of(term) == "measure":
         pieces = expansion(term, lambda t: sort_of(t) == "measure").items()
         return add(*[mul(tidy(weight, scope), tidy(leaf, scope)) for leaf, weight in pieces])
-    return min((_dressed(form, scope) for form in _forms(term, scope)), key=size)
+    forms = _forms(term, scope)
+    plain, best = min(
+        ((form, _dressed(form, scope)) for form in forms), key=lambda pair: size(pair[1])
+    )
+    if len(atoms_of(term)) < LARGE and term.op != "add":
+        as_derived = _dressed(term, scope)
+        plain, best = (term, as_derived) if 4 * size(as_derived) < 3 * size(best) else (plain, best)
+    return best if _is_faithful(best, plain, scope) else plain
+
+
+def _is_faithful(dressed: Term, plain: Term, scope: Scope) -> bool:
+    """Dressing is checked like any other step, wherever it brought in a new function or power."""
+    if all(
+        t.op in ("add", "mul", "sym", "num") or t.op == "pow" and int_of(t.args[1])
+        for t in atoms_of(dressed)
+    ):
+        return True
+    try:
+        return dressed is plain or is_zero(sub(settle(dressed, scope), settle(plain, scope)), scope)
+    except (Split, Undefined, Undecided):
+        return False
 
 
 def size(term: Term) -> int:
@@ -53,7 +76,8 @@ def size(term: Term) -> int:
     def visit(node: Term) -> int:
         if node not in sizes:
             leaf = node.op in ("draw", "member", "part", "mass")
-            sizes[node] = 1 if leaf else 1 + sum(map(visit, node.children))
+            digits = node.args[0].numerator.bit_length() // 32 if node.op == "num" else 0
+            sizes[node] = 1 + digits if leaf or digits else 1 + sum(map(visit, node.children))
         return sizes[node]
 
     return visit(term)
@@ -76,8 +100,13 @@ def _forms(term: Term, scope: Scope) -> list[Term]:
             raise
         return [term]
     if not any(map(_is_special, atoms_of(factored))):
-        return [factored, *_less_one(factored, scope)]
+        return [factored, *_less_one(factored, scope), *_without_last_parts(factored, scope)]
     return [factored, _collected(factored, scope), *_with_shifts_kept(term, scope)]
+
+
+def _without_last_parts(term: Term, scope: Scope) -> list[Term]:
+    """N[1] + N[2] + N[3] is the number of trials."""
+    return [normal(in_free_variables(term, scope), scope)] if term.names else []
 
 
 def _less_one(term: Term, scope: Scope) -> list[Term]:
@@ -129,9 +158,10 @@ def _dressed(term: Term, scope: Scope) -> Term:
         if node.op in ("mul", "gamma") and any(
             base_and_exponent(f)[0].op == "gamma" for f in factors(node)
         ):
-            powers = _with_named_ratios(dict(map(base_and_exponent, factors(node))), scope)
+            scale, rest = split_coefficient(node)
+            powers = _with_named_ratios(dict(map(base_and_exponent, factors(rest))), scope)
             parts = [power(_factorial(base, visit), visit(n)) for base, n in powers.items()]
-            return _with_common_exponents(mul(*parts), scope)
+            return _with_common_exponents(mul(scale, *parts), scope)
         args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
         node = node if args == node.args else build(node.op, *args)
         return _with_common_exponents(node, scope) if node.op == "mul" else node
