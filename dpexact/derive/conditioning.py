@@ -9,6 +9,7 @@ from dpexact.derive import cases, evaluate, events, expectation, guesses, measur
 from dpexact.derive.outcomes import draws_of, random_nodes, released
 from dpexact.derive.rules import note, use
 from dpexact.kernel import vectors
+from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.defined import Unmet
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Split, is_integer, law_name
@@ -397,5 +398,5 @@ def _is_bounded(term: Term, scope: Scope) -> bool:
         if not expectation.is_tame(term):
             expectation.check_dominated(term.args[0] if term.op == "abs" else term, scope)
     except Undecided:
-        return scope.holds(sub(1, term), NONNEG) and scope.holds(sub(term, -1), NONNEG)
+        return is_small(term, scope)
     return True

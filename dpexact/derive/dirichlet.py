@@ -204,6 +204,17 @@ class Monomial:
             self.outside.append(power(run, outer))
         for factor in factors(body):
             part, exponent = base_and_exponent(factor)
+            if (
+                index not in part.free
+                and is_group(part, self.draw, self.scope)
+                and not holding(self.draw)(exponent)
+            ):
+                run = Run(mul(exponent, outer), index, (low, high))
+                total = cases.over_range(
+                    "sum", lambda i, _, run=run: run.at(i), low, high, self.scope
+                )  # type: ignore[misc]
+                self.powers.append((linear_form(part, self.draw, self.scope) or [], total))
+                continue
             if part.op != "part" or part.args[1].names or holding(self.draw)(exponent):
                 raise Undecided(f"there is no rule for a product of {text(factor, arrange=True)}")
             self.runs.append(self._run(part.args[1], mul(exponent, outer), index, (low, high)))

@@ -23,6 +23,7 @@ from dpexact.model.algebra import (
     neg,
     power,
     sub,
+    value_of,
     vector,
 )
 from dpexact.model.errors import Undecided, Undefined
@@ -134,7 +135,9 @@ def _power(run: Evaluator, base: Term, exponent: Term) -> Term:
         exponent = expanded(exponent, run.scope)
     run.require("pow", base, exponent)
     if base.op == "mul" and is_integer(exponent) and run.scope.holds(exponent, NONNEG):
-        return mul(*[power(factor, exponent) for factor in base.args])
+        return mul(*[_power(run, factor, exponent) for factor in base.args])
+    if base.op == "pow" and is_integer(exponent) and (value_of(base.args[1]) or 0) < 0:
+        return power(base.args[0], mul(base.args[1], exponent))
     return power(base, exponent)
 
 
@@ -357,6 +360,10 @@ def _cases(run: Evaluator, term: Term) -> Term:
         raise Undecided(f"in one of its random cases, {error}") from None
 
 
+def _pin(run: Evaluator, term: Term) -> Term:
+    return Term("pin", normal(run(term.args[0]), run.scope), run(term.args[1]))
+
+
 def _infinite(run: Evaluator, term: Term) -> Term:
     raise Undefined("it is infinite")
 
@@ -376,9 +383,7 @@ _FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
     "part": _part,
     "given": _given,
     "cases": _cases,
-    "pin": lambda run, term: Term(
-        "pin", Evaluator(run.scope, False)(term.args[0]), run(term.args[1])
-    ),
+    "pin": _pin,
     "indicator": lambda run, term: events.indicator_of(term.args[0], run),
     "distinct": lambda run, term: events.distinct(run(term.args[0]), run.scope),
     "mass": lambda run, term: measures.mass(run, term),

@@ -10,7 +10,7 @@ from dpexact.derive.outcomes import apart, assign, draws_of, random_nodes
 from dpexact.derive.rules import use
 from dpexact.derive.segments import Run, Segments
 from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_integer
-from dpexact.kernel.normal import is_zero, linear_in
+from dpexact.kernel.normal import expanded, is_zero, linear_in
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
     add,
@@ -22,9 +22,10 @@ from dpexact.model.algebra import (
     power,
     put,
     sub,
+    summands,
 )
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import INFINITY, ZERO, Name, Term, fresh
+from dpexact.model.terms import EULER_E, INFINITY, ZERO, Name, Term, fresh
 
 
 def without_family(name: Name, term: Term, scope: Scope) -> Term:
@@ -95,27 +96,36 @@ def _power_of_sum(base: Term, exponent: Term, scope: Scope) -> Term | None:
         if monomial.op == "sum":
             body, index, _ = scope.enter(monomial)
             parts.append(Term("prod", power(base, mul(c, body)), index, *monomial.args[2:]))
+        elif monomial.op == "log" and base is EULER_E:
+            parts.append(power(monomial.args[0], c))
         else:
             parts.append(power(base, mul(c, monomial)))
-    return mul(*parts) if any(part.op == "prod" for part in parts) else None
+    return None if all(base_and_exponent(part)[0] is base for part in parts) else mul(*parts)
 
 
 def _none_or_all(gap: Term, scope: Scope) -> Term | None:
     """A sum of zeros and ones is 0, or is as large as it can be, when each term is."""
     runs = [node for node in random_nodes(gap) if node.op == "sum"]
     line = linear_in(gap, runs[0], scope) if len(runs) == 1 else None
-    if line is None or line[0].names or line[1].op != "num":
+    if line is None or line[1].op != "num" or runs[0].args[3] is INFINITY:
         return None
     body, index, inner = scope.enter(runs[0])
     if not (is_integer(body) and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG)):
         return None
-    low, high = runs[0].args[2:]
-    target = neg(div(*line))
+    (low, high), target = runs[0].args[2:], expanded(neg(div(*line)), scope)
+    # The normal form writes out the terms at the ends of a range; take them back in.
+    while (last := put(body, {index: high})) in summands(target):
+        high, target = add(high, -1), sub(target, last)
+    while (first := put(body, {index: low})) in summands(target):
+        low, target = add(low, 1), sub(target, first)
+    while neg(after := put(body, {index: add(high, 1)})) in summands(target):
+        high, target = add(high, 1), add(target, after)
+    if not scope.at_most(add(low, -1), high):
+        return None
     if is_zero(target, scope):
         return Term("prod", sub(1, body), index, low, high)
-    if high is not INFINITY and is_zero(add(high, 1, neg(low), neg(target)), scope):
-        return Term("prod", body, index, low, high) if scope.at_most(add(low, -1), high) else None
-    return None
+    is_full = is_zero(add(high, 1, neg(low), neg(target)), scope)
+    return Term("prod", body, index, low, high) if is_full else None
 
 
 def _runs(factor: Term, name: Name, scope: Scope) -> list[Run]:

@@ -7,6 +7,7 @@ from fractions import Fraction
 
 from dpexact.derive import cases, evaluate
 from dpexact.derive.expansion import expansion
+from dpexact.kernel.budget import OverBudget, budget
 from dpexact.kernel.facts import NIL, NONNEG, POS, Fact, is_integer
 from dpexact.kernel.normal import factor_list, is_zero, normal, polynomial_in
 from dpexact.kernel.scope import Scope
@@ -15,6 +16,7 @@ from dpexact.model.algebra import add, div, gamma, int_of, mul, power, put, spli
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import HALF, INFINITY, ONE, PI, ZERO, Term, walk
 
+SECOND_LOOK = 400_000  # the work spent on a term whose normal form is not 0
 MAX_VALUES = 12  # an integer with no more values than this is tried at each
 
 
@@ -28,7 +30,14 @@ def is_identity(gap: Term, scope: Scope) -> bool:
     """Whether a term is 0 throughout the scope. May ask for a split."""
     if is_zero(gap, scope):
         return True
-    gap = normal(gap, scope)
+    try:
+        with budget(SECOND_LOOK):
+            return _is_hidden_identity(normal(gap, scope), scope)
+    except OverBudget:
+        return False
+
+
+def _is_hidden_identity(gap: Term, scope: Scope) -> bool:
     for rewrite in (_without_half_steps, in_one_sum):
         if (other := rewrite(gap, scope)) is not gap and is_zero(other, scope):
             return True

@@ -12,6 +12,7 @@ from dpexact.derive.polynomials import degree
 from dpexact.derive.rules import note, use
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel import vectors
+from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.defined import demand
 from dpexact.kernel.facts import NIL, NONNEG, is_integer, law_name
@@ -203,7 +204,7 @@ def _has_light_tails(x: Term, scope: Scope) -> bool:
         if not abstract and all(d.args[1] in laws and not d.args[1].names for d in wide):
             if _degree_in(x, wide) == 1:
                 return True
-    return scope.holds(sub(1, x), NONNEG) and scope.holds(add(1, x), NONNEG)
+    return is_small(x, scope)
 
 
 def _is_open(term: Term) -> bool:

@@ -12,6 +12,7 @@ from dpexact.derive import cases, evaluate, expectation
 from dpexact.derive.expansion import expansion, pulled
 from dpexact.derive.outcomes import apart
 from dpexact.derive.rules import use
+from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NIL, NONNEG, POS, Split, event_of, fact_of
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.ranges import bound
@@ -238,4 +239,4 @@ def _check_finite(monomial: Term, y: Term, measure: Term, scope: Scope) -> None:
 def _is_bounded(factor: Term, scope: Scope) -> bool:
     if factor.op == "indicator":
         return True
-    return scope.holds(sub(1, factor), NONNEG) and scope.holds(add(1, factor), NONNEG)
+    return is_small(factor, scope)

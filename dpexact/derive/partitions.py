@@ -21,7 +21,7 @@ from dpexact.model.terms import EVENTS, INFINITY, ONE, ZERO, Name, Term, fresh, 
 def on_a_partition(statement: Term, scope: Scope) -> tuple[Term, Scope]:
     statement = unnamed(statement)
     values = [arg if arg.op in EVENTS else evaluate.evaluate(arg, scope) for arg in statement.args]
-    points = _finite_support([v for v in values if sort_of(v) in ("measure", "law")])
+    points = finite_support([v for v in values if sort_of(v) in ("measure", "law")])
     if points is not None:
         return _on_points(statement, points), scope
     partition = Partition(scope, statement.free)
@@ -35,7 +35,7 @@ def on_a_partition(statement: Term, scope: Scope) -> tuple[Term, Scope]:
     return Term(statement.op, *parts), partition.scope
 
 
-def _finite_support(measures: list[Term]) -> list[Term] | None:
+def finite_support(measures: list[Term]) -> list[Term] | None:
     """A list of numbers that holds all the mass of some measures, if there is an evident one."""
     points: set[Term] = set()
     for measure in measures:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dpexact.derive import evaluate, expectation, measures, shares
+from dpexact.derive import evaluate, expectation, measures, partitions, shares
 from dpexact.derive.expansion import expansion
 from dpexact.derive.outcomes import apart, assign, holding, new_draw, random_nodes
 from dpexact.derive.polynomials import joint_moment
 from dpexact.derive.rules import is_on, use
+from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import law_name
+from dpexact.kernel.facts import NIL, law_name
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
@@ -177,11 +178,18 @@ def in_cells(term: Term, draw: Term, alpha: Term, scope: Scope) -> tuple[dict[Te
     }
     if any(not t.free <= term.free or t.args[0].names for t in averages):
         raise Undecided("there is no rule for this function of a Dirichlet process")
-    cells = _cells(list(tests), {}, y, alpha, scope)
+    if points := partitions.finite_support([alpha]):
+        at_points = [atoms.indicator(sub(y, point), NIL, scope) for point in points]
+        cells = [
+            ({y: p}, measures.integral(at, y, alpha, scope))
+            for p, at in zip(points, at_points, strict=True)
+        ]
+    else:
+        cells = _cells(list(tests), {}, y, alpha, scope)
     masses = new_draw("F", "Dirichlet", vector(shape for _, shape in cells))
     values = {}
     for average, function in functions.items():
-        heights = [put(function, cell) for cell, _ in cells]
+        heights = [evaluate.settle(put(function, cell), scope) for cell, _ in cells]
         if any(y in height.free for height in heights):
             raise Undecided("only whole powers of a random mean have a closed form")
         values[average] = add(

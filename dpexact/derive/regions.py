@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from math import comb
 
 from dpexact.derive import dirichlet, evaluate, expectation, shares
 from dpexact.derive.expansion import expansion
@@ -17,6 +18,8 @@ from dpexact.model.algebra import (
     base_and_exponent,
     div,
     factors,
+    gamma,
+    int_of,
     mul,
     natural_of,
     neg,
@@ -190,6 +193,11 @@ def _beta_between(x: Term, a: Term, b: Term, scope: Scope) -> Between:
         for monomial, coefficient in found.items():
             exponents = dict(map(base_and_exponent, factors(monomial)))
             p, q = add(a, exponents.pop(x, ZERO)), add(b, exponents.pop(sub(1, x), ZERO))
+            if not exponents and (plain := _elementary(p, q, low, high, scope)) is not None:
+                total = add(
+                    total, mul(coefficient, plain, div(gamma(add(a, b)), mul(gamma(a), gamma(b))))
+                )
+                continue
             if (
                 exponents
                 or holding(draw)(add(p, q))
@@ -205,6 +213,23 @@ def _beta_between(x: Term, a: Term, b: Term, scope: Scope) -> Between:
         return total
 
     return between
+
+
+def _elementary(p: Term, q: Term, low: Term, high: Term, scope: Scope) -> Term | None:
+    """The integral of x^(p - 1) (1 - x)^(q - 1), for whole p <= 0 < q or its mirror image."""
+    m, n = int_of(p), int_of(q)
+    if m is None or n is None or (m > 0) == (n > 0) or max(m, n) > 200:
+        return None
+    if m > 0:
+        return _elementary(q, p, sub(1, high), sub(1, low), scope)
+    if not all(scope.holds(end, POS) for end in (low, high)):
+        return None
+
+    def primitive(k: int, x: Term) -> Term:
+        return div(power(x, k), k) if k else Term("log", x)
+
+    steps = [sub(primitive(m + i, high), primitive(m + i, low)) for i in range(n)]
+    return add(*[mul((-1) ** i * comb(n - 1, i), step) for i, step in enumerate(steps)])
 
 
 def _distribution(x: Term, a: Term, b: Term, scope: Scope) -> Term:

@@ -10,7 +10,7 @@ from dpexact.derive.expansion import derivative, expansion
 from dpexact.derive.outcomes import apart, holding, new_draw
 from dpexact.derive.rules import use
 from dpexact.kernel.defined import demand, demand_defined
-from dpexact.kernel.facts import NONNEG, POS, law_name
+from dpexact.kernel.facts import NONNEG, NONZERO, POS, law_name
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
@@ -37,14 +37,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     name, first, second = draw.args[1].args
     rest, pins = apart(term, lambda factor: factor.op == "pin")
     if pins is not ONE:
-        if pins.op != "pin" or pins.args[0] is not draw:
-            raise Undecided(f"there is no rule for the density of a function of a {name} variable")
-        weight = _density(draw, pins.args[1], scope)
-        return (
-            weight
-            if weight is ZERO
-            else mul(weight, shares.integrated(rest, {draw: pins.args[1]}, [], scope))
-        )
+        return _pinned(rest, pins, draw, scope)
     if name == "Uniform":
         unit = new_draw("U", "Dirichlet", vector([ONE, ONE]))
         value = add(first, mul(sub(second, first), Term("part", unit, ONE)))
@@ -60,19 +53,30 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     )
 
 
-def _density(draw: Term, x: Term, scope: Scope) -> Term:
+def _pinned(rest: Term, pin: Term, draw: Term, scope: Scope) -> Term:
+    """c + s X = t fixes X, and divides its density by |s|."""
+    line = linear_in(pin.args[0], draw, scope) if pin.op == "pin" else None
+    if line is None or line[0].names or line[1].names or not scope.decide(line[1], NONZERO):
+        raise Undecided("there is no rule for the density of this function of a variable")
+    x = div(sub(pin.args[1], line[0]), line[1])
+    weight = div(_density(draw, x, pin.args[1].op == "given", scope), Term("abs", line[1]))
+    return weight if weight is ZERO else mul(weight, shares.integrated(rest, {draw: x}, [], scope))
+
+
+def _density(draw: Term, x: Term, observed: bool, scope: Scope) -> Term:
     name, first, second = draw.args[1].args
     if name == "Normal":
         exponent = mul(Fraction(-1, 2), power(div(sub(x, first), second), 2))
         return div(power(EULER_E, exponent), mul(second, power(mul(2, PI), HALF)))
     gaps = [x] if name == "Gamma" else [sub(x, first), sub(second, x)]
-    if x.op != "given" and not all(scope.decide(gap, NONNEG) for gap in gaps):
+    if not observed and not all(scope.decide(gap, NONNEG) for gap in gaps):
         return ZERO
     if name == "Uniform":
-        if x.op == "given" and (first.names or second.names):
+        if observed and (first.names or second.names):
             raise Undecided("it observes a Uniform variable whose ends are random")
         return power(sub(second, first), -1)
-    demand_defined(Term("pow", x, sub(first, 1)), scope)
+    if not observed:
+        demand_defined(Term("pow", x, sub(first, 1)), scope)
     kernel = mul(power(x, sub(first, 1)), power(EULER_E, neg(mul(second, x))))
     return div(mul(power(second, first), kernel), gamma(first))
 

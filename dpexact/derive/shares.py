@@ -173,10 +173,9 @@ def _gathered_draws(term: Term, gammas: list[Term], scope: Scope) -> Term | None
         new_draw("T", "Gamma", add(*shapes), ONE),
         new_draw("X", "Dirichlet", vector(shapes)),
     )
-    values = {
-        d: div(mul(total, Term("part", shares, num(i))), d.args[1].args[2])
-        for i, d in enumerate(gammas, 1)
-    }
+    parts = [Term("part", shares, num(i)) for i in range(1, len(gammas))]
+    pairs = zip(gammas, [*parts, sub(1, add(*parts))], strict=True)
+    values = {d: div(mul(total, part), d.args[1].args[2]) for d, part in pairs}
     return evaluate.settle(assign(term, values), scope)
 
 

@@ -8,12 +8,12 @@ from itertools import combinations, permutations
 from typing import TYPE_CHECKING
 
 from dpexact.kernel import ranges
-from dpexact.kernel.facts import NEG, NIL, NONNEG, POS, Fact, flipped, law_name, product_signs
+from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, POS, Fact, flipped, law_name, product_signs
+from dpexact.kernel.masses import line_facts, venn_facts
 from dpexact.kernel.supports import support
 from dpexact.model.algebra import (
     add,
     div,
-    factors,
     int_of,
     mul,
     neg,
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 
 _CONSTANTS = {"pi": Fraction(314159265, 10**8), "e": Fraction(271828182, 10**8)}
 _CONSTANTS["euler"] = Fraction(57721566, 10**8)
-MAX_VENN_SETS = 3
 
 
 def range_facts(atom: Term, scope: Scope) -> list[Fact]:
@@ -54,6 +53,9 @@ def _range_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
         yield from _polygamma_facts(atom, args[0].args[0], args[1])
     elif op == "abs":
         yield from ((atom, NONNEG), (sub(atom, args[0]), NONNEG), (add(atom, args[0]), NONNEG))
+        for side in (args[0], neg(args[0])):
+            if not scope.stated.get(side, ANY) & NEG:
+                yield sub(side, atom), NONNEG
     elif op in ("sum", "prod", "gamma", "rising", "normaliser"):
         yield atom, scope.signs(atom)
         yield from _run_facts(atom, scope) if op in ("sum", "prod") else ()
@@ -74,8 +76,13 @@ def _power_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
         yield sub(atom, 1), product_signs(scope.signs(sub(base, 1)), scope.signs(exponent))
         excess = product_signs(scope.signs(sub(base, 1)), scope.signs(sub(exponent, 1)))
         yield sub(atom, base), excess | NIL
-    if int_of(base) == -1:
+    if not scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG) and is_small(base, scope):
         yield from ((add(atom, 1), NONNEG), (sub(1, atom), NONNEG))
+
+
+def is_small(term: Term, scope: Scope) -> bool:
+    """Whether |term| <= 1."""
+    return scope.holds(sub(1, term), NONNEG) and scope.holds(add(1, term), NONNEG)
 
 
 def _concavity(x: Term, y: Term, gap: Term, scope: Scope) -> Iterator[Fact]:
@@ -103,6 +110,8 @@ def _run_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
         signs = inner.signs(sub(body, 1))
         if signs != NEG | POS:
             yield sub(atom, 1), signs if scope.at_most(low, high) else signs | NIL
+    elif atom.op == "prod" and is_small(body, inner):
+        yield from ((add(atom, 1), NONNEG), (sub(1, atom), NONNEG))
     elif atom.op == "sum" and high is not INFINITY and scope.at_most(add(low, -1), high):
         count = add(high, neg(low), 1)
         signs = inner.signs(sub(body, 1))
@@ -118,7 +127,7 @@ def relating_facts(atoms: list[Term], scope: Scope) -> list[Fact]:
     for atom in atoms:
         if atom.op == "sum" and atom.args[2] is ONE:
             facts += _member_facts(atom, atoms, scope)
-    return facts + list(_simplex_facts(atoms, scope)) + list(_venn_facts(atoms))
+    return [*facts, *_simplex_facts(atoms, scope), *venn_facts(atoms), *line_facts(atoms, scope)]
 
 
 def _pair_facts(first: Term, second: Term, scope: Scope) -> Iterator[Fact]:
@@ -158,7 +167,7 @@ def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
     signs, end = inner.signs(body), run.args[3]
     if signs & NEG:
         return
-    places = dict.fromkeys(at for a in atoms if a.op != "sum" for at in ranges.subscripts(a))
+    places = dict.fromkeys(at for a in atoms if a.op != "sum" for _, at in ranges.subscripts(a))
     inside = [at for at in places if scope.at_most(ONE, at) and scope.at_most(at, end)]
     groups = [[at] for at in inside]
     if len(inside) > 1 and all(
@@ -172,62 +181,28 @@ def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
 
 def _simplex_facts(atoms: list[Term], scope: Scope) -> Iterator[Fact]:
     """Different parts of one vector add up to no more than its total."""
-    vectors: dict[Term, list[Term]] = {}
+    vectors: dict[Term, dict[Term, Term]] = {}  # draw -> position -> atom
     for atom in atoms:
         part = atom.args[0] if atom.op == "given" else atom
-        if part.op == "part" and int_of(part.args[1]) is not None:
-            vectors.setdefault(part.args[0], []).append(atom)
+        if part.op == "part":
+            parts = vectors.setdefault(part.args[0], {})
+            if all(not scope.signs(sub(part.args[1], other)) & NIL for other in parts):
+                parts[part.args[1]] = atom
     for draw, parts in vectors.items():
-        positions = [(p.args[0] if p.op == "given" else p).args[1].args[0] for p in parts]
-        if len(parts) > 1 and len(set(positions)) == len(parts):
+        if len(parts) > 1:
             law = draw.args[1]
             whole = ONE if law_name(draw) == "Dirichlet" else law.args[1]
-            yield sub(whole, add(*parts)), _signs_of_rest(law, set(positions), scope)
+            yield (
+                sub(whole, add(*parts.values())),
+                _signs_of_rest(law, set(map(int_of, parts)), scope),
+            )
 
 
-def _signs_of_rest(law: Term, taken: set[int], scope: Scope) -> int:
+def _signs_of_rest(law: Term, taken: set[int | None], scope: Scope) -> int:
     shapes = law.args[-1].args
-    if any(shape.op == "each" for shape in shapes):
+    if None in taken or any(shape.op == "each" for shape in shapes):
         return NONNEG
     rest = [shape for i, shape in enumerate(shapes, 1) if i not in taken]
     if not rest:
         return NIL
     return POS if law.args[0] == "Dirichlet" and scope.holds(add(*rest), POS) else NONNEG
-
-
-def abstract_sets(atom: Term) -> frozenset[Term] | None:
-    """{A, B} for the mass of A & B."""
-    if atom.op != "against":
-        return None
-    events = [part.args[0] if part.op == "indicator" else part for part in factors(atom.args[0])]
-    if all(event.op == "in" and event.args[0] is atom.args[1] for event in events):
-        return frozenset(event.args[1] for event in events)
-    return None
-
-
-def mass_of_meet(measure: Term, sets: frozenset[Term], point: Term) -> Term:
-    body = mul(*[Term("indicator", Term("in", point, member)) for member in sets])
-    return ranges.bound("against", body, point, measure) if sets else ONE
-
-
-def _venn_facts(atoms: list[Term]) -> Iterator[Fact]:
-    """No cell of a Venn diagram has a negative mass."""
-    measures: dict[tuple[Term, Term], frozenset[Term]] = {}
-    for atom in atoms:
-        if sets := abstract_sets(atom):
-            key = atom.args[2], atom.args[1]
-            measures[key] = measures.get(key, frozenset()) | sets
-    for (measure, point), sets in measures.items():
-        if 1 < len(sets) <= MAX_VENN_SETS:
-            for inside in subsets(sets):
-                terms = [
-                    mul((-1) ** len(more), mass_of_meet(measure, inside | more, point))
-                    for more in subsets(sets - inside)
-                ]
-                yield add(*terms), NONNEG
-
-
-def subsets(sets: frozenset[Term]) -> list[frozenset[Term]]:
-    members = sorted(sets, key=lambda member: member.order)
-    sizes = range(len(members) + 1)
-    return [frozenset(chosen) for size in sizes for chosen in combinations(members, size)]

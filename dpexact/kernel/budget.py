@@ -3,14 +3,22 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import dataclass
 
 from dpexact.model.errors import Undecided
 
 # A unit is about a microsecond on a laptop.
-DEFAULT_WORK = 20_000_000
+DEFAULT_WORK = 15_000_000
 STEP = 25  # what one step of a rule costs
 
-_accounts: ContextVar[tuple[list[float], ...]] = ContextVar("accounts", default=())
+
+@dataclass(slots=True)
+class Account:
+    limit: float
+    spent: float = 0
+
+
+_accounts: ContextVar[tuple[Account, ...]] = ContextVar("accounts", default=())
 
 
 class OverBudget(Undecided):
@@ -19,11 +27,12 @@ class OverBudget(Undecided):
 
 
 @contextmanager
-def budget(work: float = DEFAULT_WORK) -> Iterator[None]:
+def budget(work: float = DEFAULT_WORK) -> Iterator[Account]:
     """Limit a block to `work`, which is also charged to the budgets around it."""
-    token = _accounts.set((*_accounts.get(), [work]))
+    account = Account(work)
+    token = _accounts.set((*_accounts.get(), account))
     try:
-        yield
+        yield account
     except RecursionError:
         raise Undecided("its derivation nests too deeply; try smaller sizes") from None
     finally:
@@ -33,7 +42,7 @@ def budget(work: float = DEFAULT_WORK) -> Iterator[None]:
 def spend(work: float = STEP) -> None:
     accounts = _accounts.get()
     for account in accounts:
-        if account[0] < work:
+        if account.spent + work > account.limit:
             raise OverBudget
     for account in accounts:
-        account[0] -= work
+        account.spent += work

@@ -82,7 +82,7 @@ def _factor_list(term: Term, scope: Scope) -> FactorList:
             return term.args[0], []
         ring = ring_of([term], scope)
         coefficient, found = ring.factors(term)
-        if not any(atom.op in ("pow", "indicator", "abs") for atom in ring.atoms):
+        if not any(_may_merge(atom, scope) for atom in ring.atoms):
             break
         previous, term = term, _product(coefficient, list(found.items()))
         if term is previous or term is ZERO:
@@ -120,7 +120,22 @@ def normal(term: Term, scope: Scope) -> Term:
 
 
 def is_zero(term: Term, scope: Scope) -> bool:
+    scope = scope.widest(term)
+    term = rewritten(term, scope)
+    if term.op == "add" and ("factors", term) not in scope.memo:
+        ring = ring_of([term], scope)
+        top = ring.quotient(term).top
+        if not top or not any(_may_merge(atom, scope) for atom in ring.atoms):
+            return not top
     return not factor_list(term, scope)[0]
+
+
+def _may_merge(atom: Term, scope: Scope) -> bool:
+    """Whether products of an atom can simplify in ways that its ring does not see."""
+    if atom.op != "pow":
+        return atom.op in ("indicator", "abs")
+    plain = atom.args[1].op != "num" and is_integer(atom.args[1])
+    return not (plain and scope.holds(atom.args[0], POS))
 
 
 def expanded(term: Term, scope: Scope) -> Term:

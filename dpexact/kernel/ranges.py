@@ -27,7 +27,7 @@ from dpexact.model.algebra import (
     sub,
     summands,
 )
-from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Term, num, sym, walk
+from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Rational, Term, num, sym, walk
 
 if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
@@ -55,10 +55,10 @@ def separated(term: Term, index: Term, scope: Scope) -> tuple[Term, Term]:
     return outside, mul(*[part for part in parts if index in part.free])
 
 
-def subscripts(term: Term) -> list[Term]:
-    """The indices and positions at which a term uses families and vectors."""
-    found = [t.args[-1] for t in walk(term) if t.op in ("member", "part")]
-    return found + [t.args[2] for t in walk(term) if t.op == "draw" and len(t.args) > 2]
+def subscripts(term: Term) -> list[tuple[Term, Term]]:
+    """Each use of a family or a vector in a term, with its index or position."""
+    uses = [t for t in walk(term) if t.op in ("member", "part") or t.op == "draw" and t.args[2:]]
+    return [(use, use.args[-1]) for use in uses]
 
 
 def canonical(term: Term, scope: Scope) -> Term:
@@ -153,18 +153,19 @@ def _anchored(op: str, body: Term, index: Term, low: Term, high: Term, scope: Sc
 
 
 def _offset(body: Term, index: Term, low: Term) -> Term:
-    """The shift that makes the lowest subscript the index itself, or else starts the range at 1."""
-    shifts = [sub(at, index) for at in subscripts(body) if index in at.free]
-    shifts = [shift for shift in shifts if index not in shift.free and not _is_local(shift, body)]
+    """The shift that makes one chosen subscript the index itself, or else starts the range at 1."""
+    shifts = [(use, sub(at, index)) for use, at in subscripts(body) if index in at.free]
+    shifts = [(use, s) for use, s in shifts if index not in s.free and s.free <= body.free]
     if shifts:
-        return min(
-            shifts, key=lambda shift: (split_constant(shift)[1].order, split_constant(shift)[0])
-        )
+        return min(shifts, key=lambda pair: _precedence(*pair))[1]
     return sub(1, low) if low.op == "num" else ZERO
 
 
-def _is_local(shift: Term, body: Term) -> bool:
-    return not shift.free <= body.free
+def _precedence(use: Term, shift: Term) -> tuple[str, int, str, Rational]:
+    """An order of subscripts that does not change when they all move together."""
+    owner = use.args[0] if use.op == "draw" else use.args[0].args[0]
+    name = owner.name if use.op == "member" else owner.text
+    return name, owner.serial, use.op, split_constant(shift)[0]
 
 
 def _prefix(op: str, body: Term, index: Term, end: Term, scope: Scope) -> Term | None:

@@ -255,7 +255,7 @@ class Ring:
         return self._polys[key]
 
     def monomials(self, poly: fmpq_mpoly) -> list[Term]:
-        spend(len(poly) * (30 + len(self.atoms) / 3))
+        spend(len(poly) * (15 + 8 * min(len(self.atoms), 12) + len(self.atoms) / 3))
         atoms = self.atoms
         return [
             mul(from_flint(c), *[power(atoms[i], int(e)) for i, e in enumerate(exponents) if e])

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from math import ceil, floor
 from typing import Any, TypeVar
 
@@ -59,6 +60,15 @@ class Scope:
         self.known_symbols = {key: value for key, value in self.known.items() if key.op == "sym"}
         self.parent, self.concerns = parent, concerns
         self.memo: dict[Any, Any] = {}
+
+    @cached_property
+    def stated(self) -> dict[Term, int]:
+        """The facts and their mirror images, for looking up."""
+        table: dict[Term, int] = {}
+        for term, allowed in self.facts:
+            table[term] = table.get(term, ANY) & allowed
+            table[neg(term)] = flipped(table[term])
+        return table
 
     def widest(self, term: Term) -> Scope:
         """The scope that knows as much about a term as this one, and serves most others."""

@@ -43,21 +43,8 @@ def evident_signs(term: Term, scope: Scope) -> int:
     scope, key = scope.widest(term), ("evident", term)
     if key not in scope.memo:
         scope.memo[key] = ANY  # a question that comes round to itself learns nothing
-        scope.memo[key] = _by_shape(term, scope) & _stated(term, scope) or ANY
+        scope.memo[key] = _by_shape(term, scope) & scope.stated.get(term, ANY) or ANY
     return scope.memo[key]
-
-
-def _stated(term: Term, scope: Scope) -> int:
-    table = scope.remembered("stated", lambda: _table(scope))
-    return table.get(term, ANY)
-
-
-def _table(scope: Scope) -> dict[Term, int]:
-    table: dict[Term, int] = {}
-    for term, allowed in scope.facts:
-        table[term] = table.get(term, ANY) & allowed
-        table[neg(term)] = flipped(table[term])
-    return table
 
 
 def _by_shape(term: Term, scope: Scope) -> int:

@@ -42,7 +42,11 @@ def support(atom: Term, scope: Scope) -> Support:
         return End(ZERO), End(length(args[0]))
     if op in ("against", "E"):
         return _of_average(atom, scope)
-    return UNIT if op in ("indicator", "betainc", "gammainc") else LINE
+    if op == "betainc":
+        return End(ZERO, scope.holds(args[0], POS)), End(ONE, scope.holds(sub(1, args[0]), POS))
+    if op == "gammainc":
+        return End(ZERO, scope.holds(args[1], POS)), End(ONE, True)
+    return UNIT if op == "indicator" else LINE
 
 
 def _held(ends: Support) -> Support:

@@ -130,6 +130,8 @@ def power(base: Operand, exponent: Operand) -> Term:
     if type(value) is int:
         if base.op == "num":
             return num(_rational_power(base.args[0], value))
+        if base.op == "abs" and value % 2 == 0:
+            return power(base.args[0], exponent)
         if base.op == "mul":
             return mul(*[power(factor, exponent) for factor in base.args])
         if base.op == "pow":

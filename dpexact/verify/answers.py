@@ -57,7 +57,8 @@ def pieces_of(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
         errors = [case.value for case in found if isinstance(case.value, Undefined)]
         if len(errors) == len(found):
             raise InputError(f"this has no value: {errors[0]}")
-        return tuple(map(_piece, _merged(found, scopes[0] if len(scopes) == 1 else Scope())))
+        whole = scopes[0] if len(scopes) == 1 else Scope()
+        return tuple(_piece(case, whole) for case in _merged(found, whole))
 
 
 def _cases(value: Callable[[Scope], Term], scope: Scope, labelled: bool) -> list[Case]:
@@ -82,7 +83,7 @@ def _merged(found: list[Case], whole: Scope) -> list[Case]:
     return found
 
 
-def _along(path: tuple[Fact, ...], scope: Scope) -> Scope:
+def _along(path: Sequence[Fact], scope: Scope) -> Scope:
     for fact in path:
         scope = scope.assume(*fact) or scope
     return scope
@@ -103,8 +104,10 @@ def _for_all(case: Case, others: list[Case]) -> Term | Undefined | None:
     return None
 
 
-def _piece(case: Case) -> Piece:
-    when = tuple(
-        balanced(event_of(normal(term, Scope()), signs), Scope()) for term, signs in case.path
-    )
+def _piece(case: Case, whole: Scope) -> Piece:
+    path = list(dict.fromkeys(case.path))
+    for fact in list(path):  # drop what the other conditions imply
+        others = [other for other in path if other != fact]
+        path = others if _along(others, whole).holds(*fact) else path
+    when = tuple(balanced(event_of(normal(term, Scope()), signs), Scope()) for term, signs in path)
     return Piece(when, None if isinstance(case.value, Undefined) else tidy(case.value, case.scope))

@@ -1,18 +1,21 @@
 """Bounds on what has no closed form: tails of series, and expectations."""
 
+from collections.abc import Iterator
+
 from dpexact.derive import cases, series
 from dpexact.derive.evaluate import evaluate, settle
 from dpexact.derive.expansion import expansion
 from dpexact.derive.identities import atoms_of
-from dpexact.derive.outcomes import assign
+from dpexact.derive.outcomes import apart, assign
 from dpexact.derive.rules import note, use
+from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
-from dpexact.kernel.facts import NONNEG, Split
+from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.normal import factor_list, normal
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, mul, neg, power, put, sub
+from dpexact.model.algebra import add, div, mul, neg, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import INFINITY, ONE, Term, fresh
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, walk
 
 
 def with_estimates(gap: Term, scope: Scope, from_below: bool = True) -> tuple[Term, Scope]:
@@ -63,41 +66,43 @@ def _as_share(run: Term, scope: Scope) -> Term | None:
     return mul(fresh("t", low=0, high=1), total)
 
 
-def _bounds_on_mean(mean: Term, scope: Scope, from_below: bool) -> list[Term]:
-    """Terms that are not negative, from bounds on a mean of c |D|."""
-    body, conditions = mean.args[0], mean.args[1:]
-    quiet = scope.without_outcomes()
-
-    def mean_of(term: Term) -> Term | None:
+def _bounds_on_mean(mean: Term, scope: Scope, from_below: bool) -> Iterator[Term]:
+    """Terms that are not negative, by the monotonicity of a mean that has no closed form."""
+    use("monotonicity")
+    body, quiet = mean.args[0], scope.without_outcomes()
+    smaller = _smaller(body, quiet) if from_below else ()
+    for side, other in [*[(1, x) for x in _larger(body, quiet)], *[(-1, x) for x in smaller]]:
         try:
-            return evaluate(Term("E", term, *conditions), quiet)
+            value = evaluate(Term("E", other, *mean.args[1:]), quiet)
         except OverBudget:
             raise
         except (Split, Undefined, Undecided):
-            return None
+            continue
+        if all(node.op != "E" for node in walk(value)):
+            note(f"the mean is at {'most' if side > 0 else 'least'}", value)
+            yield mul(side, sub(value, mean))
 
-    use("monotonicity")
-    bounds = []
-    larger = _without_small_factors(body, quiet)
-    if larger is not None and (upper := mean_of(larger)) is not None:
-        note("the mean is at most", upper)
-        bounds.append(sub(upper, mean))
-    for size, signed in [
-        (m, m.args[0]) for m in expansion(body, lambda t: bool(t.names)) if m.op == "abs"
-    ]:
-        scale = normal(mul(body, power(size, -1)), quiet)
-        if (
-            from_below
-            and not scale.names
-            and quiet.holds(scale, NONNEG)
-            and (centre := mean_of(signed)) is not None
-        ):
-            bounds += [sub(mean, mul(scale, value)) for value in (centre, neg(centre))]
-            small = _without_small_factors(size, quiet)
-            if small is not None and quiet.holds(sub(1, small), NONNEG) and not mean.free:
-                square = mean_of(power(signed, 2))  # D^2 <= |D| when |D| <= 1
-                bounds += [] if square is None else [sub(mean, mul(scale, square))]
-    return bounds
+
+def _larger(body: Term, scope: Scope) -> Iterator[Term]:
+    if (larger := _without_small_factors(body, scope)) is not None:
+        yield larger
+    if body.op == "indicator" and body.args[0].op == "rel" and body.args[0].args[0] != "=":
+        found = expansion(body.args[0].args[1], lambda t: bool(t.names))
+        level = neg(found.pop(ONE, ZERO))
+        if scope.holds(level, POS):  # the inequalities of Markov and Chebyshev
+            ratio = div(add(body.args[0].args[1], level), level)
+            yield from [ratio] if scope.holds(ratio, NONNEG) else []
+            yield power(ratio, 2)
+
+
+def _smaller(body: Term, scope: Scope) -> Iterator[Term]:
+    """|D| is at least D and -D, and at least D^2 when it is at most 1."""
+    scale, size = apart(body, lambda factor: bool(factor.names))
+    if size.op == "abs" and scope.holds(scale, NONNEG):
+        yield from (mul(scale, side, size.args[0]) for side in (1, -1))
+        larger = None if body.free else _without_small_factors(size, scope)
+        if larger is not None and is_small(larger, scope):
+            yield mul(scale, power(size, 2))
 
 
 def _without_small_factors(body: Term, scope: Scope) -> Term | None:
@@ -105,13 +110,9 @@ def _without_small_factors(body: Term, scope: Scope) -> Term | None:
     coefficient, found = factor_list(with_bounded_sums(body, scope), scope)
     kept = []
     for factor, n in found:
-        if factor.op == "abs" and n > 0 and _is_small(factor.args[0], scope):
+        if factor.op == "abs" and n > 0 and is_small(factor.args[0], scope):
             continue
         kept.append(power(factor, n))
     larger = mul(coefficient, *kept)
     usable = len(kept) < len(found) and larger.free <= body.free
     return larger if usable and scope.holds(larger, NONNEG) else None
-
-
-def _is_small(term: Term, scope: Scope) -> bool:
-    return scope.holds(sub(ONE, term), NONNEG) and scope.holds(add(ONE, term), NONNEG)

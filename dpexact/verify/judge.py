@@ -24,6 +24,8 @@ from dpexact.verify.refuter import Search
 from dpexact.verify.tidy import balanced, tidy
 
 MAX_HELD = 5
+POINT_WORK = 1_000_000
+SEARCH_WORK = 3_000_000
 
 
 def judge(statement: Term, assumptions: Sequence[Term] = ()) -> Verdict:
@@ -113,15 +115,17 @@ def _of_link(
     link: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], induction: Term | None
 ) -> Verdict:
     try:
-        with budget():
+        with budget() as account:
             failure = prove(link, assumptions, lemmas, induction)
     except Undecided as error:
         failure = Failure(str(error))
     if failure is None:
         return Verdict("proved")
-    search = Search(link, relevant(link, assumptions), failure)
+    # A witness costs about as much as the derivation did.
+    work = min(DEFAULT_WORK, max(POINT_WORK, 2 * account.spent))
+    search = Search(link, relevant(link, assumptions), failure, work)
     try:
-        with budget():
+        with budget(SEARCH_WORK + work):
             witness = search.witness()
     except Undecided:
         witness = None

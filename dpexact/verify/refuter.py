@@ -30,13 +30,16 @@ from dpexact.verify.tidy import tidy
 DERIVATIONS = 90  # points at which the statement is derived again
 SCREENED = 400  # points at which only its closed form is tried
 FRUITLESS = 25  # points at which nothing could be told, after which the search ends
-POINT_WORK = 3_000_000
+SCREENING_WORK = 100_000
 HELD = "held"  # in place of what a witness is about: the statement holds at this point
 
 
 class Search:
-    def __init__(self, goal: Term, assumptions: Sequence[Term], failure: Failure) -> None:
+    def __init__(
+        self, goal: Term, assumptions: Sequence[Term], failure: Failure, work: float
+    ) -> None:
         self.goal, self.assumptions, self.failure = goal, assumptions, failure
+        self.work = work  # for each point
         self.held_on: list[Point] = []
 
     def witness(self) -> Witness | None:
@@ -44,7 +47,7 @@ class Search:
             for tried, point in enumerate(self._points()):
                 if tried >= FRUITLESS and not self.held_on and self.goal.op == "rel":
                     break
-                found = witness_at(self.goal, point)
+                found = witness_at(self.goal, point, self.work)
                 if found is not None and found.about != HELD:
                     return found
                 if found is not None:
@@ -70,17 +73,17 @@ class Search:
         if not gaps or any(value.op != "num" for value in point.values()):
             return False
         try:
-            with budget(POINT_WORK // 10):
+            with budget(SCREENING_WORK):
                 return Scope().holds(put(gaps[0], point), SIGNS_OF[self.goal.args[0]])
         except (Undefined, Undecided):
             return False
 
 
-def witness_at(goal: Term, point: Point) -> Witness | None:
+def witness_at(goal: Term, point: Point, work: float) -> Witness | None:
     """A witness, one marked as held, or None if nothing could be told at this point."""
     with deriving(off=()) as derivation:
         try:
-            with budget(POINT_WORK):
+            with budget(work):
                 found = _compare(substitute(goal, point), Scope())
         except Undefined as error:
             found = Witness({}, undefined=str(error))
@@ -194,6 +197,8 @@ def _tests(value: Term) -> Iterator[laws.Test]:
     else:
         for n in (1, 2, 3, 4, 5, 6, Fraction(1, 2)):
             yield lambda x, _, n=n: power(x, n)  # type: ignore[misc]
+        for end in (Fraction(1, 2), Fraction(1, 4), 1):
+            yield lambda x, _, end=end: Term("indicator", Term("rel", "<", x, num(end)))  # type: ignore[misc]
 
 
 def _separated(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:

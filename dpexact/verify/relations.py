@@ -5,12 +5,13 @@ from itertools import combinations
 
 from dpexact.derive import cases, events, expectation
 from dpexact.derive.evaluate import part_by_part, settle
+from dpexact.derive.expansion import expansion
 from dpexact.derive.identities import atoms_of, edge_conditions, in_one_sum, is_identity
 from dpexact.derive.outcomes import assign, chance, random_nodes
 from dpexact.derive.rules import use
-from dpexact.kernel import vectors
+from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import OverBudget, budget
-from dpexact.kernel.facts import ANY, NIL, NONNEG, POS, Fact, Split, is_integer, law_name
+from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Fact, Split, is_integer, law_name
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, power, split_coefficient, sub, summands
@@ -18,7 +19,7 @@ from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Term, num
 from dpexact.verify.estimates import with_estimates
 
-GUESS_WORK = 1_500_000  # for each tactic that is only a guess
+GUESS_WORK = 500_000  # for each tactic that is only a guess
 
 
 def has_signs(gap: Term, signs: int, scope: Scope) -> bool:
@@ -34,7 +35,26 @@ def has_signs(gap: Term, signs: int, scope: Scope) -> bool:
     for from_below in (False, True)[: 1 + any(atom.op == "E" for atom in atoms_of(plain))]:
         if _in_every_case(*with_estimates(plain, scope, from_below), signs, guesses=2):
             return True
-    return bool(gap.names) and _by_expectation(gap, signs, scope)
+    return (
+        _before_averaging(gap, signs, scope)
+        or bool(gap.names)
+        and _by_expectation(gap, signs, scope)
+    )
+
+
+def _before_averaging(gap: Term, signs: int, scope: Scope) -> bool:
+    """c + d E[f] + ... has a sign if c + d f + ... has it almost surely."""
+    means = [atom for atom in atoms_of(gap) if atom.op == "E"]
+    if not means or signs == NONZERO or gap.names:
+        return False
+    found = expansion(gap, lambda t: any(mean in means for mean in atoms_of(t)))
+    if any(monomial is not ONE and monomial not in means for monomial in found):
+        return False
+    use("monotonicity")
+    inside = add(*[c if mean is ONE else mul(c, mean.args[0]) for mean, c in found.items()])
+    return _in_every_case(
+        *with_estimates(in_free_variables(inside, scope), scope), signs, guesses=0
+    )
 
 
 def _for_each_part(gap: Term, signs: int, scope: Scope) -> bool:
@@ -61,6 +81,15 @@ def in_free_variables(gap: Term, scope: Scope) -> Term:
             if parts and set(parts) <= set(nodes):
                 whole = ONE if law_name(draw) == "Dirichlet" else draw.args[1].args[1]
                 values[parts[-1]] = sub(whole, add(*parts[:-1]))
+    for draw in (
+        t for t in nodes if law_name(t) == "Categorical" and vectors.is_concrete(t.args[1].args[1])
+    ):
+        hits = [
+            atoms.indicator(sub(draw, j + 1), NIL, scope)
+            for j in range(len(draw.args[1].args[1].args))
+        ]
+        if set(hits) <= set(nodes):
+            values[hits[-1]] = sub(1, add(*hits[:-1]))
     return settle(assign(gap, values), scope) if values else gap
 
 

@@ -7,7 +7,7 @@ from dpexact.derive.expansion import expansion
 from dpexact.derive.identities import atoms_of
 from dpexact.kernel.budget import OverBudget, budget
 from dpexact.kernel.facts import NONNEG, POS, Split, is_integer
-from dpexact.kernel.normal import expanded, is_zero, linear_in, normal
+from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, oriented_factors
 from dpexact.kernel.scope import Scope
 from dpexact.kernel.special import rising
 from dpexact.model.algebra import (
@@ -153,6 +153,8 @@ def _dressed(term: Term, scope: Scope) -> Term:
             return _as_mass(node, scope)
         if node.op == "rising" and node.args[1].op == "num" and node.args[1].args[0] <= 12:
             return rising(visit(node.args[0]), node.args[1].args[0])
+        if node.op == "rising":
+            return Term("rising", *[visit(min(x, normal(x, scope), key=size)) for x in node.args])
         if node.op == "indicator" and node.args[0].op == "rel":
             return Term("indicator", balanced(node.args[0], scope))
         if node.op in ("mul", "gamma") and any(
@@ -189,9 +191,12 @@ def _with_named_ratios(powers: Powers, scope: Scope) -> Powers:
 
     for sign in (1, -1):
         while steps := [
-            g for g in gammas(sign) if g.args[0].op == "add" and count(g.args[0]) * sign > 0
+            (g, f) for g in gammas(sign) if (f := _step(g, scope)) and count(f) * sign > 0
         ]:
-            move({steps[0]: 1, steps[0].args[0]: 1}, gamma(add(steps[0].args[0], 1)), sign)
+            (old, factor), x = steps[0], steps[0][0].args[0]  # x Gamma(x) = Gamma(x + 1)
+            move({old: 1, factor: 1}, gamma(add(x, 1)), sign)
+            for base, n in map(base_and_exponent, factors(normal(div(factor, x), scope))):
+                powers[base] = add(powers.get(base, num(0)), mul(sign, n))
     for sign in (1, -1):
         for top in gammas(sign):
             for bottom in gammas(-sign):
@@ -217,6 +222,13 @@ def _with_named_ratios(powers: Powers, scope: Scope) -> Powers:
                     move({first: 1, whole: -1}, Term("beta", *pair), sign)
                     powers[second] = sub(powers[second], sign)
     return powers
+
+
+def _step(atom: Term, scope: Scope) -> Term | None:
+    """The factor that Gamma(x) may take in: the numerator of x, unless x is one symbol."""
+    x = atom.args[0]
+    above = [f for f, n in oriented_factors(x, scope)[1] if n > 0]
+    return above[0] if len(above) == 1 and x.op in ("add", "mul") and x.free else None
 
 
 def _with_common_exponents(term: Term, scope: Scope) -> Term:

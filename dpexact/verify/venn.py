@@ -1,7 +1,7 @@
 """The masses of abstract sets, through the cells of their Venn diagram."""
 
-from dpexact.kernel.bounds import mass_of_meet, subsets
 from dpexact.kernel.facts import NONNEG
+from dpexact.kernel.masses import mass_of_meet, subsets
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, sub
 from dpexact.model.sorts import sort_of
