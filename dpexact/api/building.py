@@ -12,6 +12,7 @@ from dpexact.model.algebra import add
 from dpexact.model.errors import InputError
 from dpexact.model.positions import gap, linear
 from dpexact.model.terms import ONE, Name, Term, substitute
+from dpexact.model.text import text
 
 
 def indicator(event: Any) -> Any:
@@ -70,18 +71,21 @@ def _over_simplex(op: str, expr: Any, coordinates: Any, assume: Any, evaluate: b
     if not items or len(set(symbols)) < len(items):
         raise InputError(f"coordinates is {shown(coordinates)}; list each coordinate once")
     spans = [item.args[2:] if item.op == "each" else () for item in items]
-    name = Name("x", tuple((s.args[0].name, *span) for s, span in zip(symbols, spans, strict=True)))
+    name = Name("x", tuple((text(s), *span) for s, span in zip(symbols, spans, strict=True)))
     ones = [Term("each", ONE, *item.args[1:]) if item.op == "each" else ONE for item in items]
     point = Term("draw", name, Term("law", "Dirichlet", Term("vec", *ones)))
     body, start = read(expr, "expr", "number", assumptions=domain), ONE
     for item, symbol in zip(items, symbols, strict=True):
         body, start = _placed(body, item, symbol, point, start), add(start, length(item))
+    for family in {symbol.args[0] for symbol in symbols if symbol.op == "member"} & body.free:
+        mend = f"give them as dp.each({text(family)}[j], (j, low, high))"
+        raise InputError(f"expr has members of {text(family)} that are not listed; {mend}")
     return questions.asked(Term(op, body, point), domain, evaluate)
 
 
 def _coordinate_symbol(item: Any, coordinates: Any) -> Term:
-    """The symbol x, or the family of the run x[j]."""
-    if item.op == "sym":
+    """The coordinate x or x[1], or the family of the run x[j]."""
+    if item.op == "sym" or item.op == "member" and item.args[1].op == "num":
         return item
     if item.op == "each" and item.args[0].op == "member" and item.args[0].args[1] is item.args[1]:
         return item.args[0].args[0]

@@ -9,7 +9,7 @@ from typing import Any
 from dpexact.api import vectors
 from dpexact.api.objects import Family, embed, named, to_sympy
 from dpexact.api.reading import read, shown
-from dpexact.api.variables import Variable, moved
+from dpexact.api.variables import declare, moved
 from dpexact.language.laws import LAWS
 from dpexact.language.variables import parts_drawn
 from dpexact.language.vectors import length
@@ -75,7 +75,7 @@ def draw(name: str, source: Any, *, index: Any = None) -> Any:
 
 def variable(name: str, law: Term) -> Term:
     """A new variable with this law."""
-    return vectors.spelled(Variable(name, _parts(name, law), law=law).at())
+    return vectors.spelled(declare(name, _parts(name, law), law))
 
 
 def _declared(name: Any, law: Term, index: Any) -> Any:
@@ -87,7 +87,7 @@ def _declared(name: Any, law: Term, index: Any) -> Any:
     if any(own in last.free for _, _, last in parts):
         raise InputError(f"the size of {name} moves with its index {index}; keep the size fixed")
     bound = sym(own.args[0].name, "integer", 1)
-    return Family(Variable(name, parts, law=_at_index(law, own, bound), index=bound))
+    return Family(declare(name, parts, _at_index(law, own, bound), bound))
 
 
 def _parts(name: str, law: Term) -> tuple[tuple[str, Term, Term], ...]:

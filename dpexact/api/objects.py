@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import sympy
@@ -11,12 +11,12 @@ from sympy.printing.precedence import PRECEDENCE
 
 from dpexact.api import engine, vectors
 from dpexact.api.reading import Carrier, alike, combined, kind_of, read, shown
-from dpexact.api.variables import Variable, moved, restored
+from dpexact.api.variables import member, moved, restored
 from dpexact.language.vectors import length
 from dpexact.model.algebra import by_order, int_of, sub
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.positions import linear
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num, sym
+from dpexact.model.terms import INFINITY, ZERO, Term, num, sym
 from dpexact.model.text import text
 from dpexact.report.expressions import Translator
 from dpexact.report.latex import latex
@@ -57,6 +57,9 @@ class Embedded(Carrier):
 
     def _hashable_content(self) -> tuple[Any, ...]:
         return *self.term.order, id(self.term)
+
+    def __deepcopy__(self, _: Any) -> Embedded:
+        return self
 
     def __reduce_ex__(self, _: Any) -> tuple[Any, ...]:
         return embed, (self.term,)
@@ -252,30 +255,33 @@ class MeasurableSet(Embedded, sympy.Set):
 class Family:
     """Independent variables, one for each index 1, 2, ... `x[1:n + 1]` is the first n."""
 
-    def __init__(self, variable: Variable) -> None:
-        self._variable = variable
-        self.mend = f"it is a family; write {variable.text}[1], or {variable.text}[1:n + 1]"
+    def __init__(self, draw: Term) -> None:
+        self._draw, self.name = draw, draw.args[0].text
+        self.mend = f"it is a family; write {self.name}[1], or {self.name}[1:n + 1]"
 
     __iter__ = None  # it has no end
 
+    def __deepcopy__(self, _: Any) -> Family:
+        return self
+
     def __repr__(self) -> str:
-        member = self._variable.at(self._variable.index or ONE)
-        return f"{self._variable.text}[{text(member.args[2])}] ~ {text(member.args[1], True)}"
+        return f"{self.name}[{text(self._draw.args[2])}] ~ {text(self._draw.args[1], True)}"
+
+    def _repr_latex_(self) -> str:
+        return f"${latex(Term('follows', vectors.spelled(self._draw), self._draw.args[1]), True)}$"
 
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
-            return embed(vectors.spelled(self._variable.at(self._member(index))))
+            return embed(vectors.spelled(member(self._draw, self._position(index))))
         _refuse_step(index)
-        first = self._member(0 if index.start is None else index.start)
-        if kind_of(self._variable.at(first)) != "number":
+        if kind_of(self._draw) != "number":
             raise InputError(f"only a family of numbers has slices; list those of {self!r}")
-        stop = INFINITY if index.stop is None else _index(index.stop)
-        return embed(
-            vectors.run(self._variable.at, first, stop if stop is INFINITY else sub(stop, 1))
-        )
+        first = self._position(0 if index.start is None else index.start)
+        last = INFINITY if index.stop is None else sub(_index(index.stop), 1)
+        return embed(vectors.run(partial(member, self._draw), first, last))
 
-    def _member(self, index: Any) -> Term:
-        position, name = _index(index), self._variable.text
+    def _position(self, index: Any) -> Term:
+        position, name = _index(index), self.name
         if position.op == "num" and position.args[0] < 1:
             mend = f"{name}[1] is the first, and {name}[1:n + 1] the first n"
             raise IndexError(f"index {index} is out of range, as a family counts from 1; {mend}")

@@ -12,7 +12,7 @@ from typing import Any
 import sympy
 
 from dpexact.api import functions
-from dpexact.api.variables import Variable, moved
+from dpexact.api.variables import moved, moves_with
 from dpexact.api.vectors import require_alike
 from dpexact.language.vectors import sort
 from dpexact.model.algebra import MAX_BITS
@@ -162,7 +162,7 @@ class Reader:
         return Term(op, *[self.of_sort(value, kind) for value in values])
 
     def _interval(self, value: Any) -> Term:
-        ends = map(self.number, value.args[:2])
+        ends = map(self.number, (value.start, value.end))
         return Term("interval", *ends, not value.left_open, not value.right_open)
 
     def _piecewise(self, value: Any) -> Term:
@@ -188,7 +188,7 @@ class Reader:
         variable = sym(self._unbound_name(symbol.name), kind)
         inner = body(Reader(self.assumptions, {**self.bound, own: variable}))
         for name in inner.names:
-            if isinstance(name, Variable) and variable in name.law.free - {name.index}:
+            if moves_with(name, variable):
                 mend = f"declare it with index={symbol} and write {name.text}[{symbol}]"
                 raise InputError(f"the law of {name.text} moves with {symbol}; {mend}")
         return Term(op, inner, variable, *rest)

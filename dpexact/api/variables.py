@@ -1,55 +1,63 @@
 """Random variables declared from Python, and finding them again in the engine's answers."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from dpexact.api.vectors import guarded
 from dpexact.language.vectors import length
 from dpexact.model.algebra import sub
 from dpexact.model.positions import linear
-from dpexact.model.terms import ONE, ZERO, Name, Term, substitute, walk
+from dpexact.model.terms import ONE, Name, Term, substitute, walk
 from dpexact.report.symbols import SympySymbol
 
 
-@dataclass(frozen=True, eq=False)
-class Variable(Name):
-    """A name that knows its law as declared. A family's law may mention its `index`."""
+class _Declared(NamedTuple):
+    law: Term
+    indices: tuple[Term, ...]  # a family's bound index, which its law may mention
+    variants: dict[Term, Name]  # by law, the variables that substitution has made of it
 
-    law: Term = ZERO
-    index: Term | None = None
-    variants: dict[Term, Variable] = field(default_factory=dict, repr=False)
 
-    def __deepcopy__(self, _: Any) -> Variable:
-        return self
+_declared: WeakKeyDictionary[Name, _Declared] = WeakKeyDictionary()
 
-    def at(self, *index: Term) -> Term:
-        """The variable, or the family's member at an index."""
-        if self.index is None:
-            return Term("draw", self, self.law)
-        position = linear(index[0])
-        return Term("draw", self, substitute(self.law, {self.index: position}), position)
 
-    def moved(self, values: Mapping[Term, Term]) -> Variable:
-        """With other parameters it is another variable, and the same one every time."""
-        law = moved(self.law, {key: value for key, value in values.items() if key != self.index})
-        if law is self.law:
-            return self
-        parts = tuple((name, *[moved(end, values) for end in ends]) for name, *ends in self.parts)
-        return self.variants.setdefault(law, Variable(self.text, parts, law=law, index=self.index))
+def declare(text: str, parts: tuple[Any, ...], law: Term, *index: Term) -> Term:
+    """The draw of a new variable, or of a new family at its bound index."""
+    name = Name(text, parts)
+    _declared[name] = _Declared(law, index, {})
+    return Term("draw", name, law, *index)
+
+
+def member(family: Term, index: Term) -> Term:
+    return substitute(family, {family.args[2]: linear(index)})
+
+
+def moves_with(name: Name, variable: Term) -> bool:
+    """Whether the law of a variable mentions a symbol, other than as a family's index."""
+    known = _declared.get(name)
+    return known is not None and variable in known.law.free and variable not in known.indices
 
 
 def moved(term: Term, values: Mapping[Term, Term]) -> Term:
     """The term with other values for its parameters, in its variables' laws too."""
 
-    def remake(op: str, *args: Any) -> Term:
-        if op == "draw" and isinstance(args[0], Variable):
-            return Term(op, args[0].moved(values), *args[1:])
-        return Term(op, *args)
+    def remake(op: str, first: Any, *rest: Any) -> Term:
+        return Term(op, _variant(first, values) if op == "draw" else first, *rest)
 
     return substitute(term, values, remake)
+
+
+def _variant(name: Name, values: Mapping[Term, Term]) -> Name:
+    """With other parameters it is another variable, and the same one every time."""
+    if (known := _declared.get(name)) is None:
+        return name
+    law = moved(
+        known.law, {key: value for key, value in values.items() if key not in known.indices}
+    )
+    if law is known.law:
+        return name
+    parts = tuple((text, *[moved(end, values) for end in ends]) for text, *ends in name.parts)
+    return known.variants.setdefault(law, declare(name.text, parts, law, *known.indices).args[0])
 
 
 def restored(term: Term) -> Term:
@@ -64,8 +72,9 @@ def restored(term: Term) -> Term:
         return done[node]
 
     def restore(op: str, first: Any, *rest: Any) -> Term:
-        if op == "draw" and isinstance(first, Variable):
-            return first.at(*map(visit, rest[1:]))
+        if op == "draw" and (known := _declared.get(first)):
+            draw = Term(op, first, known.law, *known.indices)
+            return member(draw, visit(rest[1])) if known.indices else draw
         if op == "part":
             return _part(visit(first), visit(rest[0]))
         return Term(op, visit(first), *map(visit, rest))

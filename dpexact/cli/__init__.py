@@ -10,7 +10,7 @@ import typer
 from dpexact.model.errors import InputError, Undecided
 
 # Each is a module of this package with a function `command`, and perhaps its `SETTINGS`.
-COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested")
+COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested", "render")
 CLOSED_PIPE = 141  # the status that a shell gives for SIGPIPE
 
 

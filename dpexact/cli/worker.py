@@ -1,9 +1,8 @@
 """`--timeout`: steps are judged in a process that can be killed, as a signal cannot stop FLINT."""
 
-import faulthandler
 import io
+import math
 import multiprocessing
-import os
 import pickle
 import signal
 import sys
@@ -87,13 +86,20 @@ def _serve(
     parents_end.close()
     while _next_serial() < serial:  # so that fresh symbols differ from those in the steps
         pass
-    with open(os.devnull, "w") as nowhere, suppress(EOFError, ConnectionError):
+    with suppress(EOFError, ConnectionError):
         pipe.send(None)
         while True:
             arguments = _load(pipe.recv_bytes(), steps)
-            faulthandler.dump_traceback_later(seconds + _GRACE_SECONDS, exit=True, file=nowhere)
+            _end_self_after(math.ceil(seconds) + _GRACE_SECONDS)
             pipe.send(_outcome(judge, arguments))
-            faulthandler.cancel_dump_traceback_later()
+            _end_self_after(0)
+
+
+def _end_self_after(seconds: int) -> None:
+    """An alarm with no handler ends a process even inside FLINT. 0 cancels it."""
+    if sys.platform != "win32":
+        signal.signal(signal.SIGALRM, signal.SIG_DFL)
+        signal.alarm(seconds)
 
 
 def _outcome(judge: Judge, arguments: Sequence[Any]) -> Verdict | Exception:

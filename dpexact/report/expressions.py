@@ -7,16 +7,18 @@ from typing import Any
 import sympy
 from sympy.printing.str import StrPrinter
 
+from dpexact.model.algebra import MAX_BITS, neg, split_coefficient, value_of
+from dpexact.model.errors import Undecided
 from dpexact.model.results import Piece
 from dpexact.model.terms import Term, rebound
 from dpexact.model.text import digits, text
-from dpexact.report.polynomials import polynomial
+from dpexact.report.polynomials import MIN_TERMS, polynomial
 from dpexact.report.symbols import symbol_term, sympy_symbol
 
 MAX_EVALUATED = 100  # SymPy works out a function only at numbers up to this size
 MAX_EXPANDED = 12  # and writes out a rising factorial of a symbol only up to this length
 MAX_MERGED = 3  # branches, beyond which SymPy's merging of conditions is slow and obscure
-MAX_POWER_BITS = 1000
+MAX_ROOT_BITS = 2000
 
 
 def _is_small(value: Any, limit: int = MAX_EVALUATED) -> bool:
@@ -28,13 +30,15 @@ def _function(function: Any) -> Callable[..., Any]:
 
 
 def _power(base: Any, exponent: Any) -> Any:
-    """SymPy would raise the numbers in the base to the power, or search them for factors."""
+    """SymPy multiplies a power of a number out, and searches a root of one for factors."""
     number = base.as_coeff_Mul()[0]
-    if not number.is_Rational or abs(number) == 1 or exponent == -1:
-        return sympy.Pow(base, exponent)
-    bits = max(abs(number.p), number.q).bit_length()
-    size = bits * (abs(exponent.p) if exponent.is_Rational else 1)
-    return sympy.Pow(base, exponent, evaluate=size <= MAX_POWER_BITS)
+    if number.is_Rational and exponent.is_Rational:
+        bits = max(abs(number.p), number.q).bit_length() - 1
+        if bits * abs(exponent.p) > MAX_BITS * exponent.q:
+            raise Undecided(f"SymPy would write out a power of over {MAX_BITS:,} bits")
+        if bits > MAX_ROOT_BITS and not exponent.is_Integer:
+            return sympy.UnevaluatedExpr(base) ** exponent
+    return sympy.Pow(base, exponent)
 
 
 def _rising(base: Any, length: Any) -> Any:
@@ -146,6 +150,8 @@ class Translator:
             return self(term.args[0])
         if term.op == "add" and (assembled := polynomial(term, self)) is not None:
             return assembled
+        if term.op == "mul":
+            return sympy.Mul(*map(self, _without_double_negative(term.args)))
         if term.op in _RANGES:
             return self._range(term)
         return _OPERATORS[term.op](*[self(a) if type(a) is Term else a for a in term.args])
@@ -178,6 +184,16 @@ class _Printer(StrPrinter):
 
     def _print_Fraction(self, value: Any) -> str:
         return self._print(sympy.Rational(value.numerator, value.denominator))
+
+
+def _without_double_negative(factors: tuple[Term, ...]) -> tuple[Term, ...]:
+    """-(y - x) z as (x - y) z."""
+    if (value_of(factors[0]) or 0) < 0:
+        for at, factor in enumerate(factors):
+            parts = factor.args if factor.op == "add" and len(factor.args) < MIN_TERMS else ()
+            if any(split_coefficient(part)[0] < 0 for part in parts):
+                return neg(factors[0]), *factors[1:at], neg(factor), *factors[at + 1 :]
+    return factors
 
 
 def _spliced(parameter: Term) -> tuple[Term, ...]:

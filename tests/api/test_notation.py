@@ -56,13 +56,18 @@ def test_a_long_sum_that_can_combine_is_left_to_sympy():
         Term("rising", sym("a"), HUGE),
         Term("binomial", num(2 * 10**9), HUGE),
         Term("polygamma", num(0), HUGE),
-        Term("pow", num(3), HUGE),
-        Term("pow", Term("mul", num(3), sym("a")), HUGE),
+        Term("pow", sym("a"), HUGE),
+        Term("sqrt", num(10**4000 + 7)),
     ],
 )
 def test_nothing_heavy_is_evaluated(term):
     value = Translator()(algebra.add(1, Term("div", sym("b"), term)))
     assert "1000000000" in str(value)
+
+
+def test_a_vast_power_is_refused():
+    with pytest.raises(dp.Undecided, match="bits"):
+        Translator()(Term("pow", Term("mul", num(3), sym("a")), HUGE))
 
 
 @pytest.mark.parametrize(

@@ -95,6 +95,9 @@ def test_answers_hold_the_users_own_variables():
     sticks = dp.Beta("u", 1, M + j, index=j)
     assert dp.E(dp.Binomial("h", n, B), B) == n * B
     assert dp.E(dp.Bernoulli("hit", X[1]), X) == X[1]
+    heads = dp.Binomial("h", n, B)
+    assert dp.E(B, heads) == (a + heads) / (a + b + n)
+    assert dp.law(B, heads) == dp.Beta(a + heads, b + n - heads)
     assert dp.E(dp.Bernoulli("hit", sticks[j], index=j)[k + 1], sticks[k + 1]) == sticks[k + 1]
 
 
@@ -128,6 +131,7 @@ def test_integrals_and_limits():
     assert dp.evaluate(sympy.Limit(dp.E(B), a, oo)) == 1
     assert dp.evaluate(sympy.Limit(dp.E(B, evaluate=False), a, 0)) == 0
     point = sympy.IndexedBase("x")
+    assert dp.simplex_integral(point[0] * point[1], [point[i] for i in range(3)]) == Rational(1, 24)
     density = Product(point[j] ** (alpha[j] - 1), (j, 1, m))
     normaliser = dp.simplex_integral(density, dp.each(point[j], (j, 1, m)))
     expected = gamma(alpha[1]) * gamma(alpha[2]) / gamma(alpha[1] + alpha[2])
@@ -138,11 +142,21 @@ def test_measures_and_sets():
     assert dp.covariance(F(A), F(C)) == (F0(C & A) - F0(A) * F0(C)) / (M + 1)
     assert dp.law(F(A)) == dp.Beta(M * F0(A), M * F0(~A))
     assert dp.E(F) == F0
+    assert dp.Normal(0, 1)(sympy.S.Reals) == 1
     mixture = dp.Uniform(0, 1) / 2 + dp.delta(3) / 2
     assert (mixture(Interval(0, 0.5) | sympy.FiniteSet(3)), dp.mean(mixture)) == (
         Rational(3, 4),
         Rational(7, 4),
     )
+
+
+def test_the_posterior_process():
+    draws = dp.draw("x", F, index=j)
+    seen = draws[1 : n + 1]
+    assert dp.law(F, seen) == dp.DP(M * F0 + Sum(dp.delta(draws[j]), (j, 1, n)))
+    hits = Sum(dp.indicator(Contains(draws[j], A)), (j, 1, n))
+    predicted = dp.P(Contains(draws[n + 1], A), seen)
+    assert dp.check(predicted, (M * F0(A) + hits) / (M + n)).status == "proved"
 
 
 def test_a_concrete_base():

@@ -9,6 +9,7 @@ import time
 
 import pytest
 
+from dpexact.cli import worker
 from dpexact.cli.worker import TimedJudge
 from dpexact.language.documents import read_document
 from dpexact.model.errors import InputError
@@ -60,7 +61,11 @@ def test_bad_input_comes_back_from_the_worker():
     assert not multiprocessing.active_children()
 
 
-def test_a_timeout_changes_no_answer(dpexact):
+@pytest.mark.parametrize(
+    "start", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
+)
+def test_a_timeout_changes_no_answer(dpexact, monkeypatch, start):
+    monkeypatch.setattr(worker, "_PROCESSES", multiprocessing.get_context(start))
     source = "let a > 0; X ~ Beta(a, 2); claim l: E[X] < 1; claim E[X] < 2 using l; refute X < 1/2"
     plain = dpexact("check", "n.dp", "--steps", files={"n.dp": source})
     assert dpexact("check", "n.dp", "--steps", "--timeout", "30") == plain
