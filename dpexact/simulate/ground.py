@@ -84,8 +84,13 @@ class Grounder:
         return Term(term.op, *[vector(arg) if type(arg) is tuple else arg for arg in args])
 
     def _sym(self, term: Term) -> Ground:
-        value = self._lookup(term)
-        return term if value is term else self(value)
+        return self(self._lookup(term))
+
+    def _bound(self, name: str, *kind: Any, **domain: Any) -> Term:
+        """A variable of integration, which stays a symbol."""
+        variable = fresh(name, *kind, **domain)
+        self._done[variable] = variable
+        return variable
 
     def _member(self, term: Term) -> Ground:
         family, index = term.args
@@ -178,18 +183,18 @@ class Grounder:
         return _applied(lambda inner: Term("mass", inner, region), measure)
 
     def _mean(self, term: Term) -> Term:
-        point = fresh("y", "point")
+        point = self._bound("y", "point")
         return self.one(Term("against", point, point, term.args[0]))
 
     def _against(self, term: Term) -> Term:
         body, variable, measure = term.args
-        point = fresh("y", "point")
+        point = self._bound("y", "point")
         body = self.one(substitute(body, {variable: point}))
         return _applied(lambda inner: Term("against", body, point, inner), self.one(measure))
 
     def _integral(self, term: Term) -> Term:
         body, variable, low, high = term.args
-        t = fresh("t", low=0, high=1)
+        t = self._bound("t", low=0, high=1)
         x, slope = _onto(t, self.one(low), self.one(high))
         return _over_node(mul(self.one(substitute(body, {variable: x})), slope), t, 1)
 
@@ -199,7 +204,7 @@ class Grounder:
         size = len(self.parts(draw.args[1].args[1]))
         if not size:
             raise Undefined("the simplex has no parts")
-        nodes = [fresh("t", low=0, high=1) for _ in range(size - 1)]
+        nodes = [self._bound("t", low=0, high=1) for _ in range(size - 1)]
         rests = [Term("part", t, num(2)) for t in nodes]
         self._done[draw] = tuple(mul(t, *rests[:i]) for i, t in enumerate([*nodes, ONE]))
         value = self.one(substitute(body, {draw: vector(self.parts(draw))}))

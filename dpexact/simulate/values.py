@@ -8,7 +8,7 @@ from random import Random
 
 from dpexact.model.algebra import add, mul, sub, value_of
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import ONE, ZERO, Symbol, Term, num
+from dpexact.model.terms import BINDERS, ONE, ZERO, Symbol, Term, num
 from dpexact.simulate.simulator import Simulator
 
 ATTEMPTS, CANDIDATES = 400, 30
@@ -27,11 +27,8 @@ class Values:
         self._reach = 2 + attempt // 20
 
     def __call__(self, term: Term) -> Term:
-        symbol = _symbol_of(term)
-        if symbol.serial and term not in self.given:
-            return term  # a variable of integration
         if term not in self.used:
-            self.used[term] = self.given.get(term) or self._choose(symbol)
+            self.used[term] = self.given.get(term) or self._choose(_symbol_of(term))
         return self.used[term]
 
     def _choose(self, symbol: Symbol) -> Term:
@@ -132,7 +129,7 @@ def _holds(values: Values, assumption: Term) -> bool:
 
 def _is_defined(simulator: Simulator, term: Term) -> bool:
     try:
-        for side in term.children:
+        for side in [term] if term.op in BINDERS else term.children:
             simulator.ground(side)
     except Undefined:
         return False

@@ -93,6 +93,12 @@ def test_given_values_are_used():
     assert 5.5 not in simulation.estimates[0]
 
 
+def test_a_name_declared_again_in_a_later_section_gets_a_value():
+    block = "# Section\n```dpexact\nlet a > 0\nX ~ Beta(a, a)\nshow E[X]\n```\n"
+    for step in read_document(block * 2, "notes.md").steps:
+        assert 1 / 2 in simulate_step(step, draws=1_000).estimates[0]
+
+
 def test_generic_values_meet_the_assumptions():
     source = "let p, q in (0, 1); let n, k natural; assume p + q < 1/2; assume k > n + 2;"
     simulation = simulate_step(step_of(source + "show p q n k"))

@@ -1,0 +1,155 @@
+"""The engine's closed forms against draws, on models and questions that Hypothesis writes."""
+
+import pytest
+from crosscheck import topics
+from crosscheck.writing import Case, Writer
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
+
+from dpexact.language.documents import read_document
+from dpexact.model.terms import CONDITIONS_FROM, Term, num, walk
+from dpexact.simulate.steps import estimate, simulate_step
+from dpexact.verify.answers import closed_form
+from dpexact.verify.judge import judge
+
+EXAMPLES = {
+    topics.mixed_moments: 40,
+    topics.scaled_moments: 40,
+    topics.beta_marginal: 20,
+    topics.aggregation: 20,
+    topics.neutrality: 20,
+    topics.equation_4: 15,
+    topics.equation_7: 15,
+    topics.stick_products: 30,
+    topics.truncation: 12,
+    topics.pitman_yor: 30,
+    topics.logs_and_ratios: 40,
+    topics.gamma_variables: 30,
+    topics.simplex_integrals: 15,
+    topics.symbolic_sizes: 40,
+    topics.sets: 15,
+    topics.stick_breaking: 12,
+    topics.finite_posteriors: 15,
+    topics.process_posteriors: 15,
+    topics.predictive_rule: 12,
+    topics.clusters: 20,
+    topics.random_means: 15,
+    topics.hierarchies: 15,
+    topics.nested_processes: 15,
+}
+FIRST_DRAWS, MOST_DRAWS = 4_000, 256_000
+each_topic = pytest.mark.parametrize("topic", EXAMPLES, ids=lambda topic: topic.__name__)
+
+
+class Disagreement(AssertionError):
+    pass
+
+
+def read(source, case):
+    """The last step of a document, and the case's values for its symbols."""
+    step = read_document(source, "case.dp").steps[-1]
+    declared = Term("vec", *[t for line in step.context for t in line.terms])
+    symbols = {s.args[0].name: s for s in declared.free}
+    values = {}
+    for name, value in case.values.items():
+        family, _, index = name.rstrip("]").partition("[")
+        if symbol := symbols.get(family):
+            values[Term("member", symbol, num(int(index))) if index else symbol] = value
+    return step, values
+
+
+def exact_value(source, case):
+    step, values = read(source, case)
+    for piece in closed_form(step.term, step.assumptions):
+        if all(estimate(event, values).value for event in piece.when):
+            assert piece.value is not None, "the engine calls it undefined"
+            assert not any(n.op in CONDITIONS_FROM or n.op == "draw" for n in walk(piece.value))
+            return estimate(piece.value, values)
+    raise AssertionError("no piece of the closed form covers these values")
+
+
+def compare(term, case, urn, exact, factor):
+    """Draw until the interval is narrow beside the closed form. True if it got there."""
+    step, values = read(f"{case.model}; show {term}", case)
+    draws, low, high = FIRST_DRAWS, *sorted([factor * exact.low, factor * exact.high])
+    while True:
+        found = estimate(step.term, values, draws=draws, urn=urn)
+        if found.high < low - 1e-9 or high + 1e-9 < found.low:
+            raise Disagreement(f"{term} is {factor * exact.value}, but draws give {found}")
+        sharp = 0.9 * exact.value not in found and 1.1 * exact.value not in found
+        if sharp and factor == 1 or draws >= MOST_DRAWS or not exact.value:
+            return sharp
+        draws *= 4
+
+
+def check_true_claim(case):
+    step, values = read(f"{case.model}; claim {case.true}", case)
+    verdict = judge(step.term, step.assumptions)
+    assert verdict.status == "proved", f"{case.true}: {verdict.reason}"
+    assert_draws_allow(simulate_step(step, values, draws=2_000), case.true)
+
+
+def check_false_claim(case):
+    step, _ = read(f"{case.model}; claim {case.false}", case)
+    assert judge(step.term, step.assumptions).status == "refuted", case.false
+
+
+def assert_draws_allow(simulation, claim):
+    assert not simulation.note
+    if len(found := simulation.estimates) == 1:
+        assert found[0].value == 1
+    for left, right in zip(found[::2], found[1::2], strict=False):
+        assert left.low <= right.high, claim
+        assert "<=" in claim or right.low <= left.high, claim
+
+
+def run_property(topic, factor):
+    """For each comparison, whether it could tell a value that is 10% off."""
+    sharp, cases = [], []
+
+    @settings(max_examples=EXAMPLES[topic], phases=[Phase.generate])
+    @given(st.composite(lambda draw: topic(Writer(draw)))())
+    def agrees(case):
+        exact = exact_value(f"{case.model}; show {case.term}", case)
+        if case.fixed:
+            assert exact_value(case.fixed, case).value == pytest.approx(exact.value, rel=1e-9)
+        for term in (case.term, *case.twins):
+            for urn in case.urns:
+                is_sharp = compare(term, case, urn, exact, factor)
+                sharp.extend([is_sharp] if exact.value else [])
+        if case.true:
+            check_true_claim(case)
+        cases.append(case)
+
+    agrees()
+    if cases[0].false:  # on the simplest model alone, since refuting a law is slow
+        check_false_claim(cases[0])
+    return sharp
+
+
+@each_topic
+def test_closed_forms_agree_with_draws(topic):
+    sharp = run_property(topic, 1)
+    assert sum(sharp) >= 0.8 * len(sharp) > 0
+
+
+@each_topic
+def test_a_closed_form_that_is_ten_percent_off_is_rejected(topic):
+    with pytest.raises(Disagreement):
+        run_property(topic, 1.1)
+
+
+@pytest.mark.parametrize(
+    "term",
+    [
+        "integral(x^(a - 1) (1/2 - x)^(b - 1), x = 0..1/2)",
+        "2 E[(2 X)^n]",
+        "2 E[(g/4)^n]",
+        "E[(3/2)^h]",
+        "E[sum((3/2)^j prod(1 - u[l], l = 1..j), j = 0..n) | u[1] < 1/(a + 1)]",
+    ],
+)
+def test_a_coefficient_survives_beside_a_power_of_it(term):
+    model = "let a, b > 0; let n natural; X ~ Beta(a, b); u[j] ~ Beta(a, b); g ~ Gamma(2/3, 4);"
+    case = Case(model + "h ~ Binomial(n, X)", term, {"a": num(2), "b": num(3), "n": num(2)})
+    assert compare(term, case, False, exact_value(f"{case.model}; show {term}", case), 1)
