@@ -1,0 +1,13 @@
+"""The packages that only pages and figures need."""
+
+from importlib.util import find_spec
+
+from dpexact.model.errors import InputError
+
+
+def require(*packages: str) -> None:
+    if missing := [name for name in packages if find_spec(name) is None]:
+        raise InputError(
+            f"this needs the report extra ({', '.join(missing)}); "
+            'in the dpexact folder, run: pip install ".[report]"'
+        )

@@ -1,0 +1,79 @@
+"""Checked documents as one HTML page that loads nothing."""
+
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from importlib.resources import files
+from pathlib import PurePath
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from dpexact.derive.rules import RULES
+from dpexact.model.results import Result
+from dpexact.model.statements import Document
+from dpexact.report import summary, wording
+from dpexact.report.page import graph, steps
+from dpexact.report.page.chapters import Book, Chapter
+
+_FONTS = ("math", "regular", "italic", "bold")
+
+
+@dataclass(frozen=True)
+class Page:
+    """`warnings` name the places where a formula or a picture is left as it was typed."""
+
+    html: str
+    warnings: tuple[str, ...]
+
+
+def render(documents: Sequence[Document], results: Sequence[Result], title: str = "") -> Page:
+    """`results` are those of all the documents' steps. The title defaults to the first heading."""
+    templates = _templates(results)
+    anchors = steps.anchors(results)
+    labels = {step.label: anchor for step, anchor in anchors.items() if step.label}
+    names = {PurePath(d.file).name: f"chapter:{n}" for n, d in enumerate(documents, 1)}
+    book = Book(templates.get_template("steps.html").module, labels, names)
+    chapters = [Chapter(document, book) for document in documents]
+    script = _asset("templates/page.js").decode()
+    html = templates.get_template("page.html").render(
+        title=title,
+        chapters=chapters,
+        counts=Counter(result.verdict.status for result in results),
+        troubles=[result for result in results if result.outcome != "as stated"],
+        used_rules=[name for name in RULES if any(name in r.verdict.rules for r in results)],
+        rule_proofs={r.step.proves: r for r in reversed(results) if r.verdict.status == "proved"},
+        tally=summary.tally(results),
+        fonts={name: b64encode(_asset(f"fonts/{name}.woff2")).decode() for name in _FONTS},
+        style=_asset("templates/page.css").decode(),
+        script=script,
+        script_hash=b64encode(sha256(script.encode()).digest()).decode(),
+    )
+    return Page(html, tuple(dict.fromkeys(book.warnings)))
+
+
+def _templates(results: Sequence[Result]) -> Environment:
+    templates = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    labelled = {result.step.label: result for result in results if result.step.label}
+    templates.globals |= {
+        "results": {result.step: result for result in results},
+        "labelled": labelled,
+        "anchors": steps.anchors(results),
+        "graphs": {top.step: graph.layout(top, labelled) for top in graph.theorems(results)},
+        "row_height": graph.ROW,
+        "rules": RULES,
+        "steps": steps,
+        "wording": wording,
+    }
+    return templates
+
+
+def _asset(path: str) -> bytes:
+    return files(__name__).joinpath(path).read_bytes()

@@ -1,0 +1,223 @@
+"""One document as HTML: its prose, with each block replaced by what was checked in it."""
+
+import re
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import count, groupby
+from pathlib import PurePath
+from typing import Any
+from urllib.parse import unquote
+
+from latex2mathml.converter import Converter
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markupsafe import Markup, escape
+
+from dpexact.language.markdown import _without_front_matter
+from dpexact.model.errors import InputError, Place
+from dpexact.model.statements import Declaration, Document, Step
+from dpexact.report.page.formulas import typeset
+from dpexact.report.page.markdown import prose_parser, words_parser
+from dpexact.report.page.mathml import UnknownLatex
+
+_HTML_COMMENTS = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
+_COMMENT = re.compile(r'(?:[^"“#]|"(?:[^"\\]|\\.)*"|“[^”]*”)*+#+\s*(.+)')
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    anchor: str
+    title: Markup
+    words: str
+
+
+@dataclass
+class Book:
+    """What the chapters of one page share. `macros` are those of the template `steps.html`."""
+
+    macros: Any
+    labels: dict[str, str]  # each label's anchor
+    files: dict[str, str]  # the anchor of each document, by its file's name
+    converter: Converter = field(default_factory=Converter)
+    taken: set[str] = field(default_factory=set)
+    warnings: list[str] = field(default_factory=list)
+    figures: Iterator[int] = field(default_factory=lambda: count(1))
+
+    def anchor(self, title: str) -> str:
+        """As GitHub makes them, so that links to sections keep working."""
+        slug = re.sub(r"[^\w-]", "", title.strip().lower().replace(" ", "-")) or "section"
+        names = (f"{slug}-{number}" if number else slug for number in count())
+        name = next(name for name in names if name not in self.taken)
+        self.taken.add(name)
+        return name
+
+
+class Chapter(RendererHTML):
+    """Each public method sets the tokens of its name. Users' text is always escaped."""
+
+    def __init__(self, document: Document, book: Book) -> None:
+        super().__init__()
+        self._document, self._book, self._parser = document, book, prose_parser()
+        self._waiting, self._line = deque(document.statements), 1
+        self.headings: list[Heading] = []
+        self.html = Markup(self._prose() if document.markdown else self._bare())
+
+    def _prose(self) -> str:
+        source = _without_front_matter(re.sub(r"(?<=#)\u00a0", " ", self._document.source))
+        tokens = self._parser.parse(source)
+        for at, token in enumerate(tokens):
+            if token.type == "paragraph_open" and _figure_name(tokens[at + 1]):
+                token.hidden = tokens[at + 2].hidden = True
+                tokens[at + 1].type = "figure"
+        has_title = any(token.tag == "h1" for token in tokens)
+        body = self._file_heading() if not has_title else ""
+        for at, token in enumerate(tokens):
+            self._line = token.map[0] + 1 if token.map else self._line
+            body += self._token(tokens, at)
+        return body + self._block(list(self._waiting), [], 0)  # no step may go missing
+
+    def _bare(self) -> str:
+        lines = self._document.source.split("\n")
+        return self._file_heading() + self._block(list(self._waiting), lines, 1)
+
+    def _token(self, tokens: Sequence[Token], at: int) -> str:
+        if tokens[at].type == "inline":
+            return self._inline(tokens[at])
+        return self.rules.get(tokens[at].type, self.renderToken)(
+            tokens, at, self._parser.options, {}
+        )
+
+    def _inline(self, token: Token) -> str:
+        return self.renderInline(token.children or [], self._parser.options, {})
+
+    def _words(self, words: str) -> Markup:
+        return Markup(self._inline(words_parser().parseInline(words)[0]))
+
+    def _warn(self, message: str) -> None:
+        self._book.warnings.append(f"{Place(self._document.file, self._line)}: {message}")
+
+    # Headings
+
+    def _file_heading(self) -> str:
+        name = PurePath(self._document.file).name
+        self.headings.append(Heading(1, self._book.anchor(name), escape(name), name))
+        return f'<h1 id="{self.headings[-1].anchor}">{escape(name)}</h1>'
+
+    def heading_open(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        tag, children = tokens[at].tag, tokens[at + 1].children or []
+        words = "".join(child.content + child.info * (child.type == "math") for child in children)
+        unlinked = [child for child in children if child.tag != "a"]
+        title = Markup(self.renderInline(unlinked, self._parser.options, {"linked": True}))
+        self.headings.append(Heading(int(tag[1]), self._book.anchor(words), title, words))
+        return f'<{tag} id="{self.headings[-1].anchor}">'
+
+    # Blocks
+
+    def fence(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
+        token, inside = tokens[at], []
+        first, last = token.map or (0, 0)
+        while self._waiting and (self._waiting[0].place.line or 0) <= last:
+            inside.append(self._waiting.popleft())
+        if inside:
+            return self._block(inside, token.content.split("\n"), first + 2)
+        if token.info.strip().lower() == "exercise":
+            return str(self._book.macros.exercise(token.content))
+        return f"<pre><code>{escape(token.content)}</code></pre>"
+
+    def _block(self, statements: list[Declaration | Step], lines: list[str], first: int) -> str:
+        """Statements and comments, in the order of the source."""
+        found = [(number, _COMMENT.match(line)) for number, line in enumerate(lines, first)]
+        entries: list[tuple[int, Any]] = [(line.place.line or 0, line) for line in statements]
+        entries += [(number, match[1]) for number, match in found if match]
+        entries.sort(key=lambda entry: entry[0])
+        runs = groupby(entries, lambda entry: type(entry[1]) is Declaration)
+        html = "".join(self._run(list(run), declares) for declares, run in runs)
+        return f'<div class="block">{html}</div>' if html else ""
+
+    def _run(self, entries: list[tuple[int, Any]], declares: bool) -> str:
+        if declares:
+            return str(self._book.macros.declarations([line for _, line in entries]))
+        return "".join(self._entry(*entry) for entry in entries)
+
+    def _entry(self, line: int, entry: Step | str) -> str:
+        self._line = line
+        if isinstance(entry, str):
+            return f'<p class="remark">{self._words(entry)}</p>'
+        words = self._words(entry.text) if entry.term is None else None
+        return str(self._book.macros.step(entry, words))
+
+    def figure(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        from dpexact.report.page.plates import PLATES, plate
+
+        name, image = _figure_name(tokens[at]), (tokens[at].children or [])[0]
+        if name not in PLATES:
+            message = f"there is no figure `{name}`; write one of {', '.join(PLATES)}"
+            raise InputError(message, Place(self._document.file, self._line))
+        number, caption = next(self._book.figures), Markup(self._inline(image))
+        return str(self._book.macros.figure(plate(name, f"figure:{number}"), number, caption))
+
+    def table_open(self, *_: Any) -> str:
+        return '<div class="table"><table>'
+
+    def table_close(self, *_: Any) -> str:
+        return "</table></div>"
+
+    def html_block(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
+        visible = _HTML_COMMENTS.sub("", tokens[at].content).strip()
+        return f"<pre><code>{escape(visible)}</code></pre>" if visible else ""
+
+    # Within a paragraph
+
+    def html_inline(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
+        return str(escape(_HTML_COMMENTS.sub("", tokens[at].content)))
+
+    def math(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        token = tokens[at]
+        try:
+            return str(
+                typeset(token.content, self._book.converter, token.type != "math", token.info)
+            )
+        except UnknownLatex as error:
+            self._warn(f"a formula is left as typed, since {error}")
+            return f'<code class="untypeset">${escape(token.content)}$</code>{token.info}'
+
+    def display(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        return f'<span class="display">{self.math(tokens, at)}</span>'
+
+    def code_inline(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+        """A label links to its step, unless it stands in a link already."""
+        code = f"<code>{escape(tokens[at].content)}</code>"
+        anchor = self._book.labels.get(tokens[at].content)
+        if anchor is None or env.get("linked"):
+            return code
+        return f'<a href="#{escape(anchor)}">{code}</a>'
+
+    def link_open(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+        """A link to a label, or to another document of this page, stays on the page."""
+        env["linked"], target = True, str(tokens[at].attrs["href"])
+        path, _, section = unquote(target).partition("#")
+        chapter = None if "//" in path else self._book.files.get(PurePath(path).name)
+        if chapter or (section and not path):
+            target = f"#{self._book.labels.get(section, section) or chapter}"
+        return f'<a href="{escape(target)}">'
+
+    def link_close(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+        env["linked"] = False
+        return "</a>"
+
+    def image(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
+        source = unquote(str(tokens[at].attrs["src"]))
+        if source.lower().startswith("figure:"):
+            message = f"`{source}` shares its paragraph; put an empty line before and after it"
+            raise InputError(message, Place(self._document.file, self._line))
+        self._warn(f"the picture {source} is left out, since the page loads nothing")
+        return f'<span class="untypeset">[{self._inline(tokens[at])}: {escape(source)}]</span>'
+
+
+def _figure_name(paragraph: Token) -> str | None:
+    children = paragraph.children or []
+    source = str(children[0].attrs.get("src", "")) if len(children) == 1 else ""
+    scheme, _, name = unquote(source).lower().partition(":")
+    return name if scheme == "figure" else None

@@ -1,0 +1,103 @@
+"""Results as the pieces that the templates set."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import groupby, islice
+
+from latex2mathml.converter import Converter
+from markupsafe import Markup, escape
+
+from dpexact.model.results import Result
+from dpexact.model.statements import Declaration, Step
+from dpexact.model.terms import Term
+from dpexact.model.text import text
+from dpexact.report import wording
+from dpexact.report.latex import latex, latex_pieces
+from dpexact.report.page.declarations import phrases
+from dpexact.report.page.formulas import typeset
+from dpexact.report.page.mathml import UnknownLatex
+
+MAX_NODES = 250  # of a derived formula that is set; a reader follows no longer one
+_TOO_LONG = Markup("<i>(a formula too long to set here; dpexact check --steps prints it)</i>")
+
+
+def statement(result: Result) -> Markup:
+    """The formula as its author wrote it, and for a `show` its answer."""
+    step, pieces = result.step, result.verdict.pieces
+    assert step.term is not None
+    source = latex(step.term)
+    if pieces and all(piece.value is None or _is_legible(piece.value) for piece in pieces):
+        source += f" = {latex_pieces(pieces)}"
+    return _or_typed(source, step.text, display=True)
+
+
+def declarations(lines: Sequence[Declaration]) -> Iterator[tuple[str, list[Markup]]]:
+    """A sentence for each run of declarations that starts with the same word."""
+    for assumes, run in groupby(lines, lambda line: line.kind == "assume"):
+        found = [(*phrase, line.text) for line in run for phrase in phrases(line)]
+        stops = ";" * (len(found) - 1) + "."
+        clauses = [_clause(*phrase, stop) for phrase, stop in zip(found, stops, strict=True)]
+        yield "Assume" if assumes else "Let", clauses
+
+
+def _clause(formula: str, words: str, typed: str, stop: str) -> Markup:
+    if words:
+        return _or_typed(formula, typed) + f" {words}{stop}"
+    return _or_typed(formula, typed, stop=stop)
+
+
+def _or_typed(source: str, typed: str, display: bool = False, stop: str = "") -> Markup:
+    """A new converter each time, so that no macro in the prose can change what a claim says."""
+    try:
+        return typeset(source, Converter(), display, stop)
+    except UnknownLatex:  # nested too deeply for the converter
+        return Markup("<code>{}</code>").format(typed)
+
+
+def explanation(result: Result) -> list[Markup]:
+    """The verdict's own sentences. The page links what it rests on, and sets an answer in place."""
+    bare = Result(result.step, result.verdict)
+    shown = result.verdict.pieces
+    return [*map(sentence, wording.approximation(shown) if shown else wording.explain_result(bare))]
+
+
+def working(result: Result) -> list[Markup]:
+    """The lines of the derivation, without the rules that close it."""
+    lines = islice(wording.derivation(result.verdict), len(result.verdict.derivation))
+    return [*dict.fromkeys(map(sentence, lines))]
+
+
+def sentence(parts: wording.Sentence) -> Markup:
+    return Markup(wording.spell(parts, _derived, lambda words: str(escape(words))))
+
+
+def _derived(term: Term, arrange: bool) -> str:
+    return str(
+        _or_typed(latex(term, arrange), text(term, arrange)) if _is_legible(term) else _TOO_LONG
+    )
+
+
+def _is_legible(term: Term) -> bool:
+    """Counts the nodes as they would be printed: shared ones each time, and names as one."""
+    stack = [term]
+    for _ in range(MAX_NODES):
+        if not stack:
+            return True
+        node = stack.pop()
+        stack += node.args[2:] if node.op in ("named", "draw") else node.children
+    return False
+
+
+def caveat(result: Result) -> str:
+    """As in `given 2 cited, 1 argued`."""
+    counts = Counter(ancestor.verdict.status for ancestor in result.rests_on)
+    listed = ", ".join(f"{count}\u00a0{status}" for status, count in sorted(counts.items()))
+    return f"given {listed}" if listed else ""
+
+
+def anchors(results: Sequence[Result]) -> dict[Step, str]:
+    """No heading's anchor holds a colon, and no label does."""
+    return {
+        result.step: f"step:{result.step.label or f':{number}'}"
+        for number, result in enumerate(results, 1)
+    }
