@@ -3,11 +3,13 @@
 import math
 from collections.abc import Iterator
 from dataclasses import asdict
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Context
 from typing import Any
 
 from dpexact.model.results import Result
 from dpexact.report.records import named_values
 from dpexact.report.wording import assignments, spell
+from dpexact.simulate.intervals import COMPUTED
 from dpexact.simulate.steps import Estimate, Simulation, simulate_step
 
 
@@ -40,10 +42,17 @@ def _simulated(result: Result) -> Simulation | None:
 
 
 def _estimate(estimate: Estimate) -> str:
-    """Enough digits to tell the ends of the interval apart, and no more."""
+    """Enough digits to tell the ends of the interval apart; they are rounded outwards."""
+    if estimate.method == COMPUTED:
+        return f"{estimate.label}: {estimate.value:.8g} ({estimate.method})"
     width, size = estimate.high - estimate.low, max(abs(estimate.low), abs(estimate.high))
-    digits = min(2 + math.ceil(math.log10(size / width)), 12) if 0 < width < math.inf else 6
+    digits = 3 + min(int(math.log10(size / width)), 6) if 0 < width < math.inf else 6
     value, low, high = (
-        f"{x:.{max(digits, 3)}g}" for x in (estimate.value, estimate.low, estimate.high)
+        f"{Context(digits, rounding).create_decimal(number):g}"
+        for number, rounding in (
+            (estimate.value, ROUND_HALF_EVEN),
+            (estimate.low, ROUND_FLOOR),
+            (estimate.high, ROUND_CEILING),
+        )
     )
     return f"{estimate.label}: {value} in [{low}, {high}] ({estimate.method})"

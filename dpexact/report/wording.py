@@ -13,7 +13,7 @@ from dpexact.model.text import text
 
 MAX_INSTANCES = 3  # listed for an undecided claim
 MAX_FORM = 240  # characters of a closed form that is offered beside a witness
-_WORKED_OUT = BINDERS | set(CONDITIONS_FROM) | {"simplex", "surface", "mean"}
+_WORKED_OUT = (BINDERS - {"each"}) | set(CONDITIONS_FROM) | {"simplex", "surface", "mean"}
 
 
 class Typed(NamedTuple):
@@ -136,7 +136,7 @@ def assignments(values: Mapping[Term, Term]) -> Sentence:
 
 def _counterexample(witness: Witness) -> Sentence:
     at = ("at ", *assignments(witness.values)) if witness.values else ()
-    outcome = ("on the outcome ", *assignments(witness.outcome)) if witness.outcome else ()
+    outcome = ("on the outcome ", *assignments(witness.outcome), ",") if witness.outcome else ()
     return joined(filter(None, [at, outcome, _difference(witness)]), " ")
 
 
