@@ -15,7 +15,7 @@ from dpexact.language.variables import parts_drawn
 from dpexact.language.vectors import length
 from dpexact.model.algebra import sub
 from dpexact.model.errors import InputError
-from dpexact.model.terms import INFINITY, ZERO, Term, sym
+from dpexact.model.terms import INFINITY, ZERO, Name, Term, sym
 
 
 def Beta(*arguments: Any, index: Any = None) -> Any:
@@ -75,7 +75,7 @@ def draw(name: str, source: Any, *, index: Any = None) -> Any:
 
 def variable(name: str, law: Term) -> Term:
     """A new variable with this law."""
-    return vectors.spelled(declare(name, _parts(name, law), law))
+    return vectors.spelled(declare(Name(name, _parts(name, law)), law))
 
 
 def _declared(name: Any, law: Term, index: Any) -> Any:
@@ -87,7 +87,7 @@ def _declared(name: Any, law: Term, index: Any) -> Any:
     if any(own in last.free for _, _, last in parts):
         raise InputError(f"the size of {name} moves with its index {index}; keep the size fixed")
     bound = sym(own.args[0].name, "integer", 1)
-    return Family(declare(name, parts, _at_index(law, own, bound), bound))
+    return Family(declare(Name(name, parts), _at_index(law, own, bound), bound))
 
 
 def _parts(name: str, law: Term) -> tuple[tuple[str, Term, Term], ...]:

@@ -7,11 +7,12 @@ from functools import lru_cache, partial
 from typing import Any
 
 import sympy
+from sympy.multipledispatch import dispatch
 from sympy.printing.precedence import PRECEDENCE
 
 from dpexact.api import engine, vectors
-from dpexact.api.reading import Carrier, alike, combined, kind_of, read, shown
-from dpexact.api.variables import member, moved, restored
+from dpexact.api.reading import Carrier, combined, kind_of, read, shown
+from dpexact.api.variables import member, moved, observed, restored
 from dpexact.language.vectors import length
 from dpexact.model.algebra import by_order, int_of, sub
 from dpexact.model.errors import InputError, Undecided
@@ -51,6 +52,9 @@ class Embedded(Carrier):
         return embed(restored(moved(self.term, changes))) if changes else self
 
     def _eval_subs(self, old: Any, new: Any) -> Any:
+        if isinstance(old, Scalar) and old.term.op in ("draw", "part"):
+            term = observed(self.term, old.term, _stand_in(old, new))
+            return self if term is self.term else to_sympy(term)
         if not isinstance(old, sympy.Indexed):
             return None
         return embed(restored(moved(self.term, {read(old, "old", "number"): _stand_in(old, new)})))
@@ -78,7 +82,7 @@ class Embedded(Carrier):
     def _sympystr(self, _: Any) -> str:
         return text(self.term, arrange=True)
 
-    _sympyrepr = _sympystr
+    _sympyrepr = _pythoncode = _numpycode = _mpmathcode = _sympystr
 
     def _pretty(self, printer: Any) -> Any:
         return printer.emptyPrinter(str(self))
@@ -106,6 +110,7 @@ class Scalar(Embedded, sympy.Expr):
 
     is_commutative = True
     is_number = False
+    is_symbol = True  # so that it can be an argument of `lambdify`
     _diff_wrt = True
 
     def _eval_is_real(self) -> bool | None:
@@ -153,11 +158,6 @@ class _Combinable(Embedded, sympy.Expr):
     def __neg__(self) -> Any:
         return embed(combined("neg", self.term))
 
-    def _eval_Eq(self, other: Any) -> Any:
-        """SymPy would call a vector unequal to any tuple."""
-        sides = alike(self.term, read(other, "the other side", kind_of(self.term)))
-        return sympy.Eq(*map(embed, sides), evaluate=False)
-
 
 class Vector(_Combinable):
     """Numbers indexed from 0, with arithmetic part by part. Vectors among `items` are spliced."""
@@ -191,6 +191,14 @@ class Vector(_Combinable):
         else:
             _refuse_step(index)
         return embed(vectors.between(self.term, ends[0] or ZERO, ends[1]))
+
+
+def _eval_is_eq(left: Any, right: Any) -> None:
+    """Leaves Eq(vector, tuple) open, which SymPy would call false."""
+
+
+dispatch(sympy.Tuple, Vector)(_eval_is_eq)
+dispatch(Vector, sympy.Tuple)(_eval_is_eq)
 
 
 class Measure(_Combinable):

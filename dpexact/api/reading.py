@@ -156,6 +156,8 @@ class Reader:
 
     def _relation(self, value: Any) -> Term:
         sides = [self.of_sort(side, "number", "vector", "measure") for side in value.args]
+        if value.rel_op == "!=" and kind_of(sides[0]) == "vector":
+            return Term("not", Term("rel", "=", *alike(*sides)))
         return Term("rel", "=" if value.rel_op == "==" else value.rel_op, *alike(*sides))
 
     def _of_sort(self, op: str, kind: Sort, values: Iterable[Any]) -> Term:

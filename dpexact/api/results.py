@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping, Sequence
 from os import PathLike, fspath
 from typing import Any, NoReturn
@@ -147,6 +148,8 @@ def run(source: str | PathLike[str]) -> Report:
     """Check a document: text in the language, Markdown with `dpexact` blocks, or a `Path`."""
     if isinstance(source, PathLike):
         document = read_file(fspath(source))
+    elif isinstance(source, str) and re.fullmatch(r"\S+\.(md|dp)", source):
+        raise InputError(f"source is {source!r}, which is read as text; give Path({source!r})")
     elif isinstance(source, str):
         document = read_document(source, "<text>")
     else:

@@ -1,14 +1,17 @@
 """Random variables declared from Python, and finding them again in the engine's answers."""
 
 from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 from dpexact.api.vectors import guarded
-from dpexact.language.vectors import length
-from dpexact.model.algebra import sub
+from dpexact.language.vectors import ARITHMETIC, length, sort
+from dpexact.model.algebra import build, sub
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.positions import linear
-from dpexact.model.terms import ONE, Name, Term, substitute, walk
+from dpexact.model.terms import CONDITIONS_FROM, ONE, Name, Term, substitute, walk
 from dpexact.report.symbols import SympySymbol
 
 
@@ -21,9 +24,8 @@ class _Declared(NamedTuple):
 _declared: WeakKeyDictionary[Name, _Declared] = WeakKeyDictionary()
 
 
-def declare(text: str, parts: tuple[Any, ...], law: Term, *index: Term) -> Term:
+def declare(name: Name, law: Term, *index: Term) -> Term:
     """The draw of a new variable, or of a new family at its bound index."""
-    name = Name(text, parts)
     _declared[name] = _Declared(law, index, {})
     return Term("draw", name, law, *index)
 
@@ -40,15 +42,24 @@ def moves_with(name: Name, variable: Term) -> bool:
 
 def moved(term: Term, values: Mapping[Term, Term]) -> Term:
     """The term with other values for its parameters, in its variables' laws too."""
+    make = Term if all(value.op == "sym" for value in values.values()) else _folded
 
     def remake(op: str, first: Any, *rest: Any) -> Term:
-        return Term(op, _variant(first, values) if op == "draw" else first, *rest)
+        return make(op, _variant(first, values) if op == "draw" else first, *rest)
 
     return substitute(term, values, remake)
 
 
+def _folded(op: str, *args: Any) -> Term:
+    """A node, with arithmetic on numbers done as SymPy's `subs` would do it."""
+    with suppress(Undefined, Undecided):
+        if op in ARITHMETIC and all(sort(arg) == "number" for arg in args):
+            return build(op, *args)
+    return Term(op, *args)
+
+
 def _variant(name: Name, values: Mapping[Term, Term]) -> Name:
-    """With other parameters it is another variable, and the same one every time."""
+    """With other parameters it is another variable, of the same serial: one for each law."""
     if (known := _declared.get(name)) is None:
         return name
     law = moved(
@@ -57,7 +68,28 @@ def _variant(name: Name, values: Mapping[Term, Term]) -> Name:
     if law is known.law:
         return name
     parts = tuple((text, *[moved(end, values) for end in ends]) for text, *ends in name.parts)
-    return known.variants.setdefault(law, declare(name.text, parts, law, *known.indices).args[0])
+    variant = declare(replace(name, parts=parts), law, *known.indices)
+    return known.variants.setdefault(law, variant.args[0])
+
+
+def observed(term: Term, variable: Term, value: Term) -> Term:
+    """The term with a value for a variable or its variants, except in questions and draws."""
+
+    def visit(node: Any) -> Any:
+        if type(node) is not Term or not node.names or node.op in CONDITIONS_FROM:
+            return node
+        if node.op in ("draw", "part"):
+            return value if _identity(node) == _identity(variable) else node
+        args = tuple(map(visit, node.args))
+        return node if args == node.args else _folded(node.op, *args)
+
+    return visit(term)
+
+
+def _identity(variable: Term) -> tuple[Any, ...]:
+    if variable.op == "part":
+        return *_identity(variable.args[0]), linear(variable.args[1])
+    return variable.args[0].serial, *variable.args[2:]
 
 
 def restored(term: Term) -> Term:

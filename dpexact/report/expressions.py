@@ -52,7 +52,8 @@ def _polygamma(order: Any, x: Any) -> Any:
 
 
 def _relation(sign: str, left: Any, right: Any) -> Any:
-    return sympy.Rel(left, right, "==" if sign == "=" else sign, evaluate=False)
+    constant = all(getattr(side, "is_number", False) for side in (left, right))
+    return sympy.Rel(left, right, "==" if sign == "=" else sign, evaluate=constant)
 
 
 def _cases(*args: Any) -> Any:
@@ -93,7 +94,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "cases": _cases,
     "within": lambda value, index, low, high: _cases(value, (low <= index) & (index <= high)),
     "rel": _relation,
-    "in": lambda x, members: sympy.Contains(x, members, evaluate=False),
+    "in": lambda x, members: sympy.Contains(x, members, evaluate=x.is_number),
     "and": sympy.And,
     "or": sympy.Or,
     "not": sympy.Not,

@@ -40,6 +40,27 @@ def test_substituting_a_parameter_reaches_the_law():
     assert dp.covariance(B.subs(a, 1), B) == 0
 
 
+def test_an_observation_can_be_put_in_after_the_parameters():
+    heads = dp.Binomial("h", n, B)
+    values = [(a, 1), (b, 1), (n, 3), (heads, 2)]
+    assert dp.E(B, heads).subs(values) == Rational(3, 5)
+    assert str(dp.law(B, heads).subs(values)) == "Beta(3, 2)"
+    assert dp.indicator(X[0] > a).subs([(a, 0.5), (X[0], 1)]) == 1
+    assert dp.E(heads, evaluate=False).subs(heads, 2).doit() == n * a / (a + b)
+
+
+def test_answers_can_be_compiled():
+    heads, mass = dp.Binomial("h", n, B), F0(dp.MeasurableSet("A"))
+    assert sympy.lambdify([a, b, n, heads], dp.E(B, heads), "math")(1, 1, 3, 2) == 0.6
+    assert sympy.lambdify([mass, X[0]], mass / X[0], "numpy")(1, 4) == 0.25
+
+
+def test_a_vector_against_a_tuple():
+    counts = dp.Multinomial("N", 2, [0.5, 0.5])
+    assert dp.P(sympy.Eq((2, 0), counts)) == dp.P(sympy.Eq(counts, (0, 2))) == Rational(1, 4)
+    assert dp.P(sympy.Ne(counts, (2, 0))) == Rational(3, 4)
+
+
 def test_each_declaration_is_a_new_variable():
     assert dp.covariance(B, dp.Beta("B", a, b)) == 0
 
@@ -85,6 +106,7 @@ def test_copies_keep_dependence():
         (lambda: F0 + 1, "measures add and scale"),
         (lambda: F0(3), "not a set"),
         (lambda: dp.simplex_integral(y, [y, y]), "each coordinate once"),
+        (lambda: dp.run("notes.md"), "give Path"),
         (lambda: dp.run("claim x = 1"), "<text>:1:7"),
     ],
 )
