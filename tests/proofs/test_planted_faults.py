@@ -1,0 +1,108 @@
+"""A wrong constant in the code of any provable rule makes the proofs fail."""
+
+import sys
+
+import pytest
+
+from dpexact.cli.proofs import bundled
+from dpexact.cli.running import judged
+from dpexact.derive import clusters, dirichlet, normaliser, polynomials, process, shares
+from dpexact.derive.rules import RULES, is_on
+from dpexact.model.algebra import add, mul, vector
+
+
+def doubled(function):
+    return lambda *args: mul(2, function(*args))
+
+
+def with_argument_raised(position):
+    def plant(function):
+        return lambda *args: function(
+            *args[:position], add(args[position], 1), *args[position + 1 :]
+        )
+
+    return plant
+
+
+def doubled_while_on(function):
+    """The route by Fubini, which proves the rule, stays right."""
+    return lambda *args: mul(2 if is_on("normaliser") else 1, function(*args))
+
+
+def doubled_for_merged_parts(function):
+    def formula(monomial, exponents, nudges):
+        is_merged = any(1 < len(group) < len(monomial.segments) for group in exponents)
+        return mul(2 if is_merged else 1, function(monomial, exponents, nudges))
+
+    return formula
+
+
+def with_shapes_raised(function):
+    """The new Dirichlet vector of a change of variables gets 1 added to each shape."""
+    right = shares.new_draw
+
+    def wrong(name, law, *parameters):
+        if law != "Dirichlet":
+            return right(name, law, *parameters)
+        return right(name, law, vector(add(shape, 1) for shape in parameters[0].args))
+
+    def planted(*args):
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(shares, "new_draw", wrong)
+            return function(*args)
+
+    return planted
+
+
+def doubled_unless_none(function):
+    return lambda *args: None if (term := function(*args)) is None else mul(2, term)
+
+
+def with_draws_counted_twice(function):
+    return lambda alpha, seen: function(function(alpha, seen), seen)
+
+
+def with_one_more_table(function):
+    return lambda *args: {count: add(n, 1) for count, n in (function(*args) or {}).items()}
+
+
+FAULTS = [
+    ("normaliser", normaliser, "normaliser", doubled_while_on),
+    ("moments", dirichlet, "gamma_ratio", with_argument_raised(0)),
+    ("moments", polynomials, "_by_rising_powers", with_argument_raised(2)),
+    ("splitting", dirichlet.Monomial, "_formula", doubled_for_merged_parts),
+    ("splitting", shares, "split", with_shapes_raised),
+    ("splitting", shares, "with_a_pair_merged", with_shapes_raised),
+    ("splitting", shares, "_density", doubled),
+    ("gamma_shares", shares, "_gathered_draws", with_shapes_raised),
+    ("gamma_shares", shares, "_gathered_run", doubled_unless_none),
+    ("posterior", process, "_posterior", with_draws_counted_twice),
+    ("urn", polynomials, "joint_moment", with_argument_raised(2)),
+    ("urn", polynomials, "_by_series", with_argument_raised(3)),
+    ("urn", process, "_draw_by_draw", with_argument_raised(3)),
+    ("restaurant", clusters, "_by_restaurant", with_one_more_table),
+]
+
+
+def replace_everywhere(monkeypatch, owner, name, plant):
+    """Modules that import the function by name hold it too."""
+    right = getattr(owner, name)
+    wrong = plant(right)
+    modules = [module for key, module in sys.modules.items() if key.startswith("dpexact.")]
+    for holder in [owner, *modules]:
+        if vars(holder).get(name) is right:
+            monkeypatch.setattr(holder, name, wrong)
+
+
+def test_every_provable_rule_has_a_planted_fault():
+    assert {fault[0] for fault in FAULTS} == {name for name in RULES if RULES[name].statement}
+
+
+@pytest.mark.parametrize("rule, owner, name, plant", FAULTS, ids=[fault[2] for fault in FAULTS])
+def test_a_planted_fault_fails_the_proofs(monkeypatch, rule, owner, name, plant):
+    replace_everywhere(monkeypatch, owner, name, plant)
+    results = judged(bundled(), timeout=None)
+    failure = next((result for result in results if result.outcome != "as stated"), None)
+    assert failure is not None, f"no step of the proofs notices a fault in {name}"
+    print(f"{name} is caught by {failure.step.label}: {failure.verdict.status}")
+    assert rule in failure.verdict.rules or failure.step.proves == rule
