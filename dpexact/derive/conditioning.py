@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from dpexact.derive import cases, evaluate, events, expectation, guesses, measures, probes
 from dpexact.derive.outcomes import draws_of, random_nodes, released
 from dpexact.derive.rules import note, use
-from dpexact.kernel import vectors
+from dpexact.kernel import atoms, vectors
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
-from dpexact.kernel.defined import Unmet
-from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Split, is_integer, law_name
+from dpexact.kernel.defined import Unmet, is_defined
+from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Split, is_integer, law_name
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.kernel.supports import measure_support
-from dpexact.model.algebra import mul, power, put, sub
+from dpexact.model.algebra import add, mul, power, put, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
@@ -46,14 +48,36 @@ def moment(run: Evaluator, term: Term) -> Term:
     start = CONDITIONS_FROM[term.op]
     try:
         given = Conditions(inner, term.args[start:])
-        result = _MOMENTS[term.op](inner, given, *term.args[:start])
+        result = _by_observed_cases(
+            lambda scope: _MOMENTS[term.op](inner.within(scope), given, *term.args[:start]),
+            given,
+            inner.scope,
+        )
     except Split as split:
-        if split.term.names:
-            raise cases.unsettled(split) from None
-        raise Split(released(split.term, given_names(term.args[start:])), split.signs) from None
+        raise cases.unsettled(split) if split.term.names else split from None
     result = released(result, given.names) if given.names else result
     note("by the rules of expectation", Term("rel", "=", term, result))
     return result
+
+
+def _by_observed_cases(compute: Callable[[Scope], Term], given: Conditions, scope: Scope) -> Term:
+    """Where the answer turns on the observed values, join its cases by their indicators."""
+    try:
+        return compute(scope)
+    except Split as split:
+        if released(split.term, given.names) is split.term:
+            raise
+        parts = []
+        for signs in (split.signs, ANY ^ split.signs):
+            case = scope.assume(split.term, signs)
+            if case is scope or len(scope.facts) > cases.MAX_DEPTH:
+                raise cases.unsettled(split) from None
+            if case is not None:
+                value = expectation.piecewise(partial(_by_observed_cases, compute, given, case))
+                if value.op == "vec" or not is_defined(value, scope):
+                    raise cases.unsettled(split) from None
+                parts.append(mul(atoms.indicator(split.term, signs, scope), value))
+        return add(*parts)
 
 
 def given_names(conditions: tuple[Term, ...]) -> frozenset[Name]:

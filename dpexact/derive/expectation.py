@@ -12,6 +12,7 @@ from dpexact.derive import (
     dirichlet,
     evaluate,
     families,
+    measures,
     powers,
     process,
     scalars,
@@ -264,6 +265,9 @@ def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
     found = pulled(term, lambda base: base.op == "sum" and draw not in _draws_of_ends(base))
     if found and found[0].args[3] is not INFINITY:
         return piecewise(lambda: sum_of(*found, lambda t, s: integrate(t, draw, s), scope))
+    found = pulled(term, lambda base: base.op == "against" and draw not in draws_of(base.args[2]))
+    if found and is_tame(term):
+        return _inside_integral(*found, draw, scope)
     name = law_name(draw)
     if name == "Dirichlet":
         return dirichlet.integrate(term, draw, scope)
@@ -272,6 +276,14 @@ def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
     if name in (None, "DP"):
         return (process.integrate if name else process.integrate_point)(term, draw, scope)
     return scalars.integrate(term, draw, scope)
+
+
+def _inside_integral(average: Term, rest: Term, draw: Term, scope: Scope) -> Term:
+    """Fubini: a mean passes inside an integral against a measure that does not move with it."""
+    body, variable, measure = average.args
+    y = measures.point_in(measure, scope)
+    inner = integrate(mul(rest, put(body, {variable: y})), draw, scope)
+    return measures.integral(evaluate.settle(inner, scope), y, measure, scope)
 
 
 def _draws_of_ends(run: Term) -> frozenset[Term]:

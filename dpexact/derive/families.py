@@ -6,7 +6,7 @@ from itertools import combinations
 
 from dpexact.derive import cases, evaluate, expectation
 from dpexact.derive.expansion import expansion
-from dpexact.derive.outcomes import apart, assign, draws_of, random_nodes
+from dpexact.derive.outcomes import apart, assign, draws_of, new_draw, random_nodes
 from dpexact.derive.rules import use
 from dpexact.derive.segments import Run, Segments
 from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_integer
@@ -39,6 +39,8 @@ def without_family(name: Name, term: Term, scope: Scope) -> Term:
     if not is_running(term):
         term, members = _identified(term, name, scope)
         return expectation.without_draws(members, term, scope)
+    if (pooled := _pooled(term, name, scope)) is not None:
+        return expectation.expect(pooled, scope)
     found = expansion(term, is_running)
     if found.keys() != {apart(term, is_running)[1]}:
         return expectation.piecewise(
@@ -50,6 +52,32 @@ def without_family(name: Name, term: Term, scope: Scope) -> Term:
             return expectation.expect(assign(term, {factor: simpler}), scope)
     runs = [run for factor in factors(inner) for run in _runs(factor, name, scope)]
     return expectation.expect(_by_segments(runs, rest, name, scope), scope)
+
+
+def _pooled(term: Term, name: Name, scope: Scope) -> Term | None:
+    """A sum of like Binomial counts is one, if the term holds them in no other way."""
+    runs = [t for t in random_nodes(term) if t.op == "sum" and name in t.names]
+    if len(runs) != 1 or not runs[0].free <= term.free or runs[0].args[0].op != "part":
+        return None
+    part, index, low, high = runs[0].args
+    member, position = part.args
+    law, count = member.args[1], ZERO if high is INFINITY else add(high, 1, neg(low))
+    if (
+        member.args[0] is not name
+        or member.args[2:] != (index,)
+        or index in law.free | position.free
+    ):
+        return None
+    if (
+        law.args[0] != "Multinomial"
+        or count is ZERO
+        or count.names
+        or not scope.decide(count, NONNEG)
+    ):
+        return None
+    total = new_draw("N", "Multinomial", mul(count, law.args[1]), law.args[2])
+    pooled = assign(term, {runs[0]: Term("part", total, position)})
+    return None if name in pooled.names else evaluate.settle(pooled, scope)
 
 
 def _members(term: Term, name: Name) -> list[Term]:

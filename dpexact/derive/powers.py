@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
-from dpexact.derive import cases, dirichlet, evaluate, expectation
+from dpexact.derive import cases, dirichlet, evaluate, expectation, primitives
 from dpexact.derive.expansion import expansion
 from dpexact.derive.outcomes import assign, holding
 from dpexact.derive.rules import use
 from dpexact.derive.segments import Span
+from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, NONPOS, is_integer, law_name
 from dpexact.kernel.normal import factor_list, normal
 from dpexact.kernel.scope import Scope
@@ -36,6 +37,8 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     if len(parts) == 1 and (uniform := _of_distribution_function(term, draw)) is not None:
         return uniform
     if not sums:
+        if (plain := _by_primitive(term, draw, scope)) is not None:
+            return plain
         raise Undecided(f"there is no rule for the mean of {text(term, arrange=True)}")
     chosen = min(
         sums,
@@ -54,6 +57,14 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
         return expectation.integrate(mul(rest, expanded_term), draw, inner)
 
     return expectation.piecewise(lambda: cases.over_range("sum", at, ZERO, n, scope))
+
+
+def _by_primitive(term: Term, draw: Term, scope: Scope) -> Term | None:
+    shapes, x = dirichlet.shapes_of(draw), Term("part", draw, ONE)
+    if len(shapes.args) != 2 or not vectors.is_concrete(shapes):
+        return None
+    term = assign(term, {Term("part", draw, add(2)): sub(1, x)})
+    return primitives.beta_integral(term, x, ZERO, ONE, scope)
 
 
 def _of_distribution_function(term: Term, draw: Term) -> Term | None:

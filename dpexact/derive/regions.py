@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from math import comb
 
-from dpexact.derive import dirichlet, evaluate, expectation, shares
+from dpexact.derive import dirichlet, evaluate, expectation, primitives, shares
 from dpexact.derive.expansion import expansion
 from dpexact.derive.outcomes import apart, assign, holding, random_nodes
 from dpexact.derive.rules import use
@@ -18,8 +17,6 @@ from dpexact.model.algebra import (
     base_and_exponent,
     div,
     factors,
-    gamma,
-    int_of,
     mul,
     natural_of,
     neg,
@@ -69,6 +66,7 @@ def _opposite(edge: Term, scope: Scope) -> Term:
 
 def prepared(term: Term, draw: Term, scope: Scope) -> Term | None:
     """The integral, unless the term is already a product of indicators and smooth factors."""
+    use("regions")
     found = expansion(term, holding(draw), lambda base: not has_edges(base, draw))
     if found != {term: ONE}:
         return expectation.integrate_terms(found, draw, scope)
@@ -193,19 +191,18 @@ def _beta_between(x: Term, a: Term, b: Term, scope: Scope) -> Between:
         for monomial, coefficient in found.items():
             exponents = dict(map(base_and_exponent, factors(monomial)))
             p, q = add(a, exponents.pop(x, ZERO)), add(b, exponents.pop(sub(1, x), ZERO))
-            if not exponents and (plain := _elementary(p, q, low, high, scope)) is not None:
-                total = add(
-                    total, mul(coefficient, plain, div(gamma(add(a, b)), mul(gamma(a), gamma(b))))
-                )
-                continue
             if (
                 exponents
                 or holding(draw)(add(p, q))
                 or not all(scope.decide(s, POS) for s in (p, q))
             ):
-                raise Undecided(
-                    f"there is no rule for a partial mean of {text(monomial, arrange=True)}"
-                )
+                plain = primitives.beta_integral(monomial, x, low, high, scope)
+                if plain is None:
+                    raise Undecided(
+                        f"there is no rule for a partial mean of {text(monomial, arrange=True)}"
+                    )
+                total = add(total, mul(coefficient, plain))
+                continue
             share = sub(_distribution(high, p, q, scope), _distribution(low, p, q, scope))
             total = add(
                 total, mul(coefficient, expectation.integrate(monomial, draw, scope), share)
@@ -213,23 +210,6 @@ def _beta_between(x: Term, a: Term, b: Term, scope: Scope) -> Between:
         return total
 
     return between
-
-
-def _elementary(p: Term, q: Term, low: Term, high: Term, scope: Scope) -> Term | None:
-    """The integral of x^(p - 1) (1 - x)^(q - 1), for whole p <= 0 < q or its mirror image."""
-    m, n = int_of(p), int_of(q)
-    if m is None or n is None or (m > 0) == (n > 0) or max(m, n) > 200:
-        return None
-    if m > 0:
-        return _elementary(q, p, sub(1, high), sub(1, low), scope)
-    if not all(scope.holds(end, POS) for end in (low, high)):
-        return None
-
-    def primitive(k: int, x: Term) -> Term:
-        return div(power(x, k), k) if k else Term("log", x)
-
-    steps = [sub(primitive(m + i, high), primitive(m + i, low)) for i in range(n)]
-    return add(*[mul((-1) ** i * comb(n - 1, i), step) for i, step in enumerate(steps)])
 
 
 def _distribution(x: Term, a: Term, b: Term, scope: Scope) -> Term:

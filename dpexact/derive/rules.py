@@ -25,6 +25,7 @@ RULES = {
     "telescoping": Rule("a sum of differences telescopes"),
     "calculus": Rule("limits, classical series, and differentiation under the integral"),
     "euler_integrals": Rule("Euler's Beta and Gamma integrals, Fubini and changes of variables"),
+    "regions": Rule("integration over a region that linear inequalities cut out"),
     "definition": Rule("the definition of a law"),
     "linearity": Rule("expectation is linear"),
     "monotonicity": Rule("sums and expectations keep inequalities"),
@@ -118,6 +119,22 @@ def deriving(off: Iterable[str] | None = None) -> Iterator[Derivation]:
         yield derivation
     finally:
         _current.reset(token)
+
+
+@contextmanager
+def without(rule: str) -> Iterator[None]:
+    """Switch one more rule off for a while, in the current record."""
+    derivation = _current.get() or Derivation()
+    before, derivation.off = derivation.off, derivation.off | {rule}
+    try:
+        yield
+    finally:
+        derivation.off = before
+
+
+def was_used(rule: str) -> bool:
+    derivation = _current.get()
+    return derivation is not None and rule in derivation.used
 
 
 def is_on(rule: str) -> bool:

@@ -91,7 +91,7 @@ def _between(draw: Term, term: Term, low: Term | None, high: Term | None, scope:
     return total() if len(found) == 1 else expectation.piecewise(total)
 
 
-def _read(monomial: Term, x: Term, scope: Scope) -> tuple[Term, Term, Term, int]:
+def read_monomial(monomial: Term, x: Term, scope: Scope) -> tuple[Term, Term, Term, int]:
     """(c, p, t, k) for the monomial c x^p exp(t x) log(x)^k."""
     scale, exponent, tilt, logs = ONE, ZERO, ZERO, 0
     for factor in factors(monomial):
@@ -112,7 +112,7 @@ def _of_gamma(g: Term, monomial: Term, low: Term | None, high: Term | None, scop
     """The integral of x^(s - 1) exp(-r x) is Gamma(s)/r^s."""
     use("euler_integrals")
     shape, rate = g.args[1].args[1:]
-    scale, exponent, tilt, logs = _read(monomial, g, scope)
+    scale, exponent, tilt, logs = read_monomial(monomial, g, scope)
     s, r, t = add(shape, exponent), sub(rate, tilt), fresh("t")
     whole = low is ZERO and high is None
     if not whole and (logs or not scope.decide(s, POS) or not scope.decide(r, POS)):
@@ -139,7 +139,7 @@ def _gamma_distribution(shape: Term, x: Term, scope: Scope) -> Term:
 
 def _of_normal(z: Term, monomial: Term, low: Term | None, high: Term | None, scope: Scope) -> Term:
     """For a standard Z, E[f(Z) exp(t Z)] = exp(t^2/2) E[f(Z + t)]."""
-    scale, exponent, tilt, logs = _read(monomial, z, scope)
+    scale, exponent, tilt, logs = read_monomial(monomial, z, scope)
     if logs or natural_of(exponent) is None:
         raise Undecided(f"there is no rule for the mean of {text(monomial, arrange=True)}")
 

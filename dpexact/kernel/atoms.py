@@ -157,6 +157,7 @@ def _indicator(event: Term, scope: Scope) -> Term:
 
 
 _RULES: dict[str, Callable[..., Term]] = {
+    "member": lambda family, index, scope: Term("member", family, form.expanded(index, scope)),
     "pow": _power,
     "log": _log,
     "abs": _abs,

@@ -8,7 +8,18 @@ from itertools import combinations, permutations
 from typing import TYPE_CHECKING
 
 from dpexact.kernel import ranges
-from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, POS, Fact, flipped, law_name, product_signs
+from dpexact.kernel.facts import (
+    ANY,
+    NEG,
+    NIL,
+    NONNEG,
+    POS,
+    Fact,
+    flipped,
+    is_integer,
+    law_name,
+    product_signs,
+)
 from dpexact.kernel.masses import line_facts, venn_facts
 from dpexact.kernel.supports import support
 from dpexact.model.algebra import (
@@ -21,7 +32,7 @@ from dpexact.model.algebra import (
     put,
     sub,
 )
-from dpexact.model.terms import EULER_E, INFINITY, ONE, Term
+from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term
 
 if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
@@ -124,6 +135,7 @@ def relating_facts(atoms: list[Term], scope: Scope) -> list[Fact]:
     for first, second in combinations([atom for atom in atoms if atom.op != "sym"], 2):
         if first.op == second.op:
             facts += _pair_facts(first, second, scope)
+            facts += _pair_facts(second, first, scope) if first.op == "polygamma" else ()
     for atom in atoms:
         if atom.op == "sum" and atom.args[2] is ONE:
             facts += _member_facts(atom, atoms, scope)
@@ -139,6 +151,8 @@ def _pair_facts(first: Term, second: Term, scope: Scope) -> Iterator[Fact]:
         x, y = first.args[1], second.args[1]
         if scope.holds(x, POS) and scope.holds(y, POS):
             signs = scope.signs(sub(x, y))
+            if first.args[0] is ZERO and is_integer(steps := sub(x, y)) and signs in (NONNEG, POS):
+                yield from ((sub(div(steps, y), gap), NONNEG), (sub(gap, div(steps, x)), NONNEG))
             yield gap, flipped(signs) if first.args[0].args[0] % 2 else signs
     elif op == "pow" and first.args[1] is second.args[1]:
         x, y = first.args[0], second.args[0]

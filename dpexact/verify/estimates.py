@@ -12,10 +12,11 @@ from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.normal import factor_list, normal
+from dpexact.kernel.ranges import subscripts
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, div, mul, neg, power, put, sub
+from dpexact.model.algebra import add, div, int_of, mul, neg, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, walk
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, walk
 
 
 def with_estimates(gap: Term, scope: Scope, from_below: bool = True) -> tuple[Term, Scope]:
@@ -34,6 +35,7 @@ def with_bounded_sums(term: Term, scope: Scope) -> Term:
     term = normal(term, scope)
     runs = [atom for atom in atoms_of(term) if atom.op == "sum" and atom.names]
     values: dict[Term, Term] = {}
+    last = max((int_of(at) or 0 for node, at in subscripts(term) if node.op == "draw"), default=0)
     for run in sorted(runs, key=lambda run: run.args[3] is INFINITY):
         shorter = [
             r
@@ -42,8 +44,16 @@ def with_bounded_sums(term: Term, scope: Scope) -> Term:
         ]
         shorter = [r for r in shorter if scope.at_most(add(r.args[2], -1), r.args[3])]
         start = add(shorter[-1].args[3], 1) if shorter else run.args[2]
-        piece = _as_share(Term("sum", *run.args[:2], start, run.args[3]), scope)
+        head = (
+            range(start.args[0], last + 1)
+            if start.op == "num" and run.args[3] is INFINITY
+            else range(0)
+        )
+        piece = _as_share(Term("sum", *run.args[:2], add(start, len(head)), run.args[3]), scope)
         if piece is not None:
+            piece = add(
+                piece, *[settle(put(run.args[0], {run.args[1]: num(j)}), scope) for j in head]
+            )
             values[run] = add(values[shorter[-1]], piece) if shorter else piece
     return assign(term, values)
 

@@ -1,6 +1,7 @@
 """One step to its verdict."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
@@ -19,7 +20,7 @@ from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
 from dpexact.verify.lemmas import Lemma
 from dpexact.verify.matching import Pattern, plain
-from dpexact.verify.prover import Failure, prove
+from dpexact.verify.prover import Failure, by_unasked_induction, prove
 from dpexact.verify.refuter import Search
 from dpexact.verify.tidy import balanced, tidy
 
@@ -130,6 +131,9 @@ def _of_link(
     except Undecided:
         witness = None
     if witness is None:
+        with suppress(Undecided), budget(POINT_WORK):
+            if induction is None and by_unasked_induction(link, assumptions, lemmas):
+                return Verdict("proved")
         return Verdict("undecided", failure.reason, held_on=tuple(search.held_on[:MAX_HELD]))
     if witness.undefined:
         return Verdict("refuted", witness=witness, mend=_mend(failure))

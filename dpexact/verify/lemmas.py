@@ -6,10 +6,10 @@ from itertools import islice
 
 from dpexact.derive import probes
 from dpexact.derive.evaluate import evaluate
-from dpexact.derive.outcomes import assign, draws_of
+from dpexact.derive.outcomes import apart, assign, draws_of
 from dpexact.derive.rules import note, use
 from dpexact.kernel.budget import OverBudget
-from dpexact.kernel.facts import NONZERO, SIGNS_OF
+from dpexact.kernel.facts import NONZERO, SIGNS_OF, law_name
 from dpexact.kernel.normal import is_zero, linear_in, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import div, sub
@@ -143,7 +143,7 @@ def folded(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Term | None:
         if sort_of(statement.args[0]) != sort_of(goal.args[0]):
             continue
         whole = normal(probe(goal.args[0]), scope)
-        for instance, targets in _placements(lemma, whole, goal, scope):
+        for instance, targets in _placements(lemma, whole, scope):
             for pivot in targets:
                 if _are_equal(pivot.args[1], instance.args[1], scope):
                     result = _replaced(whole, probe(instance.args[0]), probe(pivot), targets, scope)
@@ -161,20 +161,14 @@ def folded(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Term | None:
     return None
 
 
-def _placements(
-    lemma: Lemma, whole: Term, goal: Term, scope: Scope
-) -> Iterator[tuple[Term, list[Term]]]:
+def _placements(lemma: Lemma, whole: Term, scope: Scope) -> Iterator[tuple[Term, list[Term]]]:
     """Instances of a lemma whose variables all stand alone in a derived term."""
     pattern = Pattern(lemma.statement, lemma.assumptions)
     own = [t for t in walk(plain(lemma.statement)) if t.op == "draw"]
     if pattern.whole or any(draw.args[1].names for draw in own):
         return
-    laws = {t.args[0]: t for t in walk(plain(goal)) if t.op == "draw"}
     alone = sorted((d for d in draws_of(whole) if d.free <= whole.free), key=lambda d: d.order)
-    typed = [
-        Term("draw", *laws[d.args[0]].args[:2], *d.args[2:]) for d in alone if d.args[0] in laws
-    ]
-    typed = [d for d in typed if d.args[1].free <= goal.free and not d.args[1].names]
+    typed = [_as_typed(draw) for draw in alone if not draw.args[1].names]
 
     def extend(rest: list[Term], binding: Binding) -> Iterator[Binding]:
         if not rest:
@@ -186,6 +180,17 @@ def _placements(
     for binding in islice(extend(own, {}), 100):
         if (instance := pattern.instance(binding, scope)) is not None:
             yield instance, [value for key, value in binding.items() if type(key) is Name]
+
+
+def _as_typed(draw: Term) -> Term:
+    """A derived draw with its law as a user would write it."""
+    name, law, *indices = draw.args
+    if law_name(draw) == "Dirichlet" and not name.parts:
+        law = Term("law", "Beta", *law.args[1].args)
+    elif law_name(draw) == "DP":
+        concentration, base = apart(law.args[1], lambda factor: sort_of(factor) == "measure")
+        law = Term("law", "DP", concentration, base) if base.op in ("sym", "law") else law
+    return Term("draw", name, law, *indices)
 
 
 def _replaced(

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from dpexact.derive import cases, laws, probes
 from dpexact.derive.evaluate import Evaluator, evaluate
 from dpexact.derive.events import is_infinite
-from dpexact.derive.rules import note, use
+from dpexact.derive.rules import note, use, was_used, without
 from dpexact.derive.validity import demand_valid
-from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of
+from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of, is_integer
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, sub
 from dpexact.model.errors import Undecided, Undefined
@@ -19,6 +19,7 @@ from dpexact.verify.domains import domain, narrowed
 from dpexact.verify.lemmas import Lemma, folded, settles, with_facts
 from dpexact.verify.matching import renamed
 from dpexact.verify.relations import has_signs
+from dpexact.verify.stepping import helpful_lemmas
 
 
 @dataclass
@@ -51,7 +52,7 @@ def prove(
     induction: Term | None = None,
 ) -> Failure | None:
     """None means proved."""
-    failures = []
+    failures, lemmas = [], [*lemmas, *helpful_lemmas(goal)]
     for attempt in _attempts(goal, assumptions, lemmas, induction):
         if attempt is None:
             return None
@@ -65,6 +66,10 @@ def _attempts(
     if induction is not None:
         yield _by_induction(goal, assumptions, lemmas, induction)
     yield _throughout(goal, domain(assumptions), lemmas)
+    if goal.op == "rel" and goal.args[0] != "=" and was_used("regions"):
+        with without("regions"):  # a bound on a mean may be easier than its closed form
+            failure = _throughout(goal, domain(assumptions), lemmas)
+        yield failure
     cells = venn.in_cells(goal.free.union(*[event.free for event in assumptions]))
     if cells is not None:
         yield _throughout(goal, narrowed(cells, assumptions), lemmas)
@@ -141,6 +146,17 @@ def _as_follows(goal: Term) -> Term:
         if variable.op == "draw" and not variable.args[1].names:
             return Term("follows", other, variable.args[1])
     return goal
+
+
+def by_unasked_induction(goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma]) -> bool:
+    """Try induction on the whole numbers at which the goal's ranges end."""
+    ends = [t.args[3] for t in walk(goal) if t.op in ("sum", "prod")]
+    candidates = {
+        k for end in ends for k in end.free & goal.free if is_integer(k) and not k.args[0].family
+    }
+    lemmas = [*lemmas, *helpful_lemmas(goal)]
+    ordered = sorted(candidates, key=lambda k: k.order)[:2]
+    return any(_by_induction(goal, assumptions, lemmas, k) is None for k in ordered)
 
 
 def _by_induction(

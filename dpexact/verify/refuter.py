@@ -29,7 +29,7 @@ from dpexact.verify.tidy import tidy
 
 DERIVATIONS = 90  # points at which the statement is derived again
 SCREENED = 400  # points at which only its closed form is tried
-FRUITLESS = 25  # points at which nothing could be told, after which the search ends
+FRUITLESS = 14  # points at which nothing could be told, after which the search ends
 SCREENING_WORK = 100_000
 HELD = "held"  # in place of what a witness is about: the statement holds at this point
 
@@ -45,7 +45,7 @@ class Search:
     def witness(self) -> Witness | None:
         try:
             for tried, point in enumerate(self._points()):
-                if tried >= FRUITLESS and not self.held_on and self.goal.op == "rel":
+                if tried >= FRUITLESS and not self.held_on:
                     break
                 found = witness_at(self.goal, point, self.work)
                 if found is not None and found.about != HELD:

@@ -119,7 +119,10 @@ def _is_evident(gap: Term, signs: int, scope: Scope) -> bool:
     for other in (in_one_sum(gap, scope), _by_logarithms(gap, scope)):
         if other is not gap and scope.holds(other, signs):
             return True
-    for condition in sorted(edge_conditions(gap, scope), key=lambda fact: _is_curved(fact[0])):
+    assumed = [fact for term, _ in scope.facts for fact in cases.open_indicators(term)]
+    for condition in sorted(
+        [*edge_conditions(gap, scope), *assumed], key=lambda fact: _is_curved(fact[0])
+    ):
         scope.decide(*condition)
     return False
 

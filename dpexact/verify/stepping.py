@@ -1,0 +1,31 @@
+"""Expansions of a Dirichlet process by several sticks, which are folded one stick at a time."""
+
+from functools import cache
+
+from dpexact.derive import laws
+from dpexact.kernel.scope import Scope
+from dpexact.language.documents import read_document
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import Term, walk
+from dpexact.verify.lemmas import Lemma
+
+_ONE_STICK = """let M > 0; measure F0
+u ~ Beta(1, M); theta ~ F0; G ~ DP(M, F0)
+claim u delta(theta) + (1 - u) G ~ DP(M, F0)"""
+
+
+@cache
+def _one_stick() -> Term | None:
+    return read_document(_ONE_STICK, "one stick", markdown=False).steps[0].term
+
+
+def helpful_lemmas(goal: Term) -> list[Lemma]:
+    """The identity for one stick, proved here and now, if the goal has several."""
+    if goal.op not in ("follows", "same_law") or sort_of(goal.args[0]) != "measure":
+        return []
+    objects = laws.operands(goal)[0]
+    atoms = [t for x in objects for t in walk(x, lambda t: t.op != "draw") if t.op == "delta"]
+    if len(atoms) < 2 and all(atom.free <= goal.free for atom in atoms):
+        return []
+    statement = _one_stick()
+    return [Lemma(statement)] if statement and laws.holds(statement, Scope()) else []
