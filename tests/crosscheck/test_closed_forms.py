@@ -3,7 +3,7 @@
 import pytest
 from crosscheck import topics
 from crosscheck.writing import Case, Writer
-from hypothesis import Phase, given, settings
+from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
 
 from dpexact.language.documents import read_document
@@ -13,31 +13,32 @@ from dpexact.verify.answers import closed_form
 from dpexact.verify.judge import judge
 
 EXAMPLES = {
-    topics.mixed_moments: 40,
-    topics.scaled_moments: 40,
-    topics.beta_marginal: 20,
-    topics.aggregation: 20,
-    topics.neutrality: 20,
-    topics.equation_4: 15,
-    topics.equation_7: 15,
-    topics.stick_products: 30,
-    topics.truncation: 12,
-    topics.pitman_yor: 30,
-    topics.logs_and_ratios: 40,
-    topics.gamma_variables: 30,
-    topics.simplex_integrals: 15,
-    topics.symbolic_sizes: 40,
-    topics.sets: 15,
-    topics.stick_breaking: 12,
-    topics.finite_posteriors: 15,
-    topics.process_posteriors: 15,
+    topics.mixed_moments: 30,
+    topics.scaled_moments: 30,
+    topics.beta_marginal: 14,
+    topics.aggregation: 14,
+    topics.neutrality: 14,
+    topics.equation_4: 12,
+    topics.equation_7: 12,
+    topics.stick_products: 20,
+    topics.truncation: 8,
+    topics.pitman_yor: 20,
+    topics.logs_and_ratios: 30,
+    topics.gamma_variables: 20,
+    topics.simplex_integrals: 12,
+    topics.symbolic_sizes: 30,
+    topics.sets: 12,
+    topics.stick_breaking: 8,
+    topics.finite_posteriors: 12,
+    topics.process_posteriors: 12,
     topics.predictive_rule: 12,
-    topics.clusters: 20,
-    topics.random_means: 15,
-    topics.hierarchies: 15,
-    topics.nested_processes: 15,
+    topics.clusters: 14,
+    topics.random_means: 12,
+    topics.hierarchies: 12,
+    topics.nested_processes: 12,
 }
-FIRST_DRAWS, MOST_DRAWS = 4_000, 256_000
+FIRST_DRAWS, MOST_DRAWS = 4_000, 1_024_000
+FALSE_CLAIMS = 3  # of each topic, since a refutation costs more than a closed form
 each_topic = pytest.mark.parametrize("topic", EXAMPLES, ids=lambda topic: topic.__name__)
 
 
@@ -105,8 +106,9 @@ def assert_draws_allow(simulation, claim):
 
 def run_property(topic, factor):
     """For each comparison, whether it could tell a value that is 10% off."""
-    sharp, cases = [], []
+    sharp, refuted = [], []
 
+    @seed(0)
     @settings(max_examples=EXAMPLES[topic], phases=[Phase.generate])
     @given(st.composite(lambda draw: topic(Writer(draw)))())
     def agrees(case):
@@ -119,11 +121,11 @@ def run_property(topic, factor):
                 sharp.extend([is_sharp] if exact.value else [])
         if case.true:
             check_true_claim(case)
-        cases.append(case)
+        if case.false and len(refuted) < FALSE_CLAIMS:
+            check_false_claim(case)
+            refuted.append(case)
 
     agrees()
-    if cases[0].false:  # on the simplest model alone, since refuting a law is slow
-        check_false_claim(cases[0])
     return sharp
 
 

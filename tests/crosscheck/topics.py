@@ -114,7 +114,7 @@ def stick_products(w):
 
 def truncation(w):
     """The error on a set of mass p is R[k] |G - G'|, for two copies of the process's mass."""
-    mass, p, k = w.concentration(), w.share(), w.symbol("k", "natural", w.integer(0, 2))
+    mass, p, k = w.concentration(), w.share(), w.natural(0, 2)
     _sticks(w, f"Beta(1, {mass})")
     w.say(
         f"hit[j] ~ Bernoulli({p})",
