@@ -1,0 +1,55 @@
+"""Work is paid for beforehand, so none of these huge results is ever begun."""
+
+from fractions import Fraction
+
+import pytest
+
+from dpexact.kernel.budget import OverBudget, budget, spend
+from dpexact.kernel.normal import expanded, is_zero
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, gamma, mul, power
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import ONE, Term, num, sym
+
+xs = [sym(f"x{i}") for i in range(60)]
+HUGE = {
+    "a power of a long sum": power(add(*xs), 60),
+    "a very high power": power(add(xs[0], 1), 10**9),
+    "a product of many sums": mul(*[add(x, 1) for x in xs]),
+    "a long rising product": Term("rising", xs[0], num(19_000)),
+    "a long shift of digamma": Term("polygamma", ONE, num(19_000 + Fraction(1, 3))),
+}
+
+
+@pytest.mark.parametrize("name", HUGE)
+def test_big_work_is_refused(name):
+    with pytest.raises(OverBudget), budget(100_000):
+        is_zero(add(HUGE[name], 1), Scope())
+
+
+def test_a_huge_number_is_refused_under_any_budget():
+    with pytest.raises(Undecided, match="bits"):
+        power(9, 9**9)
+
+
+def test_gamma_of_a_huge_number_is_not_written_out():
+    with budget(100_000):
+        assert is_zero(add(gamma(10**12 + 1), mul(-(10**12), gamma(10**12))), Scope())
+
+
+def test_inner_work_is_charged_to_the_outer_budget():
+    with budget(100) as outer:
+        with budget(1000):
+            spend(60)
+        with pytest.raises(OverBudget), budget(1000):
+            spend(60)
+    assert outer.spent == 60
+
+
+def test_the_same_work_costs_the_same():
+    def cost():
+        with budget() as account:
+            expanded(power(add(*xs[:4]), 5), Scope())
+        return account.spent
+
+    assert cost() == cost() > 0
