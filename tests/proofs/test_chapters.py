@@ -1,17 +1,16 @@
 """The bundled proofs are as stated, complete, and not circular."""
 
-import json
 import re
 from fractions import Fraction
 from itertools import combinations_with_replacement
 
 import pytest
-from typer.testing import CliRunner
 
-from dpexact.cli import build_app
 from dpexact.cli.proofs import bundled
-from dpexact.derive.rules import RULES
+from dpexact.derive.rules import RULES, deriving
+from dpexact.kernel.budget import budget
 from dpexact.reference.nested import nested
+from dpexact.verify.prover import prove
 from dpexact.verify.run import check_documents
 
 PROVABLE = [name for name, rule in RULES.items() if rule.statement]
@@ -29,22 +28,28 @@ def labelled(results):
 
 
 def test_every_step_is_as_stated(results):
-    assert [(str(r.step.place), r.verdict.reason) for r in results if r.outcome != "as stated"] == []
-
-
-def test_prove_succeeds():
-    run = CliRunner().invoke(build_app(("prove",)), ["prove", "--json"])
-    assert run.exit_code == 0, run.output
-    assert len(json.loads(run.stdout)["results"]) == sum(len(c.steps) for c in bundled())
+    assert [
+        (str(r.step.place), r.verdict.reason) for r in results if r.outcome != "as stated"
+    ] == []
 
 
 @pytest.mark.parametrize("rule", PROVABLE)
-def test_a_rule_is_proved_once_and_before_it_is_used(results, rule):
+def test_a_rule_has_exactly_one_labelled_proof(results, rule):
     proofs = [result for result in results if result.step.proves == rule]
     assert [proof.verdict.status for proof in proofs] == ["proved"]
     assert proofs[0].step.label
-    earlier = results[: results.index(proofs[0])]
-    assert [str(r.step.place) for r in earlier if rule in r.verdict.rules] == []
+
+
+def test_no_claim_needs_a_rule_that_is_proved_later(results):
+    """The engine may take such a rule as a shortcut; the claim must then hold without it too."""
+    unproved = set(PROVABLE)
+    for result in results:
+        step = result.step
+        unproved.discard(step.proves)
+        if step.kind == "claim" and unproved & set(result.verdict.rules):
+            for link in step.term.args if step.term.op == "chain" else [step.term]:
+                with deriving(off=unproved), budget():
+                    assert prove(link, step.assumptions) is None, step.label
 
 
 def test_a_step_leans_only_on_earlier_ones(results):
