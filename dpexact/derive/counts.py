@@ -10,7 +10,7 @@ from flint import fmpz
 
 from dpexact.derive import cases, evaluate, events, expectation, shares
 from dpexact.derive.expansion import expansion
-from dpexact.derive.outcomes import assign, holding, new_draw, random_nodes
+from dpexact.derive.outcomes import apart, assign, holding, is_own, new_draw, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import spend
@@ -46,7 +46,7 @@ def _chances(draw: Term) -> Term:
 
 def is_listed(draw: Term) -> bool:
     """Whether a draw has a fixed, finite list of outcomes."""
-    name = law_name(draw)
+    name = law_name(draw) if draw.op == "draw" else None
     if name not in ("Categorical", "Multinomial") or not vectors.is_concrete(_chances(draw)):
         return False
     return name == "Categorical" or natural_of(draw.args[1].args[1]) is not None
@@ -87,11 +87,11 @@ def _over_categories(term: Term, draw: Term, scope: Scope) -> Term:
     size = vectors.length(chances)
 
     def given(value: Term, inner: Scope) -> Term:
-        return evaluate.settle(assign(term, {draw: value}), inner)
+        return _at_outcome(term, {draw: value}, inner)
 
     for factor in factors(term):
         value = _observed(factor, draw, scope)
-        if value is not None and value.op == "given":
+        if value is not None and is_own(value, draw):
             return mul(_chance_of(chances, value, scope), given(value, scope))
 
     def at(value: Term, inner: Scope) -> Term:
@@ -137,7 +137,7 @@ def _at_observed_counts(term: Term, draw: Term, scope: Scope) -> Term | None:
     trials, chances = draw.args[1].args[1], _chances(draw).args
     free = [p for p in range(1, len(chances) + 1) if Term("part", draw, num(p)) not in values]
     left, spare = sub(trials, add(*values.values())), add(*[chances[p - 1] for p in free])
-    observed = all(value.op == "given" for value in values.values())
+    observed = all(is_own(value, part) for part, value in values.items())
     if not observed or trials.names:
         if not all(scope.decide(count, NONNEG) for count in (*values.values(), left)):
             return ZERO
@@ -182,9 +182,8 @@ def _at_a_whole_vector(term: Term, draw: Term, scope: Scope) -> Term | None:
         if value is None or not inner.holds(value, NONNEG):
             continue
         counts = vector([Term("each", value, j, ONE, size)])
-        if value.op != "given" and not scope.decide(
-            sub(events.folded("sum", counts, scope), trials), NIL
-        ):
+        own = is_own(value, Term("part", draw, j)) and not trials.names
+        if not own and not scope.decide(sub(events.folded("sum", counts, scope), trials), NIL):
             return ZERO
 
         def as_count(node: Term, at: Scope, counts: Term = counts) -> Term | None:
@@ -227,11 +226,22 @@ def _listed(term: Term, draw: Term, scope: Scope) -> Term:
         ways = factorial(trials) // prod(map(factorial, counts))
         chance = mul(ways, *map(power, chances, counts))
         if chance is not ZERO:
-            outcome = assign(term, dict(zip(parts, map(num, counts), strict=False)))
             terms.append(
-                mul(chance, expectation.piecewise(lambda t=outcome: evaluate.settle(t, scope)))
-            )  # type: ignore[misc]
+                mul(
+                    chance,
+                    _at_outcome(term, dict(zip(parts, map(num, counts), strict=False)), scope),
+                )
+            )
     return add(*terms)
+
+
+def _at_outcome(term: Term, outcome: dict[Term, Term], scope: Scope) -> Term:
+    """A term at one outcome. Where its indicators are 0, the rest need not be defined."""
+    rest, tests = apart(term, lambda factor: factor.op == "indicator")
+    tests = evaluate.settle(assign(tests, outcome), scope)
+    if tests is ZERO:
+        return ZERO
+    return mul(tests, expectation.piecewise(lambda: evaluate.settle(assign(rest, outcome), scope)))
 
 
 def _moment(monomial: Term, draw: Term, scope: Scope) -> Term:
@@ -295,7 +305,7 @@ def _over_binomial(term: Term, draw: Term, scope: Scope) -> Term:
 
     def at(k: Term, inner: Scope) -> Term:
         weight = _probability(trials, [(chance, k), (sub(1, chance), sub(trials, k))])
-        return mul(weight, evaluate.settle(assign(term, {parts[0]: k}), inner))
+        return mul(weight, _at_outcome(term, {parts[0]: k}, inner))
 
     return expectation.piecewise(lambda: cases.over_range("sum", at, ZERO, trials, scope))
 

@@ -46,6 +46,11 @@ def shapes_of(draw: Term) -> Term:
     return draw.args[1].args[-1]
 
 
+def moment_rule(draw: Term) -> str:
+    """With two parts, the moments are Euler's integral itself."""
+    return "euler_integrals" if vectors.length(shapes_of(draw)) is add(2) else "moments"
+
+
 def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     parts = factors(term)
     if any(factor.op == "pin" for factor in parts):
@@ -251,7 +256,7 @@ class Monomial:
             return powers.integrate(self.term, self.draw, self.scope)
         if not is_on("moments"):
             return mul(*self.outside, self._from_density(exponents))
-        use("moments")
+        use(moment_rule(self.draw))
         return mul(*self.outside, self._with_logs(exponents, logs))
 
     def _is_usable(self, groups: list[Group]) -> bool:
@@ -264,9 +269,12 @@ class Monomial:
 
     def _with_logs(self, exponents: dict[Group, Term], logs: list[tuple[Term, Group, int]]) -> Term:
         """log(c X)^k is the k-th derivative of (c X)^t at t = 0."""
-        value = self._formula(exponents, {})
         if not logs:
-            return value
+            return self._formula(exponents, {})
+        if all(group == logs[0][1] for group in [*exponents, *[log[1] for log in logs]]):
+            self._formula(exponents, {})
+        else:  # a logarithm is 0 where its group is 1, which may tame a pole there
+            expectation.piecewise(lambda: self._formula(exponents, {}))
         use("calculus")
         nudges, scales, steps = {}, [], []
         for scale, group, count in logs:

@@ -136,6 +136,8 @@ def _power(run: Evaluator, base: Term, exponent: Term) -> Term:
     run.require("pow", base, exponent)
     if base.op == "mul" and is_integer(exponent) and run.scope.holds(exponent, NONNEG):
         return mul(*[_power(run, factor, exponent) for factor in base.args])
+    if base.op == "indicator" and not exponent.names and exponent.op != "num":
+        return normal(power(base, exponent), run.scope)
     if base.op == "pow" and is_integer(exponent) and (value_of(base.args[1]) or 0) < 0:
         return power(base.args[0], mul(base.args[1], exponent))
     return power(base, exponent)
@@ -361,7 +363,10 @@ def _cases(run: Evaluator, term: Term) -> Term:
 
 
 def _pin(run: Evaluator, term: Term) -> Term:
-    return Term("pin", normal(run(term.args[0]), run.scope), run(term.args[1]))
+    target = normal(run(term.args[0]), run.scope)
+    if not target.names:
+        raise Undecided("something that is observed has both atoms and a density")
+    return Term("pin", target, run(term.args[1]), term.args[2])
 
 
 def _infinite(run: Evaluator, term: Term) -> Term:

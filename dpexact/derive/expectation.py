@@ -319,6 +319,8 @@ def is_tame(term: Term) -> bool:
         law = args[0].args[1]
         return law.args[0] == "Dirichlet" or is_tame(law.args[1])
     if op == "draw":
+        if any(t.op == "sum" and t.args[3] is INFINITY for t in walk(args[1])):
+            return False
         return law_name(term) == "Categorical" or is_tame(args[1])
     if op == "law":
         return all(map(is_tame, term.children)) and not (args[0] == "Gamma" and args[2].names)
@@ -341,4 +343,4 @@ def is_polynomial(average: Term) -> bool:
 def _is_bounded_count(term: Term) -> bool:
     """z^N, for a fixed z and a count with a fixed number of trials."""
     leaves = [t for t in random_nodes(term.args[1]) if t.op == "draw"]
-    return not term.args[0].names and all(map(counts.is_listed, leaves))
+    return not term.args[0].names and not _holds_series(term) and all(map(counts.is_listed, leaves))

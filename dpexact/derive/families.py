@@ -50,6 +50,8 @@ def without_family(name: Name, term: Term, scope: Scope) -> Term:
     for factor in factors(inner):
         if (simpler := _simpler(factor, name, scope)) is not None:
             return expectation.expect(assign(term, {factor: simpler}), scope)
+    if not expectation.is_tame(rest) and not _runs_have_one_sign(inner, scope):
+        raise Undecided("a product could not be shown to converge absolutely")
     runs = [run for factor in factors(inner) for run in _runs(factor, name, scope)]
     return expectation.expect(_by_segments(runs, rest, name, scope), scope)
 
@@ -78,6 +80,12 @@ def _pooled(term: Term, name: Name, scope: Scope) -> Term | None:
     total = new_draw("N", "Multinomial", mul(count, law.args[1]), law.args[2])
     pooled = assign(term, {runs[0]: Term("part", total, position)})
     return None if name in pooled.names else evaluate.settle(pooled, scope)
+
+
+def _runs_have_one_sign(products: Term, scope: Scope) -> bool:
+    bases = [base_and_exponent(factor)[0] for factor in factors(products)]
+    opened = [scope.enter(base) for base in bases if base.op == "prod"]
+    return all(expectation.has_one_sign(body, inner) for body, _, inner in opened)
 
 
 def _members(term: Term, name: Name) -> list[Term]:

@@ -69,7 +69,7 @@ class Growth:
         if self.far not in term.free and self.scope.decide(term, NIL):
             return NIL
         coefficient = self._lead(self._exact(term)).coefficient
-        if coefficient is ZERO:
+        if coefficient is ZERO or self.scope.decide(coefficient, NIL):
             raise self._unknown(term)
         return POS if self.scope.decide(coefficient, POS) else NEG
 
@@ -90,6 +90,11 @@ class Growth:
         size = self._compare(lead.order, Order())
         if size > 0 and lead.coefficient is ZERO:
             raise Undecided("the leading terms of a limit cancel")
+        if size > 0 and not self.scope.holds(lead.coefficient, NONZERO):
+            if lead.coefficient.names or not lead.coefficient.free:
+                raise Undecided("a growing term has a factor that may be 0")
+            if self.scope.decide(lead.coefficient, NIL):
+                raise Undecided("the leading terms of a limit cancel")
         return None if size > 0 else ZERO if size < 0 else lead.coefficient
 
     def _compare(self, first: Order, second: Order) -> int:

@@ -28,6 +28,9 @@ def atoms_of(term: Term) -> list[Term]:
 
 def is_identity(gap: Term, scope: Scope) -> bool:
     """Whether a term is 0 throughout the scope. May ask for a split."""
+    for condition in cases.open_indicators(gap) if gap.names else ():
+        if is_integer(condition[0]) and any(t.op == "prod" for t in atoms_of(gap)):
+            scope.decide(*condition)  # products are cut at these values, so order them first
     if is_zero(gap, scope):
         return True
     try:

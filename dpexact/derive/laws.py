@@ -7,6 +7,7 @@ from itertools import product
 
 from dpexact.derive import cases, evaluate, events, expectation, partitions
 from dpexact.derive.identities import is_identity
+from dpexact.derive.observations import is_event
 from dpexact.derive.outcomes import draws_of, random_nodes, released
 from dpexact.derive.polynomials import degree
 from dpexact.derive.rules import note, use
@@ -105,6 +106,9 @@ def sides(statement: Term, tests: Sequence[Test], scope: Scope) -> Sides:
         _check_lengths(*values, scope=scope)
         return mean(tests[0](values[0], scope)), mean(tests[0](values[1], scope))
     model, names = from_law(statement.args[1], scope)
+    variables = frozenset().union(*[c.names for c in conditions if not is_event(c)])
+    if not statement.args[1].names <= variables:
+        raise Undecided("the law has random parameters that are not among the variables given")
     _check_lengths(values[0], model, scope=scope)
     expected = evaluate.evaluate(Term("E", tests[0](model, scope)), scope)
     return mean(tests[0](values[0], scope)), released(expected, names)

@@ -101,6 +101,9 @@ def integral(function: Term, y: Term, measure: Term, scope: Scope) -> Term:
         weight, inner = apart(measure, lambda factor: sort_of(factor) == "measure")
         return mul(weight, integral(function, y, inner, scope))
     if op == "sum":
+        if args[3] is INFINITY and not scope.holds(function, NONNEG):  # it must converge absolutely
+            size = expectation.majorant(function, scope)
+            expectation.piecewise(lambda: integral(size, y, measure, scope))
         return expectation.sum_of(measure, ONE, lambda m, s: integral(function, y, m, s), scope)
     if op == "delta":
         return evaluate.settle(put(function, {y: args[0]}), scope)

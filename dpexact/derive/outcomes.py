@@ -8,7 +8,7 @@ from functools import lru_cache
 from dpexact.derive import expectation
 from dpexact.kernel import atoms
 from dpexact.kernel.defined import demand_defined
-from dpexact.kernel.facts import ANY, NIL, Split
+from dpexact.kernel.facts import ANY, NIL, NONNEG, POS, Split
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import build, factors, mul
@@ -76,6 +76,29 @@ def released(term: Term, names: frozenset[Name]) -> Term:
         return done[node]
 
     return visit(term)
+
+
+def is_own(value: Term, variable: Term) -> bool:
+    """Whether a value is this very variable, observed; it is then in the support almost surely."""
+
+    def outline(node: Term) -> object:
+        if node.op == "draw":  # its law may have observed values put in
+            return node.args[0], node.args[2:]
+        if not node.names or node.op in BINDERS:
+            return node
+        parts = [outline(arg) if type(arg) is Term else arg for arg in node.args]
+        return node.op, frozenset(parts) if node.op in ("add", "mul") else tuple(parts)
+
+    return value.op == "given" and outline(value.args[0]) == outline(variable)
+
+
+def is_in_support(gaps: list[Term], is_condition: bool, scope: Scope) -> bool:
+    """Whether no distance to an end is negative. To observe an end itself has no meaning here."""
+    if not all(scope.decide(gap, NONNEG) for gap in gaps):
+        return False
+    if is_condition and not all(scope.decide(gap, POS) for gap in gaps):
+        raise Undecided("a variable is observed at an end of its support")
+    return True
 
 
 def new_draw(text: str, law: str, *parameters: Term) -> Term:

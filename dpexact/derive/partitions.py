@@ -122,10 +122,15 @@ class Partition:
             sides = [evaluate.evaluate(side, self.scope) for side in condition.args[1:]]
             variable, value = sorted(sides, key=lambda side: not side.names)
             if not value.names and (cells := self.translated(variable)) is not variable:
+                if cells.op == "vec" and any(
+                    law_name(part) != "Categorical" or part in variable.args for part in cells.args
+                ):
+                    raise Undecided("a condition mixes points and numbers")
                 fixed = (
                     vector(map(self._cell, value.args)) if value.op == "vec" else self._cell(value)
                 )
                 return Term("rel", "=", cells, fixed)
+        self._number(evaluate.evaluate(Term("indicator", condition), self.scope))
         return self._number(condition)
 
     def _number(self, term: Term) -> Term:

@@ -69,7 +69,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term | None:
         heavy = comb(len(parts) + (degree(term, holding(draw)) or 0), len(parts)) > 2000
         if heavy or len(parts) > MANY_PARTS:
             return _of_linear_forms(powers, draw, total, scope)
-    use("moments")
+    use(dirichlet.moment_rule(draw))
     return _by_rising_powers(term, shape, total, holding(draw))
 
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from dpexact.derive import cases, dirichlet, evaluate, expectation, primitives
 from dpexact.derive.expansion import expansion
-from dpexact.derive.outcomes import assign, holding
+from dpexact.derive.outcomes import apart, assign, holding, random_nodes
 from dpexact.derive.rules import use
 from dpexact.derive.segments import Span
 from dpexact.kernel import vectors
-from dpexact.kernel.facts import NONNEG, NONPOS, is_integer, law_name
+from dpexact.kernel.facts import NONNEG, NONPOS, POS, is_integer, law_name
 from dpexact.kernel.normal import factor_list, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
@@ -34,7 +34,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     """Expand one whole power of a sum that is in the way."""
     parts = factors(term)
     sums = [f for f in parts if _is_whole_power_of_sum(f, draw, scope)]
-    if len(parts) == 1 and (uniform := _of_distribution_function(term, draw)) is not None:
+    if (uniform := _of_distribution_function(term, draw, scope)) is not None:
         return uniform
     if not sums:
         if (plain := _by_primitive(term, draw, scope)) is not None:
@@ -67,15 +67,34 @@ def _by_primitive(term: Term, draw: Term, scope: Scope) -> Term | None:
     return primitives.beta_integral(term, x, ZERO, ONE, scope)
 
 
-def _of_distribution_function(term: Term, draw: Term) -> Term | None:
-    """A Beta variable put into its own distribution function is uniform."""
-    base, exponent = base_and_exponent(term)
-    shapes = dirichlet.shapes_of(draw).args
-    if base.op != "betainc" or natural_of(exponent) is None or len(shapes) != 2:
+def _of_distribution_function(term: Term, draw: Term, scope: Scope) -> Term | None:
+    """E[w(X) I_X(a, b)^k], for X ~ Beta(a, b): X put into its own distribution function is uniform.
+
+    A weight w = X^i (1 - X)^j tilts the law to Beta(a + i, b + j), whose distribution function
+    differs from I_X(a, b) by elementary terms.
+    """
+    weight, share = apart(term, lambda factor: base_and_exponent(factor)[0].op == "betainc")
+    base, k = base_and_exponent(share)
+    shapes, x = dirichlet.shapes_of(draw), Term("part", draw, ONE)
+    if (
+        base.op != "betainc"
+        or not natural_of(k)
+        or len(shapes.args) != 2
+        or not vectors.is_concrete(shapes)
+    ):
         return None
-    x = Term("part", draw, ONE)
-    own = base.args in ((x, *shapes), (sub(1, x), *shapes[::-1]))
-    return div(1, add(exponent, 1)) if own else None
+    orders = dict(map(base_and_exponent, factors(weight)))
+    a, b = (
+        add(shapes.args[0], orders.pop(x, ZERO)),
+        add(shapes.args[1], orders.pop(sub(1, x), ZERO)),
+    )
+    if orders or holding(draw)(add(a, b)) or not (scope.holds(a, POS) and scope.holds(b, POS)):
+        return None
+    for own in (Term("betainc", x, a, b), Term("betainc", sub(1, x), b, a)):
+        excess = normal(sub(base, own), scope)
+        if excess is ZERO or k is ONE and all(t.op != "betainc" for t in random_nodes(excess)):
+            return expectation.integrate(mul(weight, add(div(1, add(k, 1)), excess)), draw, scope)
+    return None
 
 
 def _ways(s: Term, r: Term) -> Term:
@@ -130,11 +149,9 @@ def over_products_of_sums(term: Term, draw: Term, scope: Scope) -> Term | None:
     base, n = base_and_exponent(body)
     if base.op != "add" or not is_integer(n) or not inner.holds(n, NONNEG):
         return None
-    fixed, moving = ZERO, ZERO
-    for monomial, c in expansion(base, holding(draw)).items():
-        fixed, moving = (
-            (add(fixed, c), moving) if monomial is ONE else (fixed, add(moving, mul(c, monomial)))
-        )
+    if len(base.args) != 2 or not all(inner.holds(half, NONNEG) for half in base.args):
+        return None
+    fixed, moving = base.args
     use("binomial_theorem")
     s, r = (fresh(name, "integer", low=0, family=True) for name in "sr")
     s_j, r_j = Term("member", s, j), Term("member", r, j)

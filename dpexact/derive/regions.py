@@ -140,7 +140,7 @@ def _by_factor_signs(term: Term, condition: Term, draw: Term, scope: Scope) -> T
     first = found[0][0]
     rest = div(gap, power(first, found[0][1]))
     options = [atoms.indicator(first, NIL, scope)] if signs & NIL else []
-    for side, sign in ((POS, 1), (NEG, (-1) ** found[0][1])):
+    for side, sign in ((POS, 1), (NEG, (-1) ** abs(found[0][1]))):
         options.append(
             mul(atoms.indicator(first, side, scope), atoms.indicator(mul(sign, rest), signs, scope))
         )
@@ -162,7 +162,9 @@ def _bounded(
             return total
     low, high = (bounds[0] if bounds else None for bounds in (lows, highs))
     filled = ONE if low is None or high is None else _guard(sub(high, low), scope)
-    return ZERO if filled is ZERO else mul(filled, between(smooth, low, high))
+    if filled is ZERO or filled is ONE:
+        return filled if filled is ZERO else between(smooth, low, high)
+    return mul(filled, expectation.piecewise(lambda: between(smooth, low, high)))
 
 
 def _guard(gap: Term, scope: Scope) -> Term:

@@ -7,7 +7,7 @@ from math import prod
 
 from dpexact.derive import expectation, regions, shares
 from dpexact.derive.expansion import derivative, expansion
-from dpexact.derive.outcomes import apart, holding, new_draw
+from dpexact.derive.outcomes import apart, holding, is_in_support, is_own, new_draw
 from dpexact.derive.rules import use
 from dpexact.kernel.defined import demand, demand_defined
 from dpexact.kernel.facts import NONNEG, NONZERO, POS, law_name
@@ -59,17 +59,18 @@ def _pinned(rest: Term, pin: Term, draw: Term, scope: Scope) -> Term:
     if line is None or line[0].names or line[1].names or not scope.decide(line[1], NONZERO):
         raise Undecided("there is no rule for the density of this function of a variable")
     x = div(sub(pin.args[1], line[0]), line[1])
-    weight = div(_density(draw, x, pin.args[1].op == "given", scope), Term("abs", line[1]))
+    weight = div(_density(draw, x, pin, scope), Term("abs", line[1]))
     return weight if weight is ZERO else mul(weight, shares.integrated(rest, {draw: x}, [], scope))
 
 
-def _density(draw: Term, x: Term, observed: bool, scope: Scope) -> Term:
+def _density(draw: Term, x: Term, pin: Term, scope: Scope) -> Term:
     name, first, second = draw.args[1].args
     if name == "Normal":
         exponent = mul(Fraction(-1, 2), power(div(sub(x, first), second), 2))
         return div(power(EULER_E, exponent), mul(second, power(mul(2, PI), HALF)))
     gaps = [x] if name == "Gamma" else [sub(x, first), sub(second, x)]
-    if not observed and not all(scope.decide(gap, NONNEG) for gap in gaps):
+    observed = is_own(pin.args[1], pin.args[0])
+    if not observed and not is_in_support(gaps, pin.args[2], scope):
         return ZERO
     if name == "Uniform":
         if observed and (first.names or second.names):

@@ -3,12 +3,21 @@
 from __future__ import annotations
 
 from dpexact.derive import dirichlet, evaluate, events, expectation
-from dpexact.derive.outcomes import apart, assign, draws_of, holding, new_draw, random_nodes
+from dpexact.derive.outcomes import (
+    apart,
+    assign,
+    draws_of,
+    holding,
+    is_in_support,
+    is_own,
+    new_draw,
+    random_nodes,
+)
 from dpexact.derive.rules import use
 from dpexact.kernel import vectors
 from dpexact.kernel.defined import demand_defined
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS
-from dpexact.kernel.normal import is_zero
+from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, factors, gamma, mul, power, sub, vector
 from dpexact.model.errors import Undecided
@@ -43,6 +52,17 @@ def split(draw: Term, positions: list[int], total: Term) -> tuple[dict[Term, Ter
 def integrated(term: Term, values: dict[Term, Term], draws: list[Term], scope: Scope) -> Term:
     """Put in a change of variables, and integrate over the new ones."""
     term = evaluate.settle(assign(term, values), scope)
+    if len(draws) > 1 and not expectation.is_tame(term):
+        if not expectation.has_one_sign(
+            term, scope
+        ):  # else a 0 from one hides that the next diverges
+            expectation.piecewise(
+                lambda: _in_turn(expectation.majorant(normal(term, scope), scope), draws, scope)
+            )
+    return _in_turn(term, draws, scope)
+
+
+def _in_turn(term: Term, draws: list[Term], scope: Scope) -> Term:
     for draw in draws:
         term = expectation.integrate(term, draw, scope)
     return term
@@ -85,13 +105,19 @@ def pinned(term: Term, draw: Term, scope: Scope) -> Term:
     sizes = [add(*[evaluate.entry(shapes, num(p), scope) for p in group[0]]) for group in groups]
     values = [value for _, value, _ in groups]
     spare, left = sub(events.folded("sum", shapes, scope), add(*sizes)), sub(1, add(*values))
+    own = all(is_own(pin.args[1], pin.args[0]) for pin in factors(pins))
     if not is_zero(spare, scope):
         sizes, values = [*sizes, spare], [*values, left]
-    elif not all(value.op == "given" for value in values) and not scope.decide(left, NIL):
+    elif not own and not scope.decide(left, NIL):
         return ZERO
-    density = _density(sizes, values, scope)
-    if density is ZERO:
-        return ZERO
+    if len(sizes) < 2 or not all(scope.decide(shape, POS) for shape in sizes):
+        raise Undecided("a constant has no density")
+    if not own:
+        if not is_in_support(values, any(pin.args[2] for pin in factors(pins)), scope):
+            return ZERO
+        for shape, value in zip(sizes, values, strict=True):
+            demand_defined(Term("pow", value, sub(shape, 1)), scope)
+    density = _density(sizes, values)
     changes, draws = {}, []
     blocks = [(positions, value) for positions, value, _ in groups]
     if holding(draw)(rest):
@@ -104,7 +130,7 @@ def pinned(term: Term, draw: Term, scope: Scope) -> Term:
 
 def _pinned_group(pin: Term, draw: Term, scope: Scope) -> tuple[list[int], Term, Term]:
     """The positions of a pinned group, its value, and the Jacobian."""
-    target, value = pin.args
+    target, value, _ = pin.args
     if not dirichlet.is_group(target, draw, scope) and len(factors(target)) != 2:
         raise Undecided("there is no rule for the density of this function of a Dirichlet vector")
     form = dirichlet.linear_form(target, draw, scope)
@@ -119,18 +145,9 @@ def _pinned_group(pin: Term, draw: Term, scope: Scope) -> tuple[list[int], Term,
     return positions, div(value, scale), power(evaluate.settle(Term("abs", scale), scope), -1)
 
 
-def _density(shapes: list[Term], point: list[Term], scope: Scope) -> Term:
-    if len(shapes) < 2 or not all(scope.decide(shape, POS) for shape in shapes):
-        raise Undecided("a constant has no density")
-    use("definition", "splitting")
-    observed = any(t.op == "given" for t in point)  # then the point is inside, almost surely
-    powers = [Term("pow", x, sub(a, 1)) for a, x in zip(shapes, point, strict=True)]
-    if not observed:
-        if not all(scope.decide(x, NONNEG) for x in point):
-            return ZERO
-        for node in powers:
-            demand_defined(node, scope)
-    kernel = mul(*[power(*node.args) for node in powers])
+def _density(shapes: list[Term], point: list[Term]) -> Term:
+    use("definition", *["splitting"] * (len(shapes) > 2))
+    kernel = mul(*[power(x, sub(a, 1)) for a, x in zip(shapes, point, strict=True)])
     return div(mul(gamma(add(*shapes)), kernel), mul(*map(gamma, shapes)))
 
 

@@ -82,6 +82,8 @@ def _power(base: Term, exponent: Term, scope: Scope) -> Term:
     # An even power is a power of an absolute value; what remains is not negative as a whole.
     even = [(_abs(f, scope), n) for f, n in others if n.args[0] % 2 == 0]
     odd = mul(*[power(f, n) for f, n in others if n.args[0] % 2])
+    if not scope.holds(odd, NONNEG) and not all(scope.holds(f, NONZERO) for f, _ in even):
+        return mul(*parts, power(mul(*[power(f, n) for f, n in others]), exponent))
     return mul(*parts, *[power(f, mul(n, exponent)) for f, n in even], power(odd, exponent))
 
 
@@ -103,6 +105,8 @@ def _plain_power(base: Term, exponent: Term, scope: Scope) -> Term:
         return form.alternating(exponent)
     if base is ZERO:
         return indicator(exponent, NIL, scope)
+    if base.op == "indicator" and exponent.op != "num":
+        return add(base, mul(add(1, neg(base)), indicator(exponent, NIL, scope)))
     return power(base, exponent)
 
 

@@ -171,8 +171,8 @@ def _pair_facts(first: Term, second: Term, scope: Scope) -> Iterator[Fact]:
                 if op == "sum":
                     yield sub(long, short), scope.signs(rest)
                 elif scope.holds(short, NONNEG):
-                    for term, signs in _run_facts(rest, scope):
-                        yield sub(long, short), signs | NIL if term else signs
+                    signs = dict(_run_facts(rest, scope)).get(sub(rest, 1), ANY)
+                    yield sub(long, short), signs | NIL
 
 
 def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
@@ -195,17 +195,17 @@ def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
 
 def _simplex_facts(atoms: list[Term], scope: Scope) -> Iterator[Fact]:
     """Different parts of one vector add up to no more than its total."""
-    vectors: dict[Term, dict[Term, Term]] = {}  # draw -> position -> atom
+    vectors: dict[tuple[Term, str], dict[Term, Term]] = {}  # observed values keep to themselves
     for atom in atoms:
         part = atom.args[0] if atom.op == "given" else atom
         if part.op == "part":
-            parts = vectors.setdefault(part.args[0], {})
+            parts = vectors.setdefault((part.args[0], atom.op), {})
             if all(not scope.signs(sub(part.args[1], other)) & NIL for other in parts):
                 parts[part.args[1]] = atom
-    for draw, parts in vectors.items():
-        if len(parts) > 1:
-            law = draw.args[1]
-            whole = ONE if law_name(draw) == "Dirichlet" else law.args[1]
+    for (draw, op), parts in vectors.items():
+        law = draw.args[1]
+        whole = ONE if law_name(draw) == "Dirichlet" else law.args[1]
+        if len(parts) > 1 and not (op == "given" and whole.names):
             yield (
                 sub(whole, add(*parts.values())),
                 _signs_of_rest(law, set(map(int_of, parts)), scope),

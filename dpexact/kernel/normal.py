@@ -12,7 +12,17 @@ from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, is_integer
 from dpexact.kernel.ring import Ring, coefficients
-from dpexact.model.algebra import add, build, int_of, mul, neg, power, put, summands
+from dpexact.model.algebra import (
+    add,
+    build,
+    int_of,
+    mul,
+    neg,
+    power,
+    put,
+    split_coefficient,
+    summands,
+)
 from dpexact.model.terms import INFINITY, MINUS_ONE, ZERO, Rational, Term, walk
 
 if TYPE_CHECKING:
@@ -35,6 +45,10 @@ def rewritten(term: Term, scope: Scope) -> Term:
 def _rewrite(term: Term, scope: Scope) -> Term:
     if term.op in ("add", "mul") or term.op == "pow" and int_of(term.args[1]) is not None:
         spend(len(term.args))
+        if term.op == "mul" and any(
+            t.op == "indicator" and rewritten(t, scope) is ZERO for t in term.args
+        ):
+            return ZERO
         args = tuple([rewritten(arg, scope) for arg in term.args])
         return term if args == term.args else build(term.op, *args)
     if not term.free.isdisjoint(scope.known_symbols):
@@ -63,9 +77,10 @@ def _is_separable(node: Term, scope: Scope) -> bool:
     if scope.holds(base, POS):
         return True
     parts = summands(exponent)
+    rising = all(split_coefficient(x)[0] > 0 and scope.holds(x, NONNEG) for x in parts)
     if all(map(is_integer, parts)):
-        return scope.holds(base, NONZERO) or all(scope.holds(x, NONNEG) for x in parts)
-    return scope.holds(base, NONNEG) and all(scope.holds(x, NONNEG) for x in parts)
+        return rising or scope.holds(base, NONZERO)
+    return rising and scope.holds(base, NONNEG)
 
 
 def factor_list(term: Term, scope: Scope) -> FactorList:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from dpexact.kernel.facts import NONNEG, POS, Split
+from dpexact.kernel.facts import NEG, NONNEG, POS, Split
 from dpexact.kernel.vectors import entry, is_concrete, length
 from dpexact.model.algebra import add, int_of, sub
 from dpexact.model.errors import Undecided, Undefined
@@ -33,7 +33,7 @@ def support(atom: Term, scope: Scope) -> Support:
         low, high = (None if end is None else End(num(end), is_open) for end, is_open in ends)
         return low, high
     if op == "given":
-        return _held(support(args[0], scope)) if args[0].op != "add" else (End(ZERO), None)
+        return _held(support(args[0], scope)) if args[0].op != "add" else _of_sum(args[0], scope)
     if op == "part":
         return _of_part(args[0].args[1], args[1], scope)
     if op == "draw":
@@ -47,6 +47,13 @@ def support(atom: Term, scope: Scope) -> Support:
     if op == "gammainc":
         return End(ZERO, scope.holds(args[1], POS)), End(ONE, True)
     return UNIT if op == "indicator" else LINE
+
+
+def _of_sum(term: Term, scope: Scope) -> Support:
+    low, high = (scope.without_outcomes().signs(gap) for gap in (term, sub(1, term)))
+    return None if low & NEG else End(ZERO, low == POS), None if high & NEG else End(
+        ONE, high == POS
+    )
 
 
 def _held(ends: Support) -> Support:

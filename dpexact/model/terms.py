@@ -31,7 +31,8 @@ Statements  chain(rel, ...)  follows(x, law or measure, *conditions)  same_law(x
             independent(x, y, ...);  `show` also takes law_of(x, *conditions)
 Spelling    named(value, text, *indices) means `value`, and prints as the name that was typed
             within(value, index, low, high) means `value`, if low <= index <= high
-Internal    given(x): x held at its observed value   pin(x, value): the likelihood of x = value
+Internal    given(x): x held at its observed value
+            pin(x, value, is a condition): the density of x at a value
             seen(F, value): the likelihood that a draw from F has this value
             normaliser(shapes): the simplex integral of prod x^(shape - 1), left unevaluated
 """

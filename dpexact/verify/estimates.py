@@ -18,6 +18,8 @@ from dpexact.model.algebra import add, div, int_of, mul, neg, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, walk
 
+SHARE = "(share)"  # the name of a symbol that stands for a random number in [0, 1]
+
 
 def with_estimates(gap: Term, scope: Scope, from_below: bool = True) -> tuple[Term, Scope]:
     """A term and a scope that cover all the values of the first."""
@@ -73,7 +75,7 @@ def _as_share(run: Term, scope: Scope) -> Term | None:
         return None
     use("monotonicity")
     note("a sum with factors in [0, 1] is at most", total)
-    return mul(fresh("t", low=0, high=1), total)
+    return mul(fresh(SHARE, low=0, high=1), total)
 
 
 def _bounds_on_mean(mean: Term, scope: Scope, from_below: bool) -> Iterator[Term]:

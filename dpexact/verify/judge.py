@@ -14,7 +14,7 @@ from dpexact.language.documents import read_document
 from dpexact.model.errors import InputError, Undecided, Undefined
 from dpexact.model.results import Verdict
 from dpexact.model.statements import Step
-from dpexact.model.terms import Term
+from dpexact.model.terms import Term, walk
 from dpexact.verify.answers import pieces_of
 from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
@@ -25,6 +25,7 @@ from dpexact.verify.refuter import Search
 from dpexact.verify.tidy import balanced, tidy
 
 MAX_HELD = 5
+GLANCE_WORK = 200_000
 POINT_WORK = 1_000_000
 SEARCH_WORK = 3_000_000
 
@@ -34,15 +35,20 @@ def judge(statement: Term, assumptions: Sequence[Term] = ()) -> Verdict:
     return _verdict(statement, assumptions)
 
 
-def judge_step(step: Step, lemmas: Sequence[Step] = ()) -> Verdict:
+def judge_step(
+    step: Step, lemmas: Sequence[Step] = (), off: frozenset[str] = frozenset()
+) -> Verdict:
     """`lemmas` are the proved claims that the step uses. Its declarations are already checked."""
     if step.term is None:
         return Verdict("cited" if step.kind == "cite" else "argued")
     if step.kind == "show":
         return _shown(step, step.term)
     known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term is not None]
-    if step.proves is None:
-        return _verdict(step.term, step.assumptions, known, step.induction)
+    if step.proves is None or off:
+        off |= with_dependents(step.proves) if step.proves else set()
+        return _verdict(
+            step.term, step.assumptions, known, step.induction, off, step.kind == "refute"
+        )
     verdict = _verdict(
         step.term, step.assumptions, known, step.induction, with_dependents(step.proves)
     )
@@ -81,7 +87,9 @@ def _states_rule(statement: Term, assumptions: Sequence[Term], rule: str) -> boo
 def _shown(step: Step, term: Term) -> Verdict:
     with deriving(off=()) as derivation:
         try:
-            return _recorded(Verdict("shown", pieces=pieces_of(term, step.assumptions)), derivation)
+            return _recorded(
+                Verdict("shown", pieces=pieces_of(term, step.assumptions)), derivation, term
+            )
         except Undecided as error:
             return Verdict("undecided", str(error))
         except InputError as error:
@@ -94,6 +102,7 @@ def _verdict(
     lemmas: Sequence[Lemma] = (),
     induction: Term | None = None,
     off: frozenset[str] = frozenset(),
+    doubted: bool = False,
 ) -> Verdict:
     links = statement.args if statement.op == "chain" else (statement,)
     verdicts = []
@@ -104,12 +113,27 @@ def _verdict(
                 *[lemma.statement for lemma in lemmas],
                 *([induction] if induction else []),
             ]
-            verdict = _of_link(link, relevant(Term("and", *used), assumptions), lemmas, induction)
+            linked = relevant(Term("and", *used), assumptions)
+            verdict = (
+                doubted and _at_a_glance(link, linked) or _of_link(link, linked, lemmas, induction)
+            )
             verdicts.append(replace(verdict, link=link if len(links) > 1 else None))
             if verdict.status == "refuted":
-                return _recorded(verdicts[-1], derivation)
+                return _recorded(verdicts[-1], derivation, statement)
         bad = next((verdict for verdict in verdicts if verdict.status != "proved"), None)
-        return _recorded(bad or Verdict("proved"), derivation)
+        return _recorded(bad or Verdict("proved"), derivation, statement)
+
+
+def _at_a_glance(link: Term, assumptions: Sequence[Term]) -> Verdict | None:
+    """A statement that is marked as a mistake is first tried at the simplest points."""
+    search = Search(link, relevant(link, assumptions), Failure(""), GLANCE_WORK)
+    with suppress(Undecided), budget(GLANCE_WORK):
+        witness = search.witness(most=3)
+        if witness is not None and not witness.undefined:
+            return Verdict(
+                "refuted", witness=witness, closed_forms=_closed_forms(link, assumptions)
+            )
+    return None
 
 
 def _of_link(
@@ -168,6 +192,14 @@ def _closed_forms(link: Term, assumptions: Sequence[Term]) -> tuple[Term | None,
     return (of(link.args[1]), of(link.args[2])) if link.op == "rel" else (None, None)
 
 
-def _recorded(verdict: Verdict, derivation: Derivation) -> Verdict:
+def _recorded(verdict: Verdict, derivation: Derivation, statement: Term) -> Verdict:
     rules = tuple(rule for rule in RULES if rule in derivation.used)
-    return replace(verdict, rules=rules, derivation=tuple(derivation.lines))
+    written = set(walk(statement))
+    lines = [line for line in derivation.lines if _is_about(line.term, written)]
+    return replace(verdict, rules=rules, derivation=tuple(lines))
+
+
+def _is_about(formula: Term | None, written: set[Term]) -> bool:
+    """Leave out the values of expectations that the engine, and not the user, asked for."""
+    is_value = formula is not None and formula.op == "rel" and formula.args[1].op == "E"
+    return not (formula and is_value) or formula.args[1] in written

@@ -6,6 +6,7 @@ from itertools import islice
 
 from dpexact.derive import probes
 from dpexact.derive.evaluate import evaluate
+from dpexact.derive.observations import is_event
 from dpexact.derive.outcomes import apart, assign, draws_of
 from dpexact.derive.rules import note, use
 from dpexact.kernel.budget import OverBudget
@@ -15,7 +16,7 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import div, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import Name, Term, walk
+from dpexact.model.terms import ZERO, Name, Term, walk
 from dpexact.verify.domains import is_true
 from dpexact.verify.matching import Binding, Pattern, plain
 
@@ -58,8 +59,8 @@ def with_facts(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Scope | Non
             [i.args for i in lemma.instances(goal, scope)] if lemma.statement.op == "chain" else []
         )
         for sign, left, right in (link.args for chain in links for link in chain):
-            for gap in _gaps(left, right, goal, scope):
-                narrower = scope.assume(gap, SIGNS_OF[sign]) if sign != "!=" or gap.names else scope
+            for gap in _gaps(left, right, goal if sign != "!=" else ZERO, scope):
+                narrower = scope.assume(gap, SIGNS_OF[sign])
                 if narrower is None:
                     return None
                 scope = narrower
@@ -73,6 +74,8 @@ def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
     if sort_of(left) not in ("number", "point"):
         return
     means = {t.args[1:] for t in walk(goal) if t.op == "E" and t.free <= goal.free}
+    # What holds almost surely may fail on an observed event of probability 0.
+    means = {conditions for conditions in means if not any(map(is_event, conditions))}
     for conditions in [None, *(means if left.names or right.names else ())]:
         try:
             gap = sub(mean(left, conditions), mean(right, conditions))
@@ -198,7 +201,12 @@ def _replaced(
 ) -> Term | None:
     """The term f with whole = f(part), written as f(pivot), if f holds none of the targets."""
     line = linear_in(part, pivot, scope)
-    if line is None or not scope.holds(line[1], NONZERO) or is_zero(sub(part, pivot), scope):
+    if (
+        len(targets) < 2
+        or line is None
+        or not scope.holds(line[1], NONZERO)
+        or is_zero(sub(part, pivot), scope)
+    ):
         return None
     result = normal(assign(whole, {pivot: div(sub(pivot, line[0]), line[1])}), scope)
     if not is_zero(sub(assign(result, {pivot: part}), whole), scope):

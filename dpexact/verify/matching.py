@@ -42,7 +42,7 @@ def plain(term: Term) -> Term:
 class Pattern:
     def __init__(self, statement: Term, assumptions: Sequence[Term] = ()) -> None:
         self.statement, self.assumptions = statement, assumptions
-        draws = [t for t in walk(plain(statement)) if t.op == "draw"]
+        draws = self.draws = [t for t in walk(plain(statement)) if t.op == "draw"]
         names = [draw.args[0] for draw in draws]
         # A variable that stands once may become any other; a family used more widely stays one.
         self.whole = {
@@ -96,7 +96,10 @@ class Pattern:
                 and binding.get(name, target.args[0]) is target.args[0]
             ):
                 yield from self._all(
-                    pattern.args[1:], target.args[1:], binding | {name: target.args[0]}, bound
+                    pattern.args[1:],
+                    target.args[1:],
+                    binding | {name: target.args[0]} | self._seen(pattern, bound),
+                    bound,
                 )
         elif name in binding:
             yield from [binding] if binding[name] is target else []
@@ -106,10 +109,24 @@ class Pattern:
                     pattern.args[1], target.args[1], binding | {name: target}, bound
                 )
 
+    @staticmethod
+    def _seen(draw: Term, bound: Binding) -> Binding:
+        """Laws are compared at one index, which speaks for the whole family only if it is bound."""
+        running = len(draw.args) == 3 and draw.args[2] in bound
+        return {("seen", draw.args[0] if running else draw): True}
+
     def instance(self, binding: Binding, scope: Scope) -> Term | None:
         """The statement under a binding, if that keeps its domain and the joint law of its variables."""
         symbols = {key: value for key, value in binding.items() if type(key) is Term}
         targets = [value for key, value in binding.items() if type(key) is Name]
+        for draw in self.draws:
+            name = draw.args[0]
+            if (
+                name in self.whole
+                and name in binding
+                and not {("seen", name), ("seen", draw)} & binding.keys()
+            ):
+                return None
         if not all(_are_independent(*pair, scope) for pair in combinations(targets, 2)):
             return None
         if not all(_is_within(symbol, value, scope) for symbol, value in symbols.items()):

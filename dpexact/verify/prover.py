@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from math import ceil, floor
 
 from dpexact.derive import cases, laws, probes
 from dpexact.derive.evaluate import Evaluator, evaluate
@@ -128,11 +129,12 @@ def _about_laws(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | 
             evaluate(operand if sort_of(operand) != "event" else Term("E", ONE, operand), scope)
         if goal.op == "same_law":
             goal = _as_follows(goal)
-        current: Term | None = goal
-        while current is not None:
-            if settles(lemmas, current, scope):
-                return None
-            goal, current = current, folded(lemmas, current, scope)
+        while not settles(lemmas, goal, scope):
+            if (simpler := folded(lemmas, goal, scope)) is None:
+                break
+            goal = simpler
+        else:
+            return None
     if laws.holds(goal, scope):
         return None
     return Failure("the moments of the two sides could not be shown equal")
@@ -146,6 +148,14 @@ def _as_follows(goal: Term) -> Term:
         if variable.op == "draw" and not variable.args[1].names:
             return Term("follows", other, variable.args[1])
     return goal
+
+
+def least_value(k: Term, default: int) -> int:
+    """The least whole number that a symbol's own declaration allows."""
+    symbol = k.args[0]
+    if symbol.low is None:
+        return default
+    return floor(symbol.low) + 1 if symbol.low_open else ceil(symbol.low)
 
 
 def by_unasked_induction(goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma]) -> bool:
@@ -168,6 +178,7 @@ def _by_induction(
     )
     if start is None:
         return Failure(f"induction needs a least value of {k.args[0].name}")
+    start = max(start, least_value(k, start))
     use("induction")
     statement = Term("chain", goal) if goal.op == "rel" else goal
     kept = {t.args[0]: t.args[0] for t in walk(goal) if t.op == "draw"}
@@ -179,6 +190,11 @@ def _by_induction(
         note(f"the {stage} of the induction", Term("rel", "=", k, value) if not known else None)
         events = [substitute(event, {k: value}) for event in assumptions]
         events += [Term("rel", ">=", k, num(start))] if known else []
-        if failure := _throughout(substitute(goal, {k: value}), domain(events), [*lemmas, *known]):
+        if k.args[0].high is not None:
+            events.append(
+                Term("rel", "<" if k.args[0].high_open else "<=", value, num(k.args[0].high))
+            )
+        case = renamed(substitute(goal, {k: value}), kept)
+        if failure := _throughout(case, domain(events), [*lemmas, *known]):
             return Failure(f"in the {stage} of the induction, {failure.reason}")
     return None

@@ -42,9 +42,9 @@ class Search:
         self.work = work  # for each point
         self.held_on: list[Point] = []
 
-    def witness(self) -> Witness | None:
+    def witness(self, most: int | None = None) -> Witness | None:
         try:
-            for tried, point in enumerate(self._points()):
+            for tried, point in enumerate(islice(self._points(), most)):
                 if tried >= FRUITLESS and not self.held_on:
                     break
                 found = witness_at(self.goal, point, self.work)
@@ -110,6 +110,8 @@ def _compare(goal: Term, scope: Scope) -> Witness | None:
     signs = SIGNS_OF[goal.args[0]] if goal.op == "rel" else NIL
     complete = goal.op == "rel" and "measure" not in map(sort_of, goal.args[1:])
     if goal.op == "rel" and "vector" in map(sort_of, goal.args[1:]) and signs == NONZERO:
+        return None
+    if goal.op == "rel" and not complete and not signs & NIL:
         return None
     for about, left, right in _sides(goal, scope) if goal.op == "rel" else _moments(goal, scope):
         found = _separated(left, right, signs, scope)

@@ -17,7 +17,7 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, power, split_coefficient, sub, summands
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Term, num
-from dpexact.verify.estimates import with_estimates
+from dpexact.verify.estimates import SHARE, with_estimates
 
 GUESS_WORK = 500_000  # for each tactic that is only a guess
 
@@ -149,6 +149,8 @@ def _by_logarithms(gap: Term, scope: Scope) -> Term:
 def _is_null(path: tuple[Fact, ...], scope: Scope) -> bool:
     """Whether a case asks for something of probability 0."""
     for term, signs in path:
+        if any(symbol.args[0].name == SHARE for symbol in term.free):
+            continue
         if term.names and signs == NIL and not is_integer(term):
             try:
                 if is_zero(chance(term, NIL, scope), scope):

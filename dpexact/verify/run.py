@@ -12,7 +12,7 @@ from dpexact.model.statements import Declaration, Document, Step
 from dpexact.verify.declarations import check_context
 from dpexact.verify.judge import judge_step
 
-Judge = Callable[[Step, Sequence[Step]], Verdict]
+Judge = Callable[..., Verdict]  # takes what `judge_step` does
 
 
 def check_documents(documents: Sequence[Document], judge: Judge = judge_step) -> Iterator[Result]:
@@ -77,24 +77,31 @@ class Run:
     def _judged(self, step: Step) -> Result:
         start = perf_counter()
         above = [self.results[ancestor] for ancestor in self.ancestors[step]]
-        lemmas = [p for p in self.parents[step] if self.results[p].verdict.status == "proved"]
-        verdict = self.judge(step, lemmas)
-        if verdict.status in ("proved", "argued") and (flaw := _flaw(step, above)):
+        verdict = self.judge(step, self._lemmas(step))
+        if verdict.status in ("proved", "argued") and (flaw := self._flaw(step, above)):
             verdict = Verdict("undecided", flaw)
-        rests_on = tuple(r for r in above if r.verdict.status not in ("proved", "shown"))
-        proofs = [self.proofs[rule] for rule in verdict.rules if rule in self.proofs]
-        labels = [proof.label for proof in proofs if proof.label and proof in self.results]
-        parents = tuple(dict.fromkeys([*step.using, *labels]))
+        proofs = [self.proofs.get(rule) for rule in verdict.rules]
+        behind = [self.results[proof] for proof in proofs if proof in self.results]
+        parents = tuple(
+            dict.fromkeys([*step.using, *[r.step.label for r in behind if r.step.label]])
+        )
+        every = {r.step: r for near in (*above, *behind) for r in (*near.rests_on, near)}.values()
+        rests_on = tuple(r for r in every if r.verdict.status not in ("proved", "shown"))
         return Result(step, verdict, rests_on, perf_counter() - start, parents)
 
+    def _lemmas(self, step: Step) -> list[Step]:
+        return [p for p in self.parents[step] if self.results[p].verdict.status == "proved"]
 
-def _flaw(step: Step, above: list[Result]) -> str | None:
-    for result in above:
-        if result.verdict.status == "refuted":
-            return f"it uses {result.step.label}, which is refuted"
-        if step.proves and (circular := with_dependents(step.proves) & set(result.verdict.rules)):
-            return f"it uses {result.step.label}, which needs the rule {min(circular)} itself"
-    return None
+    def _flaw(self, step: Step, above: list[Result]) -> str | None:
+        """Why a step cannot stand on its ancestors."""
+        off = with_dependents(step.proves) if step.proves else frozenset()
+        for result in above:
+            ancestor, circular = result.step, off.intersection(result.verdict.rules)
+            if result.verdict.status == "refuted":
+                return f"it uses {ancestor.label}, which is refuted"
+            if circular and self.judge(ancestor, self._lemmas(ancestor), off).status != "proved":
+                return f"it uses {ancestor.label}, which needs the rule {min(circular)} itself"
+        return None
 
 
 def _labelled(steps: list[Step]) -> dict[str, Step]:

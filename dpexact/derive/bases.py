@@ -1,0 +1,78 @@
+"""Where a draw from a measure, fixed or random, can be observed."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from dpexact.derive import measures
+from dpexact.kernel.defined import Unmet
+from dpexact.kernel.facts import (
+    NONNEG,
+    POS,
+    is_integer,
+    law_name,
+)
+from dpexact.kernel.scope import Scope
+from dpexact.kernel.supports import measure_support
+from dpexact.model.algebra import put, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import (
+    ONE,
+    ZERO,
+    Term,
+    walk,
+)
+
+if TYPE_CHECKING:
+    pass
+
+IMPOSSIBLE = "it is conditioned on something that cannot happen"
+
+
+def bottom(measure: Term) -> Term:
+    """The fixed measure whose support a random one shares."""
+    return (
+        bottom(measure.args[1].args[1])
+        if law_name(measure) == "DP" and measure.op == "draw"
+        else measure
+    )
+
+
+def _leaves(measure: Term) -> list[Term]:
+    nodes = walk(measure, lambda t: t.op in ("add", "mul"))
+    found = [t for t in nodes if t.op not in ("add", "mul") and sort_of(t) == "measure"]
+    return [leaf for t in found for leaf in (_leaves(bottom(t)) if t.op == "draw" else [t])]
+
+
+def is_finite(measure: Term) -> bool:
+    """Whether a measure lives on countably many fixed points."""
+    discrete = ("Bernoulli", "Binomial", "Categorical")
+    return all(
+        (not leaf.names or is_integer(leaf.args[0]))
+        if leaf.op == "delta"
+        else leaf.op == "law" and leaf.args[0] in discrete
+        for leaf in _leaves(measure)
+    )
+
+
+def is_at_an_end(value: Term, measure: Term, scope: Scope) -> bool:
+    """Check that a value is in the support of a measure, and tell whether it is at an end."""
+    leaves = _leaves(measure)
+    if any(leaf.op == "sym" for leaf in leaves):
+        raise Undecided("an abstract measure may not have the observed value in its support")
+    smooth = [leaf for leaf in leaves if measures.is_nonatomic(leaf, scope)]
+    for leaf in smooth:
+        low, high = measure_support(leaf, scope)
+        gaps = [sub(value, low.value)] if low else []
+        gaps += [sub(high.value, value)] if high else []
+        if _has_weight(leaf, measure, scope) and all(scope.decide(gap, NONNEG) for gap in gaps):
+            return not all(scope.holds(gap, POS) for gap in gaps)
+    if smooth != leaves or measure.names:
+        raise Undecided("the observed value may not be in the support of the base")
+    raise Unmet(IMPOSSIBLE, ZERO, POS)
+
+
+def _has_weight(leaf: Term, measure: Term, scope: Scope) -> bool:
+    others = {other: ZERO for other in _leaves(measure)}
+    return len(others) == 1 or scope.decide(put(measure, others | {leaf: ONE}), POS)

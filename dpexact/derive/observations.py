@@ -1,0 +1,280 @@
+"""Conditions, read as observed values and events, and their likelihood."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+from dpexact.derive import bases, cases, evaluate, events
+from dpexact.derive.outcomes import draws_of
+from dpexact.kernel import vectors
+from dpexact.kernel.facts import (
+    NIL,
+    NONNEG,
+    is_integer,
+    law_name,
+)
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import mul, put, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import (
+    EVENTS,
+    INFINITY,
+    ONE,
+    ZERO,
+    Name,
+    Term,
+    fresh,
+    unnamed,
+    walk,
+)
+
+if TYPE_CHECKING:
+    from dpexact.derive.evaluate import Evaluator
+
+
+def is_event(term: Term) -> bool:
+    return is_event(term.args[0]) if term.op == "named" else term.op in EVENTS
+
+
+def likelihood_of(target: Term, value: Term, scope: Scope, observed: bool = True) -> Term:
+    if is_integer(target) or not target.names:
+        return events.comparison(sub(target, value), NIL, scope)
+    return Term("pin", target, value, observed)
+
+
+class Observation(NamedTuple):
+    """target = value, at each index from low to high."""
+
+    target: Term
+    value: Term
+    index: Term
+    low: Term = ONE
+    high: Term = ONE
+
+    @property
+    def is_variable(self) -> bool:
+        """Whether the target is observed at whatever it is, and not at a fixed value."""
+        return self.value is Term("given", self.target)
+
+    def at(self, index: Term) -> tuple[Term, Term]:
+        return put(self.target, {self.index: index}), put(self.value, {self.index: index})
+
+
+@dataclass(eq=False)
+class Conditions:
+    run: Evaluator
+    typed: tuple[Term, ...]
+    observations: list[Observation] = field(default_factory=list)
+    indicators: list[Term] = field(default_factory=list)
+    variables: list[Term] = field(default_factory=list)
+    fixed: dict[Term, Term] = field(default_factory=dict)  # typed targets, and their values
+    has_events: bool = False
+    at_an_end: bool = False
+
+    def __post_init__(self) -> None:
+        self.names = frozenset[Name]()
+        self.hook = self._observed_value
+        for condition in self.typed:
+            if is_event(condition):
+                self._add_event(condition)
+            else:
+                self.variables.append(self.run(condition))
+                self.names |= self.variables[-1].names
+                self._observe(self.variables[-1], None)
+
+    def _add_event(self, event: Term) -> None:
+        self.has_events = True
+        if event.op in ("named", "and"):
+            for part in event.args[: 1 if event.op == "named" else None]:
+                self._add_event(part)
+            return
+        if (
+            event.op == "rel"
+            and event.args[0] == "="
+            and "measure" not in map(sort_of, event.args[1:])
+        ):
+            target, value = sorted(map(self.run, event.args[1:]), key=lambda side: not side.names)
+            if (
+                target.op == value.op == "vec"
+                and vectors.is_concrete(target)
+                and vectors.is_concrete(value)
+                and len(target.args) == len(value.args)
+            ):
+                for pair in zip(target.args, value.args, strict=True):
+                    self._add_event(Term("rel", "=", *pair))
+                return
+            if target.names and not value.names and not self._has_atoms(target):
+                typed = sorted(map(unnamed, event.args[1:]), key=lambda side: not side.names)
+                self.fixed[typed[0]] = typed[1]
+                self._observe(target, value)
+                return
+        self.indicators.append(events.indicator_of(event, self.run))
+
+    def _has_atoms(self, target: Term) -> bool:
+        """Whether target = value is an ordinary event, to be weighed by its probability."""
+        if target.op in ("vec", "each"):
+            return all(map(self._has_atoms, target.args[: 1 if target.op == "each" else None]))
+        if target.op == "draw" and target.args[1].op != "law":
+            return bases.is_finite(bases.bottom(target.args[1]))
+        leaves = [t for t in walk(target, _may_be_continuous) if t.op in ("draw", "against")]
+        return is_integer(target) or all(
+            law_name(t) in ("Multinomial", "Categorical") for t in leaves
+        )
+
+    def _observe(self, target: Term, value: Term | None) -> None:
+        """Record a variable's observation; with no value, it is observed at whatever it is."""
+        scope, index = self.run.scope, fresh("i", "integer")
+        if target.op == "vec":
+            if value is None and (whole := _whole_vector(target, scope)) is not None:
+                self.observations.append(Observation(whole, Term("given", whole), index))
+                return
+            sides = [target] if value is None else [target, value]
+            pairs = evaluate.part_by_part(lambda _, *xs: Term("pair", *xs), sides, scope)
+            for item in pairs.args:
+                pair, *span = item.args if item.op == "each" else (item, index)
+                self._record(pair.args[0], pair.args[1] if value else None, *span)
+        else:
+            self._record(target, value, index)
+
+    def _record(self, target: Term, value: Term | None, index: Term, *span: Term) -> None:
+        if value is None and not target.names:
+            return
+        if value is not None and target.op == "draw" and target.args[1].op != "law":
+            inner = self.run.scope.between(index, *span) if span else self.run.scope
+            self.at_an_end |= bases.is_at_an_end(value, bases.bottom(target.args[1]), inner)
+        if value is None and target.op == "part" and _is_scalar(target):
+            target = target.args[0]
+        seen = Observation(target, value or Term("given", target), index, *span)
+        same = (other for other in self.observations if other[:2] == seen[:2])
+        if not any(other[3:] == seen[3:] for other in same):
+            self.observations.append(seen)
+
+    def _observed_value(self, node: Term, scope: Scope) -> Term | None:
+        """What an observed draw is replaced by, in the integrand and in other laws."""
+        draw = node.args[0] if node.op == "part" else node
+        for seen in self.observations:
+            if (
+                draw.op == "draw"
+                and seen.target.op == "draw"
+                and seen.target.args[0] is draw.args[0]
+            ):
+                at = _index_of(draw, seen, scope)
+                if at is not None:
+                    value = seen.at(at)[1]
+                    whole = node.op == "part"
+                    return (
+                        Term("given", Term("part", value.args[0], node.args[1])) if whole else value
+                    )
+        return None
+
+    def likelihood(self, scope: Scope, linked: frozenset[Name]) -> Term:
+        parts = [evaluate.settle(indicator, scope, self.hook) for indicator in self.indicators]
+        for i, seen in enumerate(self.observations):
+            if not seen.is_variable or seen.target.names & linked:
+
+                def at(index: Term, inner: Scope, i: int = i) -> Term:
+                    return self._weight(i, index, inner)
+
+                if seen.high is INFINITY and not self._is_informative(seen, scope):
+                    continue
+                parts.append(cases.over_range("prod", at, seen.low, seen.high, scope))
+        return mul(*parts)
+
+    def _is_informative(self, seen: Observation, scope: Scope) -> bool:
+        inner = scope.between(seen.index, seen.low, seen.high)
+        if seen.target.op == "draw" and seen.is_variable:
+            if not evaluate.settle(seen.target.args[1], inner, self.hook).names:
+                return False
+        raise Undecided("it is conditioned on infinitely many dependent variables")
+
+    def _weight(self, position: int, index: Term, scope: Scope) -> Term:
+        target, value = self.observations[position].at(index)
+        is_variable = self.observations[position].is_variable
+        if target.op != "draw":
+            target = evaluate.settle(target, scope, self.hook)
+            if is_variable and not target.names:
+                return ONE
+            if is_variable and not is_integer(target) and self._has_atoms(target):
+                return events.comparison(sub(target, value), NIL, scope)
+            if not is_integer(target) and any(
+                law_name(d) in (None, "DP") for d in draws_of(target)
+            ):
+                raise Undecided("there is no rule for observing a function of draws from a measure")
+            return likelihood_of(target, value, scope)
+        for earlier in self.observations[:position]:
+            if earlier.target.op == "draw" and earlier.target.args[0] is target.args[0]:
+                if (at := _index_of(target, earlier, scope)) is not None:
+                    if earlier.at(at)[1] is value or is_variable:
+                        return ONE
+                    if earlier.is_variable:
+                        raise Undecided("a variable is observed twice")
+                    return events.comparison(sub(earlier.at(at)[1], value), NIL, scope)
+        law = evaluate.settle(target.args[1], scope, self.hook)
+        draw = Term("draw", target.args[0], law, *target.args[2:])
+        if is_variable and not law.names:
+            return ONE
+        if law_name(draw) in ("Dirichlet", "Multinomial"):
+            sides = [evaluate.settle(side, scope) for side in (draw, value)]
+            pins = evaluate.part_by_part(lambda s, x, v: likelihood_of(x, v, s), sides, scope)
+            return events.folded("prod", pins, scope)
+        if law_name(draw) == "DP":
+            raise Undecided("it is conditioned on a random measure whose own law is random")
+        return likelihood_of(draw, value, scope)
+
+    def linked(self, names: frozenset[Name]) -> frozenset[Name]:
+        """The variables that conditions tie to some others; the rest are independent of them."""
+        groups = [seen.target.names for seen in self.observations]
+        groups += [indicator.names for indicator in self.indicators]
+        names = names.union(*[s.target.names for s in self.observations if not s.is_variable])
+        names = names.union(*[indicator.names for indicator in self.indicators])
+        while (wider := names.union(*[group for group in groups if group & names])) != names:
+            names = wider
+        return names
+
+    def is_observed(self, target: Term) -> bool:
+        seen = {o.target.args[0] for o in self.observations if o.target.op == "draw"}
+        return any(draw.args[0] in seen for draw in draws_of(target))
+
+
+def _may_be_continuous(node: Term) -> bool:
+    return bool(node.names) and node.op not in ("indicator", "distinct", "draw", "against")
+
+
+def _is_scalar(part: Term) -> bool:
+    """Whether a part fixes its whole vector, as a Beta or a Binomial variable does."""
+    law = part.args[0].args[1]
+    fixed_total = law.args[0] == "Dirichlet" or not law.names
+    return fixed_total and len(law.args[-1].args) == 2 and vectors.is_concrete(law.args[-1])
+
+
+def _whole_vector(items: Term, scope: Scope) -> Term | None:
+    """The draw whose parts, in order, are the items."""
+    first = items.args[0] if items.args else ZERO
+    first = first.args[0] if first.op == "each" else first
+    if first.op != "part" or not first.args[0].free <= items.free:
+        return None
+    misplaced = vectors.mapped(
+        items, lambda x, p: ZERO if x is Term("part", first.args[0], p) else ONE
+    )
+    if any((item.args[0] if item.op == "each" else item) is ONE for item in misplaced.args):
+        return None
+    size = vectors.length(first.args[0].args[1].args[-1])
+    return first.args[0] if scope.holds(sub(size, vectors.length(items)), NIL) else None
+
+
+def _index_of(draw: Term, seen: Observation, scope: Scope) -> Term | None:
+    """The index at which an observation is of this draw, if there is one."""
+    if len(draw.args) == 2:
+        if seen.low is not seen.high:
+            raise Undecided("one variable is observed at many indices")
+        return seen.low
+    shift = sub(seen.target.args[2], seen.index)
+    if seen.index not in seen.target.args[2].free and seen.low is seen.high:
+        return seen.low if scope.decide(sub(draw.args[2], seen.target.args[2]), NIL) else None
+    if seen.index in shift.free or len(draw.args) > 3:
+        raise Undecided("the observed members are not a plain range")
+    at = sub(draw.args[2], shift)
+    gaps = [sub(at, seen.low)] + ([] if seen.high is INFINITY else [sub(seen.high, at)])
+    return at if all(scope.decide(gap, NONNEG) for gap in gaps) else None
