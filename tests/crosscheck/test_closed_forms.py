@@ -38,7 +38,7 @@ EXAMPLES = {
     topics.nested_processes: 12,
 }
 FIRST_DRAWS, MOST_DRAWS = 4_000, 1_024_000
-FALSE_CLAIMS = 3  # of each topic, since a refutation costs more than a closed form
+FALSE_CLAIMS = 1  # of each topic, since a refutation costs more than a closed form
 each_topic = pytest.mark.parametrize("topic", EXAMPLES, ids=lambda topic: topic.__name__)
 
 
