@@ -1,4 +1,4 @@
-"""A false neighbour of a true statement. Each docstring says why it is false, without the engine."""
+"""A false neighbour of a true statement. The docstrings say why, without the engine."""
 
 from fractions import Fraction
 

@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
+from proofs.neighbours import false_neighbour
+
 from dpexact.cli.proofs import bundled
 from dpexact.verify.judge import judge_step
-from proofs.neighbours import false_neighbour
 
 
 def test_no_false_neighbour_is_proved_and_nearly_all_are_refuted():
@@ -15,7 +16,9 @@ def test_no_false_neighbour_is_proved_and_nearly_all_are_refuted():
         lemmas = [labelled[label] for label in claim.using if label in labelled]
         # With `proves` kept, it would fail merely for not being the rule's statement.
         neighbour = replace(claim, term=false_neighbour(claim.term), proves=None)
-        statuses[claim.label] = judge_step(neighbour, lemmas).status
+        verdict = judge_step(neighbour, lemmas)
+        assert not (verdict.witness and verdict.witness.undefined), f"{claim.label} is ill-formed"
+        statuses[claim.label] = verdict.status
     missed = {label: status for label, status in statuses.items() if status != "refuted"}
     print(f"{len(claims) - len(missed)} of {len(claims)} refuted; the others: {missed}")
     assert len(statuses) == len(claims) > 100
