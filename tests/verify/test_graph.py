@@ -87,8 +87,16 @@ def test_a_false_statement_of_a_rule_is_refuted():
     assert verdict(MOMENTS.replace("= (prod", "= 2 (prod") + " proves moments").status == "refuted"
 
 
+def moments_using(lemma):
+    source = lemma.replace("claim", "claim lemma:") + f"\n{MOMENTS} using lemma proves moments"
+    return verdict(source)
+
+
 def test_a_lemma_that_needs_a_rule_cannot_prove_it():
-    claim = MOMENTS[MOMENTS.index("claim") :]
-    source = MOMENTS.replace("claim", "claim same:") + f"\n{claim} using same proves moments"
-    assert statuses(source) == ["proved", "undecided"]
-    assert "needs the rule moments itself" in verdict(source).reason
+    found = moments_using(RULES["urn"].statement)
+    assert found.status == "undecided"
+    assert "it uses lemma, which needs the rule" in found.reason
+
+
+def test_a_lemma_that_can_do_without_the_rule_may_prove_it():
+    assert moments_using(MOMENTS).status == "proved"

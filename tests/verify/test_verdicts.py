@@ -107,6 +107,11 @@ def test_measures_that_agree_on_one_set_may_differ():
     assert statuses("claim delta(0) != delta(1)") != ["refuted"]
 
 
+def test_an_equation_between_variables_can_happen():
+    source = "(X, Y, Z) ~ Dirichlet(1, 1, 1); claim E[X | X = 1/2 - Y] = 1/4"
+    assert statuses(source) != ["refuted"]
+
+
 def test_a_claim_over_budget_is_undecided_and_the_rest_go_on():
     first, second = results(
         "let x > 1; claim (x + 1)^(10^9) - x^(10^9) = (x + 2)^(10^9); claim x > 0"
