@@ -2,6 +2,7 @@
 
 import io
 import os
+import gc
 import sys
 from importlib import import_module
 
@@ -47,6 +48,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 
 def _run(arguments: list[str]) -> None:
+    gc.set_threshold(100_000, 20, 100)  # derivations make many small objects and few cycles
     named = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
         build_app(named or COMMANDS)(arguments, prog_name="dpexact")

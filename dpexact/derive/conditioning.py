@@ -70,7 +70,7 @@ def _by_observed_cases(compute: Callable[[Scope], Term], given: Conditions, scop
     try:
         return compute(scope)
     except Split as split:
-        if released(split.term, given.names) is split.term:
+        if split.term.names or released(split.term, given.names) is split.term:
             raise
         parts = []
         for signs in (split.signs, ANY ^ split.signs):

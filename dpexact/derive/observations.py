@@ -15,7 +15,7 @@ from dpexact.kernel.facts import (
     law_name,
 )
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import mul, put, sub
+from dpexact.model.algebra import factors, mul, put, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
@@ -180,6 +180,11 @@ class Conditions:
                 if seen.high is INFINITY and not self._is_informative(seen, scope):
                     continue
                 parts.append(cases.over_range("prod", at, seen.low, seen.high, scope))
+        pins = [t for t in factors(mul(*parts)) if t.op == "pin"]
+        if len(pins) > 1 and any(
+            law_name(d) in ("Multinomial", "Categorical") for pin in pins for d in draws_of(pin)
+        ):
+            raise Undecided("which variables are observed depends on a count")
         return mul(*parts)
 
     def _is_informative(self, seen: Observation, scope: Scope) -> bool:

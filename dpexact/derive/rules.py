@@ -1,9 +1,10 @@
 """The named rules, and the record of those that a derivation uses."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from typing import Any, TypeVar
 
 from dpexact.model.errors import Undecided
 from dpexact.model.results import Line
@@ -98,8 +99,10 @@ class Derivation:
     used: dict[str, None] = field(default_factory=dict)
     lines: list[Line] = field(default_factory=list)
     members: dict[Term, Term] = field(default_factory=dict)  # those that a witness was asked for
+    kept: dict[Hashable, Any] = field(default_factory=dict)
 
 
+T = TypeVar("T")
 MAX_LINES = 40
 _current: ContextVar[Derivation | None] = ContextVar("derivation", default=None)
 
@@ -130,6 +133,14 @@ def without(rule: str) -> Iterator[None]:
         yield
     finally:
         derivation.off = before
+
+
+def kept(key: Hashable, make: Callable[[], T]) -> T:
+    """One object for as long as the current record lasts, with the same rules on."""
+    derivation = _current.get() or Derivation()
+    if (key, derivation.off) not in derivation.kept:
+        derivation.kept[key, derivation.off] = make()
+    return derivation.kept[key, derivation.off]
 
 
 def was_used(rule: str) -> bool:

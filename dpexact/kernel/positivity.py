@@ -25,7 +25,7 @@ from dpexact.kernel.facts import (
     power_signs,
     product_signs,
 )
-from dpexact.kernel.ring import Ring, coefficients, times
+from dpexact.kernel.ring import Ring, coefficients, irreducibles, times
 from dpexact.model.terms import Term, walk
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ class Positivity:
         for fact in facts:
             yield _by_multiple(poly, fact)
         if not factored and poly.total_degree() > 1 and len(poly) < 200:
-            coefficient, found = poly.factor()
+            coefficient, found = irreducibles(poly)
             if len(found) > 1 or found[0][1] > 1:
                 yield self._by_factors(coefficient, found, facts)
         degrees = poly.degrees()

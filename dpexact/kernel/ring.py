@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
+from functools import reduce
 from math import comb, lcm
 from typing import NamedTuple
 
@@ -23,6 +24,7 @@ from dpexact.model.terms import ONE, Rational, Term, num
 
 MAX_GENERATORS = 1500
 MAX_FACTORED = 1500  # a polynomial with more terms is only divided by the denominators
+SMALL = 12  # terms, and degree
 WIDE = 200  # a longer sum of plain symbols is one atom, so that it costs linear time
 
 Factors = tuple[Rational, dict[Term, int]]
@@ -44,7 +46,14 @@ def from_flint(value: fmpq) -> Rational:
 
 
 def times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
-    spend(1 + len(left) * len(right) / 40)
+    size = len(left) * len(right)
+    if size > 40:
+        words = (
+            1
+            + (left.leading_coefficient().height_bits() + right.leading_coefficient().height_bits())
+            / 200
+        )
+        spend(size * words / 40)
     return left * right
 
 
@@ -240,19 +249,16 @@ class Ring:
         top, found = quotient.top, {key: -n for key, n in quotient.bottom.items()}
         if top.is_constant():
             return (from_flint(top.leading_coefficient()), found) if top else (0, {})
-        for key in found:
+        for key in found if len(top) > SMALL else ():
+            spend(len(top) / 2)
             while found[key] and len(top) > 1 and not (pair := divmod(top, self._polys[key]))[1]:
                 top, found[key] = pair[0], found[key] + 1
-        coefficient, irreducibles = _irreducibles(top)
-        for poly, n in irreducibles:
+        coefficient, pieces = irreducibles(top)
+        for poly, n in pieces:
             key = self.term(poly)
             self._polys[key] = poly
             found[key] = found.get(key, 0) + int(n)
         return from_flint(coefficient), {key: n for key, n in found.items() if n}
-
-    def polynomial(self, key: Term) -> fmpq_mpoly:
-        """The polynomial of one of the keys that `factors` gives."""
-        return self._polys[key]
 
     def monomials(self, poly: fmpq_mpoly) -> list[Term]:
         spend(len(poly) * (15 + 8 * min(len(self.atoms), 12) + len(self.atoms) / 3))
@@ -266,12 +272,38 @@ class Ring:
         return add(*self.monomials(poly))
 
 
-def _irreducibles(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
+def irreducibles(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
+    """FLINT's factors. Its search can take very long, so a large polynomial is spared it."""
     degree = int(poly.total_degree())
-    if len(poly) > 1 and (len(poly) > MAX_FACTORED or degree > 200):
-        return fmpq(1), [(poly, 1)]
-    spend(20 + len(poly) * min(degree, 200))
+    if len(poly) <= SMALL and (degree <= SMALL or len(poly) == 1):
+        spend(20 + len(poly) * min(degree, SMALL))
+        return poly.factor()
+    degrees, bits = poly.degrees(), max(c.height_bits() for c in poly.coeffs())
+    if 1 in degrees and len(poly) <= MAX_FACTORED:  # c + d x is irreducible once gcd(c, d) is out
+        spend(len(poly) * (5 + bits / 20))
+        common = fmpq_mpoly.gcd(*coefficients(poly, degrees.index(1)))
+        scale, found = (fmpq(1), []) if common.is_constant() else irreducibles(common)
+        content, rest = _primitive(poly / common)
+        return scale * content, [*found, (rest, 1)]
+    unknowns = sum(d > 0 for d in degrees)
+    if (
+        len(poly) > MAX_FACTORED
+        or degree > (200 if unknowns == 1 else 24)
+        or unknowns > 1
+        and bits > 100
+    ):
+        content, rest = _primitive(poly)
+        return content, [(rest, 1)]
+    spend(len(poly) * degree)
     return poly.factor()
+
+
+def _primitive(poly: fmpq_mpoly) -> tuple[fmpq, fmpq_mpoly]:
+    """A polynomial as a number times one with coprime whole coefficients, the first positive."""
+    content = reduce(fmpq.gcd, poly.coeffs(), fmpq(0)) * (
+        1 if poly.leading_coefficient() > 0 else -1
+    )
+    return content, poly / content
 
 
 def _exponent_parts(exponent: Term) -> tuple[int, list[tuple[Rational, Term]]]:

@@ -42,13 +42,15 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import lru_cache
 from itertools import count
-from threading import Lock
+from threading import RLock
 from typing import Any, Literal
-from weakref import WeakValueDictionary
+from weakref import ref
 from zlib import crc32
 
 Rational = int | Fraction
+Key = tuple[str, tuple[Any, ...]]
 BINDERS = frozenset({"sum", "prod", "each", "integral", "against", "limit"})
 EVENTS = frozenset({"rel", "in", "and", "or", "not"})
 # The position at which an operator's conditions start.
@@ -96,14 +98,13 @@ class Term:
 
     def __new__(cls, op: str, *args: Any) -> Term:
         key = (op, args)
-        term = _interned.get(key)
-        if term is None:
-            term = object.__new__(cls)
-            term.op, term.args = key
-            _describe(term)
-            with _interning:
-                term = _interned.setdefault(key, term)
-        return term
+        entry = _interned.get(key)
+        if entry is not None and (term := entry()) is not None:
+            return term
+        term = object.__new__(cls)
+        term.op, term.args = key
+        _describe(term)
+        return _intern(key, term)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Term, (self.op, *self.args)
@@ -116,38 +117,71 @@ class Term:
         return [arg for arg in self.args if type(arg) is Term]
 
 
-_interned: WeakValueDictionary[tuple[str, tuple[Any, ...]], Term] = WeakValueDictionary()
-_interning = Lock()
+class _Entry(ref[Term]):
+    """A place in the table of terms, which is given up when its term is no longer used."""
+
+    __slots__ = ("key",)
+    key: Key
+
+
+_interned: dict[Key, _Entry] = {}
+_interning = RLock()
 _NOTHING: frozenset[Any] = frozenset()
+_OWN_RANDOMNESS = frozenset({"draw", "given", "simplex", "surface", *CONDITIONS_FROM})
+
+
+def _intern(key: Key, term: Term) -> Term:
+    entry = _Entry(term, _forget)
+    entry.key = key
+    with _interning:
+        other = _interned.setdefault(key, entry)()
+        if other is None:
+            _interned[key] = entry
+    return other or term
+
+
+def _forget(entry: _Entry, table: dict[Key, _Entry] = _interned, lock: Any = _interning) -> None:
+    with lock:
+        if table.get(entry.key) is entry:
+            del table[entry.key]
 
 
 def _brief(arg: Any) -> str:
     return str(getattr(arg, "name", None) or getattr(arg, "text", None) or arg)
 
 
+@lru_cache(maxsize=4096)
+def _digest(text: str) -> int:
+    return crc32(text.encode())
+
+
 def _describe(term: Term) -> None:
     """Fill in `free`, `names` and `order` from the children."""
     op, args = term.op, term.args
-    digest, serial, frees, names = [crc32(op.encode())], 0, {}, {}
+    digest, serial, free, names = [_digest(op)], 0, _NOTHING, _NOTHING
+    if len(args) > 8:  # gathered at once, so that a long sum costs linear time
+        free = _union([arg.free for arg in args if type(arg) is Term])
+        names = _union([arg.names for arg in args if type(arg) is Term])
     for arg in args:
         if type(arg) is Term:
-            digest.append(arg.order[0])
-            serial = max(serial, arg.order[1])
-            if arg.free:
-                frees[id(arg.free)] = arg.free
-            if arg.names:
-                names[id(arg.names)] = arg.names
-        elif isinstance(arg, int | Fraction):
-            digest += (hash(abs(arg)), arg < 0)
+            code, latest = arg.order
+            if arg.free is not free and not arg.free <= free:
+                free = arg.free if free <= arg.free else free | arg.free
+            if arg.names is not names and not arg.names <= names:
+                names = arg.names if names <= arg.names else names | arg.names
+        elif op == "num":
+            code, latest = hash((arg.numerator, arg.denominator, arg < 0)), 0
         else:
-            digest.append(crc32(_brief(arg).encode()))
-            serial = max(serial, getattr(arg, "serial", 0))
+            code, latest = _digest(_brief(arg)), getattr(arg, "serial", 0)
+        digest.append(code)
+        if latest > serial:
+            serial = latest
     term.order = hash(tuple(digest)), serial
-    term.free = frozenset((term,)) if op == "sym" else _union(list(frees.values()))
+    term.free = frozenset((term,)) if op == "sym" else free
     if op in BINDERS:
         outside = args[2:3] if op == "limit" else args[2:]
-        term.free = _union([term.free - {args[1]}, *(arg.free for arg in outside)])
-    term.names = _random_names(op, args, _union(list(names.values())))
+        term.free = _union([free - {args[1]}, *(arg.free for arg in outside)])
+    term.names = _random_names(op, args, names) if op in _OWN_RANDOMNESS else names
 
 
 def _random_names(op: str, args: tuple[Any, ...], inherited: frozenset[Name]) -> frozenset[Name]:
@@ -173,7 +207,7 @@ def _union(sets: list[frozenset[Any]]) -> frozenset[Any]:
 
 
 def num(value: Rational) -> Term:
-    return Term("num", value.numerator if value.denominator == 1 else value)
+    return Term("num", value if type(value) is int or value.denominator != 1 else value.numerator)
 
 
 def sym(name: str, *args: Any, **domain: Any) -> Term:

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from dpexact.derive import cases
 from dpexact.derive.evaluate import evaluate
+from dpexact.derive.rules import kept
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NIL
 from dpexact.kernel.scope import Scope, linked_symbols
@@ -44,8 +45,9 @@ def _domain(assumptions: tuple[Term, ...]) -> list[tuple[tuple, dict[Term, Term]
 
 
 def domain(assumptions: Iterable[Term]) -> list[Scope]:
-    """New scopes, so that nothing derived for one statement serves another."""
-    return [Scope(facts, known) for facts, known in _domain(tuple(assumptions))]
+    """Scopes that last for one derivation, so that its links share work and no other's do."""
+    assumptions = tuple(assumptions)
+    return kept(assumptions, lambda: [Scope(*parts) for parts in _domain(assumptions)])
 
 
 def relevant(term: Term, assumptions: Iterable[Term]) -> tuple[Term, ...]:

@@ -9,7 +9,7 @@ from random import Random
 from flint import fmpq_poly
 
 from dpexact.derive.evaluate import evaluate
-from dpexact.kernel.budget import OverBudget, spend
+from dpexact.kernel.budget import OverBudget, budget, spend
 from dpexact.kernel.facts import Fact, Split
 from dpexact.kernel.normal import factor_list, polynomial_in
 from dpexact.kernel.precision import working_precision
@@ -23,6 +23,7 @@ from dpexact.verify.domains import is_true
 
 Point = dict[Term, Term]
 
+HINT_WORK = 30_000
 _INTEGERS = [0, 1, 2, 3, 4, 5, -1, 6, 7, -2, 8, 10, 13, 20, 50, 100]
 _REALS = [
     Fraction(text)
@@ -200,19 +201,22 @@ def _may_hold(event: Term) -> bool:
 
 def _roots(hint: Term, variable: Term, point: Point) -> list[Rational]:
     """The real roots of a hint, nearly if not exactly, with later symbols at 0."""
-    value, scope, roots = _at(hint, point), Scope(), []
+    try:
+        with budget(HINT_WORK):
+            return _roots_of(_at(hint, point), variable)
+    except (Undefined, OverBudget):
+        return []
+
+
+def _roots_of(value: Term | None, variable: Term) -> list[Rational]:
+    scope, roots = Scope(), []
     if value is None or value.op == "vec":
         return []
-    try:
-        for factor, _ in factor_list(value, scope)[1]:
-            others = dict.fromkeys(
-                [s for s in factor.free - {variable} if not s.args[0].family], num(0)
-            )
-            parts = polynomial_in(put(factor, others), variable, scope) or []
-            if 1 < len(parts) < 20 and all(part.op == "num" for part in parts):
-                roots += _real_roots([part.args[0] for part in parts])
-    except Undefined:
-        return []
+    for factor, _ in factor_list(value, scope)[1]:
+        others = [symbol for symbol in factor.free - {variable} if not symbol.args[0].family]
+        parts = polynomial_in(put(factor, dict.fromkeys(others, num(0))), variable, scope) or []
+        if 1 < len(parts) < 20 and all(part.op == "num" for part in parts):
+            roots += _real_roots([part.args[0] for part in parts])
     return roots
 
 
