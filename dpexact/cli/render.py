@@ -7,9 +7,9 @@ from typing import Annotated
 from typer import Argument, Option, echo
 
 from dpexact.cli.options import Json, Timeout
-from dpexact.model.errors import InputError, Place
+from dpexact.cli.outputs import check_destination
 
-BUNDLED_TITLE = "Why stick-breaking gives the Dirichlet process"
+BUNDLED_TITLE = "Breaking the stick: a proof for the Dirichlet process"
 
 
 def command(
@@ -34,7 +34,7 @@ def command(
     from dpexact.report.summary import failures, tally
     from dpexact.report.terminal import printable
 
-    _check_destination(out)
+    check_destination(out, ".html", ".htm")
     documents = [read_file(path) for path in dict.fromkeys(files)] if files else bundled()
     with closing(judged(documents, timeout)) as stream:
         results = list(stream)
@@ -44,11 +44,3 @@ def command(
         echo(f"warning: {printable(warning)}", err=True)
     summary = [f"wrote {out}", *failures(results), tally(results)]
     Printer(steps=False, simulate=False, as_json=as_json).finish(results, summary)
-
-
-def _check_destination(out: Path) -> None:
-    """Before any work; and a slip such as `--out notes.md` must not cost anyone their notes."""
-    if out.suffix.lower() not in (".html", ".htm"):
-        raise InputError("the page is HTML; give --out a name that ends in .html", Place(str(out)))
-    if not out.parent.is_dir():
-        raise InputError(f"there is no folder {out.parent}; make it first", Place(str(out)))

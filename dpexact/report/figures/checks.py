@@ -1,6 +1,7 @@
 """Plots of an audit, and of the estimates that `check --simulate` prints."""
 
 from collections.abc import Sequence
+from itertools import islice
 from textwrap import shorten
 
 import numpy as np
@@ -12,6 +13,7 @@ from dpexact.model.errors import InputError
 from dpexact.model.results import Result
 from dpexact.report.figures import style
 from dpexact.report.figures.style import FIRST, INK, PALE, SECOND
+from dpexact.report.simulation import _simulated
 from dpexact.report.wording import assignments, name_of, spell
 from dpexact.simulate.intervals import COMPUTED
 from dpexact.simulate.steps import Simulation
@@ -43,12 +45,18 @@ def _counts(histogram: Histogram, ax: Axes) -> Axes:
     ax.stairs(expected + spread, walls, label="expected, ± 3 sd", **band)
     ax.stairs(expected, walls, baseline=None, color=FIRST)
     ax.plot(walls[1:] - 0.5, histogram.observed, "o", color=SECOND, markersize=3, label="seen")
-    marked = np.unique(np.linspace(1, len(expected) - 1, 8).round().astype(int)[1:-1])
-    marked = marked[(marked >= 1) & (marked <= len(histogram.edges))]
-    ax.set_xticks(marked, [_edge(histogram.edges[wall - 1]) for wall in marked])
+    _mark_edges(histogram.edges, ax)
     ax.set(xlim=(0, walls[-1]), ylim=(0, 1.3 * max(*histogram.observed, *(expected + spread))))
     style.legend(ax, "upper right", columns=2)
     return ax
+
+
+def _mark_edges(edges: np.ndarray, ax: Axes) -> None:
+    """A count labels the bin that it closes, and any other edge the wall between two bins."""
+    marked = np.unique(np.linspace(0, len(edges) - 1, min(len(edges), 9)).round().astype(int))
+    counts = np.array_equal(edges, np.round(edges))
+    labels = ["≤ " * counts + _edge(edges[at]) for at in marked]
+    ax.set_xticks(marked + (0.5 if counts else 1), labels, rotation=0 if counts else 35)
 
 
 def _edge(value: float) -> str:
@@ -85,20 +93,22 @@ def audit_sheet(result: Audit) -> Figure:
     columns = min(len(shown), 2) or 1
     rows = -(-len(shown) // columns)
     figure = Figure((max(5.2 * columns, 8), 0.7 + 2.6 * rows), layout="constrained")
-    _head(figure, str(result).partition("\n")[0], len(shown), len(histograms), "parts")
+    heading = str(result).partition("\n")[0] + "\nNothing was counted in bins" * (not shown)
+    _head(figure, heading, len(shown), len(histograms), "parts")
     for number, histogram in enumerate(shown, 1):
         audit(result, histogram.part, ax=figure.add_subplot(rows, columns, number))
     return figure
 
 
-def simulation_sheet(simulated: Sequence[tuple[Result, Simulation]]) -> Figure:
+def simulation_sheet(results: Sequence[Result]) -> Figure:
     """The steps that are not as stated come first."""
-    found = [pair for pair in simulated if pair[1].estimates]
-    shown = sorted(found, key=lambda pair: pair[0].outcome == "as stated")[:MAX_PANELS]
+    ranked = sorted(results, key=lambda result: result.outcome == "as stated")
+    pairs = ((result, _simulated(result)) for result in ranked)
+    shown = [*islice(((r, found) for r, found in pairs if found and found.estimates), MAX_PANELS)]
     heights = [len(estimated.estimates) for _, estimated in shown]
     figure = Figure((8, 0.6 + 0.85 * len(shown) + 0.24 * sum(heights)), layout="constrained")
-    heading = "Simulated values, with their intervals" if found else "Nothing could be simulated"
-    _head(figure, heading, len(shown), len(found), "steps")
+    heading = "Simulated values, with their intervals" if shown else "Nothing could be simulated"
+    _head(figure, heading, len(shown), len(results), "steps")
     grid = figure.add_gridspec(len(shown) or 1, height_ratios=heights or None)
     for row, (result, estimated) in enumerate(shown):
         title = f"{_cut(name_of(result), 50)}: {result.verdict.status}"

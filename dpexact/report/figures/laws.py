@@ -12,6 +12,7 @@ from dpexact.model.errors import InputError
 from dpexact.reference import beta, dirichlet
 from dpexact.reference.nested import nested
 from dpexact.report.figures import style
+from dpexact.report.figures.arguments import positive, share, whole
 from dpexact.report.figures.style import FIRST, INK, MUTED, PALE, SECOND
 
 # Heads and tails: nine pennies give 70 heads in 90 flips, and the tenth gives nine tails.
@@ -28,7 +29,7 @@ def triangle(alpha: Sequence[Any] = (2, 3, 7), *, ax: Axes | None = None) -> Axe
         raise InputError(f"alpha has {len(alpha)} parts; a triangle shows three")
     centre = float(dirichlet.logpdf([Fraction(1, 3)] * 3, alpha))
     points, cells = _mesh()
-    powers = [float(Fraction(shape)) - 1 for shape in alpha]
+    powers = [float(positive(shape, "alpha")) - 1 for shape in alpha]
     logs = centre + np.log(3 * np.maximum(points, 1e-3)) @ powers
     ax = style.canvas(ax, "")
     title = f"Dirichlet({', '.join(map(str, alpha))})"
@@ -61,11 +62,13 @@ def self_similarity(
     M: Any = 4, p: Any = "2/5", *, count: int = 100_000, seed: int = 0, ax: Axes | None = None
 ) -> Axes:
     """Both sides of F = u δ + (1 - u) G on a set of base mass p: one exact, and one simulated."""
-    a, b = Fraction(M) * Fraction(p), Fraction(M) * (1 - Fraction(p))
+    total, count = positive(M, "M"), whole(count, "count", 10_000_000)
+    a = total * share(p, "p")
+    b = total - a
     grid = (1 - np.cos(np.linspace(0.03, np.pi - 0.03, 60))) / 2
     density = [float(beta.pdf(x, a, b)) for x in grid]
     rng = np.random.default_rng(seed)
-    u, inside = rng.beta(1, float(a + b), count), rng.random(count) < float(a / (a + b))
+    u, inside = rng.beta(1, float(total), count), rng.random(count) < float(a / total)
     masses = u * inside + (1 - u) * rng.beta(float(a), float(b), count)
     heights, edges = np.histogram(masses, 30, (0, 1), density=True)
     ax = style.canvas(ax, f"The law is unchanged: M = {M}, F₀(A) = {p}", "mass of A", "density")

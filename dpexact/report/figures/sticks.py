@@ -1,6 +1,5 @@
 """Figures of stick-breaking."""
 
-from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -10,21 +9,23 @@ from matplotlib.collections import PolyCollection
 from dpexact.model.errors import InputError
 from dpexact.reference import beta, sticks
 from dpexact.report.figures import style
+from dpexact.report.figures.arguments import positive, share, whole
 from dpexact.report.figures.style import FIRST, INK, MUTED, PALE, PAPER, RULE, SECOND
 
-MAX_STICKS = 1_000_000
+MAX_STICKS, MAX_BREAKS, MAX_DRAWS = 1_000_000, 200, 1000
 _NEGLIGIBLE = "1e-6"  # the mean mass that a drawn measure leaves out
 _UNIT_TICKS = ([0, 0.5, 1], ["0", "½", "1"])
 
 
 def stick(M: Any = 3, *, breaks: int = 6, seed: int = 121, ax: Axes | None = None) -> Axes:
     """A row for each break. One seed gives the same quantiles of Beta(1, M) at every M."""
+    breaks = whole(breaks, "breaks", MAX_BREAKS)
+    mean = float(sticks.remainder_mean(breaks, M))
     quantiles = np.random.default_rng(seed).random(breaks)
     shares = np.array([float(beta.ppf(quantile, 1, M)) for quantile in quantiles])
     cuts = np.r_[0, 1 - np.cumprod(1 - shares)]
-    mean = float(sticks.remainder_mean(breaks, M))
     ax = style.canvas(
-        ax, f"M = {M}: {_percent(1 - cuts[-1])} is left; on average, {_percent(mean)}"
+        ax, f"M = {M}: {_percent(np.prod(1 - shares))} left; on average, {_percent(mean)}"
     )
     rows = range(1, breaks + 1)
     _bars(ax, [(k, cuts[k], 1) for k in range(breaks + 1)], RULE)
@@ -42,8 +43,9 @@ def stick(M: Any = 3, *, breaks: int = 6, seed: int = 121, ax: Axes | None = Non
     return ax
 
 
-def _percent(share: float) -> str:
-    return np.format_float_positional(100 * share, 2, fractional=False, trim="-") + "%"
+def _percent(part: float) -> str:
+    digits = np.format_float_positional(100 * part, 2, fractional=False, trim="-")
+    return "under 0.01%" if part < 1e-4 else "over 99%" if part > 0.99 else f"{digits}%"
 
 
 def _bars(ax: Axes, bars: list[tuple[int, float, float]], colour: str) -> None:
@@ -59,13 +61,14 @@ def _name_piece(ax: Axes, k: int, start: float, end: float, name: str, colour: s
 
 def truncation(M: Any = 3, p: Any = "1/2", *, breaks: int = 20, ax: Axes | None = None) -> Axes:
     """The mean error on a set of base mass p, when a fresh DP takes what k breaks leave."""
+    breaks, mass = whole(breaks, "breaks", MAX_BREAKS), share(p, "p")
     ks = range(breaks + 1)
     bound = [float(sticks.set_bound(k, M)) for k in ks]
     remainder = [float(sticks.remainder_mean(k, M)) for k in ks]
-    error = [float(sticks.set_error(p, k, M)) for k in ks]
+    error = [float(sticks.set_error(mass, k, M)) for k in ks]
     ax = style.canvas(ax, f"M = {M}, on a set of base mass {p}", "breaks k", "mean absolute error")
     ax.plot(ks, bound, "--", color=SECOND, label="the bound 2(M/(M+1))ᵏ")
-    ax.plot(ks, remainder, ":", color=INK, label="the mean remainder (M/(M+1))ᵏ")
+    ax.plot(ks, remainder, ":", color=INK, label="E[Rₖ] = (M/(M+1))ᵏ")
     ax.plot(ks, error, "o-", color=FIRST, markersize=3, label="the true error")
     ax.set(yscale="log", xlim=(0, breaks), ylim=(1e-6, 3))
     ax.set_xticks(range(0, breaks + 1, max(1, breaks // 4)))
@@ -79,17 +82,16 @@ def _measure(M: Any, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     count = int(sticks.level(_NEGLIGIBLE, M))
     if count > MAX_STICKS:
         raise InputError(f"M = {M} needs over {MAX_STICKS:,} sticks; draw a smaller M")
-    left = np.r_[1, np.cumprod(rng.beta(float(Fraction(M)), 1, count))]
+    left = np.r_[1, np.cumprod(rng.beta(float(positive(M, "M")), 1, count))]
     return rng.random(count), -np.diff(left)
 
 
 def draws(M: Any = 5, *, count: int = 6, seed: int = 0, ax: Axes | None = None) -> Axes:
     """The distribution functions of draws from DP(M, Uniform(0, 1)), around that of the base."""
     rng, grid = np.random.default_rng(seed), np.linspace(0, 1, 161)
-    measures = [_measure(M, rng) for _ in range(count)]
+    curves = [_cdf(*_measure(M, rng), grid) for _ in range(whole(count, "count", MAX_DRAWS))]
     ax = style.canvas(ax, f"M = {M}")
-    for number, (atoms, weights) in enumerate(measures, 1):
-        heights = np.r_[0, np.cumsum(np.histogram(atoms, grid, weights=weights)[0])]
+    for number, heights in enumerate(curves, 1):
         colour = FIRST if number == count else PALE
         ax.plot(grid, heights, drawstyle="steps-post", color=colour, linewidth=1.2)
     ax.plot([0, 1], [0, 1], "--", color=SECOND, linewidth=1)
@@ -99,7 +101,11 @@ def draws(M: Any = 5, *, count: int = 6, seed: int = 0, ax: Axes | None = None) 
     return ax
 
 
-def new_atom(M: Any = 4, *, seed: int = 5, ax: Axes | None = None) -> Axes:
+def _cdf(atoms: np.ndarray, weights: np.ndarray, grid: np.ndarray) -> np.ndarray:
+    return np.r_[0, np.cumsum(np.histogram(atoms, grid, weights=weights)[0])]
+
+
+def new_atom(M: Any = 4, *, seed: int = 38, ax: Axes | None = None) -> Axes:
     """A draw G, and the measure made by shrinking it to make room for one more atom."""
     rng = np.random.default_rng(seed)
     atoms, weights = _measure(M, rng)

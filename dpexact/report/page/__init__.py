@@ -62,11 +62,13 @@ def _templates(results: Sequence[Result]) -> Environment:
         lstrip_blocks=True,
     )
     labelled = {result.step.label: result for result in results if result.step.label}
+    graphs = {top.step: graph.layout(top, labelled) for top in graph.theorems(results)}
     templates.globals |= {
         "results": {result.step: result for result in results},
         "labelled": labelled,
         "anchors": steps.anchors(results),
-        "graphs": {top.step: graph.layout(top, labelled) for top in graph.theorems(results)},
+        "graphs": graphs,
+        "largest_graph": max((len(layout.nodes) for layout in graphs.values()), default=0),
         "row_height": graph.ROW,
         "rules": RULES,
         "steps": steps,

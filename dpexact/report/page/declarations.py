@@ -1,10 +1,13 @@
 """Declarations as sentences of words and formulas."""
 
+from collections.abc import Callable
+from functools import partial
 from itertools import groupby
 
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import Symbol, Term, num, sym
-from dpexact.report.latex import latex, letter
+from dpexact.report.latex import latex
+from dpexact.report.page.typed import typed_latex
 
 _NOUNS = {
     "measure": ("a probability measure", "probability measures"),
@@ -12,16 +15,18 @@ _NOUNS = {
     "set": ("a measurable set", "measurable sets"),
 }
 Phrase = tuple[str, str]  # LaTeX, and the words that follow it
+Spell = Callable[[Term], str]
 
 
 def phrases(declaration: Declaration) -> list[Phrase]:
+    terms, spell = declaration.terms, partial(typed_latex, text=declaration.text)
     if declaration.kind == "let":
-        symbols = [term.args[0] for term in declaration.terms]
-        domains = [_domain(list(group)) for _, group in groupby(symbols, _all_but_name)]
-        return domains + [(latex(event), "") for event in declaration.assumptions]
+        groups = groupby([term.args[0] for term in terms], _all_but_name)
+        domains = [_domain(list(group), spell) for _, group in groups]
+        return domains + [(spell(event), "") for event in declaration.assumptions]
     if declaration.kind == "draw":
-        return [_draws(list(group)) for _, group in groupby(declaration.terms, _law)]
-    return [(latex(term), "") for term in declaration.terms]
+        return [_draws(list(group), spell) for _, group in groupby(terms, _law)]
+    return [(spell(term), "") for term in terms]
 
 
 def _law(follows: Term) -> Term:
@@ -32,10 +37,10 @@ def _all_but_name(symbol: Symbol) -> tuple[object, ...]:
     return symbol.kind, symbol.low, symbol.high, symbol.low_open, symbol.high_open
 
 
-def _draws(group: list[Term]) -> Phrase:
+def _draws(group: list[Term], spell: Spell) -> Phrase:
     """Variables of one law are independent, given the variables that the law mentions."""
     variables, law = [follows.args[0] for follows in group], _law(group[0])
-    formula = rf"{', '.join(map(latex, variables))} \sim {latex(law)}"
+    formula = rf"{', '.join(map(spell, variables))} \sim {spell(law)}"
     several = len(group) > 1 or any(map(_is_family, variables))
     independent = "(conditionally independent)" if law.names else "(independent)"
     return formula, independent if several else ""
@@ -45,31 +50,30 @@ def _is_family(variable: Term) -> bool:
     return variable.op == "draw" and len(variable.args) > 2
 
 
-def _domain(symbols: list[Symbol]) -> Phrase:
+def _domain(symbols: list[Symbol], spell: Spell) -> Phrase:
     index = "j" if all(symbol.name != "j" for symbol in symbols) else "i"
-    names = ", ".join(_name(symbol, index) for symbol in symbols)
+    names = ", ".join(spell(_named(symbol, index)) for symbol in symbols)
     first = symbols[0]
     if first.kind in _NOUNS:
         return names, "be " + _NOUNS[first.kind][len(symbols) > 1]
-    return f"{names} {_integers(first) if first.kind == 'integer' else _reals(first)}", ""
+    return f"{names} {_integers(first) if first.kind == 'integer' else _reals(first, spell)}", ""
 
 
-def _name(symbol: Symbol, index: str) -> str:
-    if symbol.family:
-        return latex(Term("member", Term("sym", symbol), sym(index, "integer")))
-    return letter(symbol.name)
+def _named(symbol: Symbol, index: str) -> Term:
+    term = Term("sym", symbol)
+    return Term("member", term, sym(index, "integer")) if symbol.family else term
 
 
-def _reals(symbol: Symbol) -> str:
+def _reals(symbol: Symbol, spell: Spell) -> str:
     low, high = (None if end is None else num(end) for end in (symbol.low, symbol.high))
     if low and high:
-        return r"\in " + latex(
+        return r"\in " + spell(
             Term("interval", low, high, not symbol.low_open, not symbol.high_open)
         )
     if low:
-        return ("> " if symbol.low_open else r"\ge ") + latex(low)
+        return ("> " if symbol.low_open else r"\ge ") + spell(low)
     if high:
-        return ("< " if symbol.high_open else r"\le ") + latex(high)
+        return ("< " if symbol.high_open else r"\le ") + spell(high)
     return r"\in \mathbb{R}"
 
 

@@ -23,8 +23,9 @@ from dpexact.report.page.mathml import (
 )
 
 FITS = 20  # glyphs that fit on any line
+WIDE = 28  # glyphs that fit across a phone
 STACKED = 44  # glyphs beyond which the links of a chain stand one under another
-_GAP, _LAW, _RELATION, _COMMA, _SIGN, _PRODUCT, _PER_BRACKET = range(7)
+_GAP, _LAW, _COMMA, _RELATION, _SIGN, _PRODUCT, _PER_BRACKET = range(7)
 
 Row = Sequence[Element]
 
@@ -48,7 +49,8 @@ def _boxes(row: Row) -> str:
     parts = _parts(row)
     if len(parts) > 1:
         return f"<span>{''.join(map(_boxes, parts))}</span>"
-    return f"<math>{''.join(map(markup, row))}</math>"
+    math = f"<math>{''.join(map(markup, row))}</math>"
+    return f'<span class="wide">{math}</span>' if _width(row) > WIDE else math
 
 
 def _parts(row: Row) -> list[Row]:
@@ -60,6 +62,8 @@ def _parts(row: Row) -> list[Row]:
         opened = [piece for node in row for piece in _opened(node)]
         return _parts(opened) if len(opened) > len(row) else [row]
     weakest = min(joints.values())
+    if weakest >= _PER_BRACKET and _width(row) <= WIDE:
+        return [row]
     cuts = [at for at, strength in joints.items() if strength == weakest]
     for at in cuts:
         if nucleus(row[at]).text in SIGNS | RELATIONS:

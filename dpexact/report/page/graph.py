@@ -7,24 +7,41 @@ from dpexact.model.results import Result
 from dpexact.report.summary import HEADLINE
 
 ROW = 28  # pixels
-_LANE, _MARGIN, _MOST_WIDTH = 18, 11, 150
+_LANE, _MARGIN, _MOST_WIDTH, _BEND = 18, 12, 110, 12
+_CHECKED = frozenset({"proved", "shown"})
+_NOUNS = {"cited": "a citation", "argued": "an argument"}
+_NOUNS |= {"undecided": "an undecided step", "refuted": "a refuted step"}
 
 
 @dataclass(frozen=True)
 class Node:
+    """`below` holds the statuses of all the steps that this one stands on."""
+
     result: Result
+    below: frozenset[str]
     x: float
     y: float
+
+    @property
+    def assumed(self) -> bool:
+        return not self.below | {self.result.verdict.status} <= _CHECKED
+
+    @property
+    def basis(self) -> str:
+        return " and ".join(noun for status, noun in _NOUNS.items() if status in self.below)
 
 
 @dataclass(frozen=True)
 class Edge:
-    """A use of `source` by `target`. It is `assumed` if it passes on something unproved."""
+    source: Node
+    target: Node
 
-    source: str
-    target: str
-    path: str
-    assumed: bool
+    @property
+    def path(self) -> str:
+        """Down the source's lane, then round a bend and across to the target."""
+        source, target = self.source, self.target
+        start, bend = f"M{source.x:g} {source.y:g}", max(-_BEND, min(_BEND, target.x - source.x))
+        return f"{start}V{target.y - _BEND:g}q0 {_BEND} {bend:g} {_BEND}H{target.x:g}"
 
 
 @dataclass(frozen=True)
@@ -44,57 +61,49 @@ def theorems(results: Sequence[Result]) -> list[Result]:
 
 
 def layout(theorem: Result, labelled: Mapping[str, Result]) -> Graph:
-    steps = list(_ancestry(theorem, labelled))
-    lanes = _lanes(steps)
+    """A use that a longer path implies gets no track of its own."""
+    ancestors: dict[str, set[str]] = {}
+    uses: dict[str, list[str]] = {}
+    for label in _in_order(_label(theorem), labelled):
+        parents = labelled[label].parents
+        implied = set().union(*(ancestors[parent] for parent in parents))
+        ancestors[label] = implied.union(parents)
+        uses[label] = [parent for parent in parents if parent not in implied]
+    lanes = _lanes(uses)
     pitch = min(_LANE, _MOST_WIDTH / (max(lanes) + 1))
-    nodes = {
-        _label(step): Node(step, round(_MARGIN + pitch * lane, 1), ROW * (row + 0.5))
-        for row, (step, lane) in enumerate(zip(steps, lanes, strict=True))
-    }
-    edges = [
-        Edge(parent, label, _track(nodes[parent], node), _is_assumed(labelled[parent]))
-        for label, node in nodes.items()
-        for parent in node.result.parents
-    ]
+    nodes = {}
+    for row, (label, lane) in enumerate(zip(uses, lanes, strict=True)):
+        below = frozenset(labelled[other].verdict.status for other in ancestors[label])
+        nodes[label] = Node(
+            labelled[label], below, round(_MARGIN + pitch * lane), ROW * (row + 0.5)
+        )
+    edges = [Edge(nodes[parent], nodes[label]) for label in uses for parent in uses[label]]
     width = max(node.x for node in nodes.values()) + _MARGIN
-    return Graph(list(nodes.values()), edges, width, ROW * len(steps))
+    return Graph(list(nodes.values()), edges, width, ROW * len(nodes))
 
 
 def _label(result: Result) -> str:
     return result.step.label or ""
 
 
-def _is_assumed(result: Result) -> bool:
-    return bool(result.rests_on) or result.verdict.status not in ("proved", "shown")
-
-
-def _ancestry(theorem: Result, labelled: Mapping[str, Result]) -> Iterator[Result]:
+def _in_order(top: str, labelled: Mapping[str, Result]) -> Iterator[str]:
     """Each step just after all that it uses, depth first, which keeps tracks short."""
-    seen, stack = {_label(theorem)}, [(theorem, iter(theorem.parents))]
+    seen, stack = {top}, [(top, iter(labelled[top].parents))]
     while stack:
         label = next((label for label in stack[-1][1] if label not in seen), None)
         if label is None:
             yield stack.pop()[0]
         else:
             seen.add(label)
-            stack.append((labelled[label], iter(labelled[label].parents)))
+            stack.append((label, iter(labelled[label].parents)))
 
 
-def _lanes(steps: Sequence[Result]) -> list[int]:
+def _lanes(uses: Mapping[str, Sequence[str]]) -> list[int]:
     """A step holds the first free lane until the last step that uses it."""
-    last_use = {parent: row for row, step in enumerate(steps) for parent in step.parents}
+    last_use = {parent: row for row, parents in enumerate(uses.values()) for parent in parents}
     held_until: dict[int, int] = {}
     lanes = []
-    for row, step in enumerate(steps):
+    for row, label in enumerate(uses):
         lanes.append(next(lane for lane in range(row + 1) if held_until.get(lane, 0) <= row))
-        held_until[lanes[-1]] = last_use.get(_label(step), row)
+        held_until[lanes[-1]] = last_use.get(label, row)
     return lanes
-
-
-def _track(source: Node, target: Node) -> str:
-    """Down the source's lane, then round a bend and across to the target."""
-    start, reach = f"M{source.x:g} {source.y:g}", target.x - source.x
-    if not reach:
-        return f"{start}V{target.y:g}"
-    bend = max(-12, min(12, reach))
-    return f"{start}V{target.y - 12:g}q0 12 {bend:g} 12H{target.x:g}"

@@ -113,6 +113,8 @@ def _mend_token(node: Element, variant: str | None) -> None:
     roman = variant == "normal" or (text != typed and text.isascii())  # \mathrm{B} comes as a code
     if node.tag == "mi" and (roman or text in "∂∇" or "Α" <= text <= "Ω"):
         node.set("mathvariant", "normal")
+    elif node.tag == "mo" and text in ("|", "‖"):
+        node.attrib |= {"lspace": "0.08em", "rspace": "0.08em"}
     elif node.tag == "mo" and text in OPENERS | CLOSERS and "minsize" not in node.attrib:
         node.attrib.setdefault("stretchy", "false")
 

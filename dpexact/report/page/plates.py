@@ -26,6 +26,7 @@ class _Recipe:
     """Panels of one size in inches, with margins at the left, bottom, right and top."""
 
     panels: list[Callable[..., Axes]]
+    key: str  # how to read it, under the author's caption
     size: tuple[float, float] = (4.2, 2.8)
     margins: tuple[float, float, float, float] = (0.6, 0.48, 0.12, 0.3)
     slides: bool = False
@@ -36,6 +37,7 @@ class Plate:
     """With `stops`, the panels are the frames of a slider, which starts at frame `start`."""
 
     panels: list[Markup]
+    key: str
     stops: tuple[str, ...]
     paired: bool  # narrow enough to stand two abreast
     start: int = _START
@@ -46,12 +48,40 @@ def _each(draw: Callable[..., Axes], values: tuple[object, ...]) -> list[Callabl
 
 
 PLATES = {
-    "stick": _Recipe(_each(figures.stick, _STOPS), (4.2, 2.7), (0.42, 0.28, 0.12, 0.3), True),
-    "triangle": _Recipe(_each(figures.triangle, _SHAPES), (2.1, 2.05), (0.03, 0.03, 0.03, 0.3)),
-    "self-similarity": _Recipe([figures.new_atom, figures.self_similarity], (4.2, 2.4)),
-    "truncation": _Recipe(_each(figures.truncation, _STOPS), slides=True),
-    "draws": _Recipe(_each(figures.draws, ("1/2", 5, 50, 500)), (2.1, 1.9), (0.3, 0.28, 0.1, 0.3)),
-    "coins": _Recipe([figures.coins]),
+    "stick": _Recipe(
+        _each(figures.stick, _STOPS),
+        "Each row shows the newest piece, w, and what remains, R.",
+        size=(4.2, 2.7),
+        margins=(0.42, 0.28, 0.12, 0.3),
+        slides=True,
+    ),
+    "triangle": _Recipe(
+        _each(figures.triangle, _SHAPES),
+        "Each stronger shade doubles the density. A part is 1 at its own corner.",
+        size=(2.1, 2.05),
+        margins=(0.03, 0.03, 0.03, 0.3),
+    ),
+    "self-similarity": _Recipe(
+        [figures.new_atom, figures.self_similarity],
+        "Above, one draw. Below, the mass of a set A over many draws.",
+        size=(4.2, 2.4),
+    ),
+    "truncation": _Recipe(
+        _each(figures.truncation, _STOPS),
+        "An independent Dirichlet process takes what the k breaks leave.",
+        slides=True,
+    ),
+    "draws": _Recipe(
+        _each(figures.draws, ("1/2", 5, 50, 500)),
+        "The distribution functions of six draws. The dashed one is the base, Uniform(0, 1).",
+        size=(2.1, 1.9),
+        margins=(0.3, 0.28, 0.1, 0.3),
+    ),
+    "coins": _Recipe(
+        [figures.coins],
+        "Seven coins gave 8 heads in 10, two gave 7, and the last gave none in 9. "
+        "The base is Beta(1/2, 1/2).",
+    ),
 }
 
 
@@ -61,7 +91,8 @@ def plate(name: str, anchor: str) -> Plate:
         Markup(re.sub(r'(id="|href="#|url\(#)', rf"\1{anchor}:{number}:", picture))
         for number, picture in enumerate(_pictures(name))
     ]
-    return Plate(panels, _STOPS if PLATES[name].slides else (), PLATES[name].size[0] < 3)
+    recipe = PLATES[name]
+    return Plate(panels, recipe.key, _STOPS if recipe.slides else (), recipe.size[0] < 3)
 
 
 @cache

@@ -1,0 +1,35 @@
+"""The pages and plots that commands write."""
+
+import io
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from dpexact.model.errors import InputError, Place
+from dpexact.report.extra import require
+
+Plot = Annotated[
+    Path | None, Option(metavar="FILE", help="Draw what was compared, as a .png, .svg or .pdf.")
+]
+
+
+def check_destination(path: Path, *suffixes: str) -> None:
+    """Before any work; and a slip such as `--out notes.md` must not cost anyone their notes."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"give a name that ends in {' or '.join(suffixes)}", Place(str(path)))
+    if not path.parent.is_dir():
+        raise InputError(f"there is no folder {path.parent}; make it first", Place(str(path)))
+
+
+def check_plot(path: Path | None) -> None:
+    if path is not None:
+        require("matplotlib")
+        check_destination(path, ".png", ".svg", ".pdf")
+
+
+def save_plot(figure: Any, path: Path) -> None:
+    """The file is touched only once the whole figure is drawn."""
+    picture = io.BytesIO()
+    figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
+    path.write_bytes(picture.getvalue())
