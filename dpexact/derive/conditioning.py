@@ -185,6 +185,10 @@ def _by_bayes(term: Term, given: Conditions, scope: Scope) -> Term:
     weight = given.likelihood(scope, given.linked(term.names))
     evidence = _closed(weight, scope)
     if given.has_events and not scope.decide(evidence, NONZERO):
+        if given.is_delicate:
+            raise Undecided(
+                "it is conditioned on an equation of probability 0; write it as f(X) = c"
+            )
         raise Unmet(bases.IMPOSSIBLE, evidence, POS)
     observed = expectation.piecewise(lambda: evaluate.settle(term, scope, given.hook))
     return mul(_closed(mul(observed, weight), scope), power(evidence, -1))

@@ -166,6 +166,7 @@ def check_dominated(term: Term, scope: Scope) -> None:
 
 def _by_elimination(term: Term, scope: Scope) -> Term:
     """Integrate out a variable on which no other depends; over a region, try each in turn."""
+    use("definition")
     draws = draws_of(term)
     parents = frozenset().union(*[draw.args[1].names for draw in draws])
     ready = sorted((d for d in draws if d.args[0] not in parents), key=_priority)
@@ -186,7 +187,7 @@ def _priority(draw: Term) -> tuple[bool, int]:
 
 
 def _without(name: Name, term: Term, scope: Scope) -> Term:
-    use("tower" if term.names != {name} else "definition")
+    use(*["tower"] * any(draw.args[1].names for draw in draws_of(term)))
     draws = sorted((d for d in draws_of(term) if d.args[0] is name), key=lambda d: d.order)
     if law_name(draws[0]) == "Gamma" and (shared := shares.gathered(term, draws[0], scope)):
         return expect(shared, scope)

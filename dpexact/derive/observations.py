@@ -72,6 +72,7 @@ class Conditions:
     fixed: dict[Term, Term] = field(default_factory=dict)  # typed targets, and their values
     has_events: bool = False
     at_an_end: bool = False
+    is_delicate: bool = False  # an equation may be possible though its probability is 0
 
     def __post_init__(self) -> None:
         self.names = frozenset[Name]()
@@ -110,6 +111,10 @@ class Conditions:
                 self.fixed[typed[0]] = typed[1]
                 self._observe(target, value)
                 return
+            if value.names and not all(
+                self._has_atoms(x) or sort_of(x) == "point" for x in (target, value)
+            ):
+                self.is_delicate = True
         self.indicators.append(events.indicator_of(event, self.run))
 
     def _has_atoms(self, target: Term) -> bool:

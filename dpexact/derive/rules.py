@@ -74,7 +74,7 @@ RULES = {
         """let M > 0; let n natural; measure F0
         F ~ DP(M, F0); x[i] ~ F
         claim F | x[1..n] ~ DP(M F0 + sum(delta(x[i]), i = 1..n))""",
-        ("moments",),
+        ("moments", "splitting"),
     ),
     "urn": Rule(
         "draws from a Dirichlet process follow the Polya urn",

@@ -153,6 +153,8 @@ def _pair_facts(first: Term, second: Term, scope: Scope) -> Iterator[Fact]:
             signs = scope.signs(sub(x, y))
             if first.args[0] is ZERO and is_integer(steps := sub(x, y)) and signs in (NONNEG, POS):
                 yield from ((sub(div(steps, y), gap), NONNEG), (sub(gap, div(steps, x)), NONNEG))
+            if first.args[0] is ZERO:  # digamma(x) - log(x) increases
+                yield sub(gap, sub(Term("log", x), Term("log", y))), signs
             yield gap, flipped(signs) if first.args[0].args[0] % 2 else signs
     elif op == "pow" and first.args[1] is second.args[1]:
         x, y = first.args[0], second.args[0]

@@ -25,6 +25,7 @@ from dpexact.model.terms import ONE, Rational, Term, num
 MAX_GENERATORS = 1500
 MAX_FACTORED = 1500  # a polynomial with more terms is only divided by the denominators
 SMALL = 12  # terms, and degree
+HARD = 9  # the degree past which only repeated factors are sought
 WIDE = 200  # a longer sum of plain symbols is one atom, so that it costs linear time
 
 Factors = tuple[Rational, dict[Term, int]]
@@ -285,17 +286,15 @@ def irreducibles(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
         scale, found = (fmpq(1), []) if common.is_constant() else irreducibles(common)
         content, rest = _primitive(poly / common)
         return scale * content, [*found, (rest, 1)]
-    unknowns = sum(d > 0 for d in degrees)
-    if (
-        len(poly) > MAX_FACTORED
-        or degree > (200 if unknowns == 1 else 24)
-        or unknowns > 1
-        and bits > 100
-    ):
+    if len(poly) > MAX_FACTORED or degree > 200:
         content, rest = _primitive(poly)
         return content, [(rest, 1)]
-    spend(len(poly) * degree)
-    return poly.factor()
+    if sum(d > 0 for d in degrees) == 1:
+        spend(degree * (degree + bits))
+        return poly.factor()
+    # With several unknowns the search may try every subset of the factors of one slice.
+    spend(len(poly) * (degree + bits / 10) + (50 * 2**degree if degree <= HARD else 0))
+    return poly.factor() if degree <= HARD else poly.factor_squarefree()
 
 
 def _primitive(poly: fmpq_mpoly) -> tuple[fmpq, fmpq_mpoly]:

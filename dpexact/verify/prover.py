@@ -67,10 +67,11 @@ def _attempts(
     if induction is not None:
         yield _by_induction(goal, assumptions, lemmas, induction)
     yield _throughout(goal, domain(assumptions), lemmas)
-    if goal.op == "rel" and goal.args[0] != "=" and was_used("regions"):
-        with without("regions"):  # a bound on a mean may be easier than its closed form
-            failure = _throughout(goal, domain(assumptions), lemmas)
-        yield failure
+    for rule in ("regions", "definition") if goal.op == "rel" and goal.args[0] != "=" else ():
+        if was_used(rule):  # a bound on a mean may be easier than its closed form
+            with without(rule):
+                failure = _throughout(goal, domain(assumptions), lemmas)
+            yield failure
     cells = venn.in_cells(goal.free.union(*[event.free for event in assumptions]))
     if cells is not None:
         yield _throughout(goal, narrowed(cells, assumptions), lemmas)
