@@ -1,0 +1,51 @@
+"""Random claims judged by the engine and by an oracle: `soundness.py N [SEED]`.
+
+Claim number i is written from the seed SEED + i, so `soundness.py 1 S` repeats one. Each fault is
+printed as it is found, and the tally after every 1,000 claims. A verdict that takes over SECONDS
+of CPU time counts as undecided.
+"""
+
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
+
+from soundness.trial import FAULTS, trials  # noqa: E402
+
+SECONDS = 1
+
+
+def report(counts, claims):
+    decided = counts["proved"] + counts["refuted"]
+    print(
+        f"{claims} claims: {counts['proved']} proved, {counts['refuted']} refuted,"
+        f" {decided / claims:.2%} decided, {counts['out of time']} out of time\n"
+        f"  faults: {', '.join(f'{counts[fault]} {fault}' for fault in FAULTS)}\n"
+        f"  the oracle could not check {counts['unchecked']} of the decided claims;"
+        f" it checked {counts['shown']} closed forms; {time.process_time():.0f} CPU seconds",
+        flush=True,
+    )
+
+
+def main(claims, seed=0):
+    counts = Counter()
+    for done in range(1, claims + 1):
+        *shown, claim = trials(seed + done - 1, SECONDS)
+        counts[claim.status] += 1
+        counts["shown"] += sum(trial.checked for trial in shown)
+        counts["unchecked"] += claim.status in ("proved", "refuted") and not claim.checked
+        counts["out of time"] += claim.status == "undecided" and claim.note == "out of time"
+        if claim.status in FAULTS:
+            print(
+                f"{claim.status}, seed {seed + done - 1}: {claim.source}\n  {claim.note}",
+                flush=True,
+            )
+        if done % 1000 == 0 or done == claims:
+            report(counts, done)
+    return any(counts[fault] for fault in FAULTS)
+
+
+if __name__ == "__main__":
+    sys.exit(main(*map(int, sys.argv[1:])))

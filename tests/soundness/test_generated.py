@@ -1,0 +1,55 @@
+"""A seeded slice of `benchmarks/soundness.py`, and perturbations that Hypothesis makes."""
+
+from collections import Counter
+from random import Random
+
+import pytest
+from hypothesis import given, reject, settings
+from hypothesis import strategies as st
+from soundness import oracle
+from soundness.scalars import Unknown
+from soundness.topics import RATIONAL_TRUTHS
+from soundness.trial import FAULTS, judged, perturbed_claim, trials
+from soundness.writer import Writer
+
+from dpexact.language.documents import read_document
+from dpexact.model.errors import InputError
+
+SECONDS = 1.5
+
+# The alarm may ring inside a finaliser, which swallows it; it then rings again.
+pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
+
+
+def test_no_wrong_verdict_and_most_decided():
+    claims = [trials(seed, SECONDS)[-1] for seed in range(150)]
+    assert [claim for claim in claims if claim.status in FAULTS] == []
+    decided = [claim for claim in claims if claim.status != "undecided"]
+    assert len(decided) >= 0.9 * len(claims)
+    assert sum(claim.checked for claim in decided) >= 0.9 * len(decided)
+    assert min(Counter(claim.status for claim in decided).values()) >= 50
+
+
+def test_false_perturbations_are_never_proved_and_mostly_refuted():
+    statuses = {}
+
+    @settings(max_examples=120)
+    @given(st.sampled_from(RATIONAL_TRUTHS), st.integers(0, 2**32).map(Random))
+    def perturb(template, random):
+        writer = Writer(random)
+        source = writer.document(perturbed_claim(writer.write(template), random))
+        try:
+            (step,) = read_document(source, "perturbed.dp").steps
+            if oracle.counterexample(step, random, 4) is None:
+                return
+            trial, _ = judged("perturbed truths", source, random, SECONDS)
+        except (InputError, Unknown):
+            reject()
+        assert trial.status in ("refuted", "undecided"), trial
+        statuses[source] = trial.status
+
+    perturb()
+    refuted = sum(status == "refuted" for status in statuses.values())
+    print(f"{refuted} of {len(statuses)} false perturbations are refuted")
+    assert len(statuses) >= 60
+    assert refuted >= 0.95 * len(statuses)

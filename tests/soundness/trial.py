@@ -1,0 +1,184 @@
+"""Write a random claim, have the engine judge it, and have the oracle judge the engine."""
+
+import re
+import signal
+import time
+import traceback
+from contextlib import contextmanager
+from dataclasses import dataclass
+from random import Random
+
+from soundness import oracle
+from soundness.scalars import Unknown
+from soundness.topics import EXPRESSIONS, GUESSES, NEAR_TRUTHS, TRUTHS
+from soundness.writer import Writer
+
+from dpexact.language.documents import read_document
+from dpexact.model.errors import InputError
+from dpexact.model.results import Piece, Result, Verdict
+from dpexact.model.text import text
+from dpexact.verify.run import check_documents
+
+POINTS = 10
+FAULTS = ("false proved", "false refuted", "false shown", "crash", "oracle crash")
+TOKEN = re.compile(r"(?<![\w.])\d+(?!\w)|(?<=\.\.)\d+| [-+] |[<>]=?(?= )(?<!->)|\b[abnk]\b(?! ->)")
+SWAPS = {" + ": [" - "], " - ": [" + "], "<": ["<=", ">"], "<=": ["<", ">="], ">": [">=", "<"]}
+SWAPS[">="] = [">", "<="]
+
+
+@dataclass
+class Trial:
+    """`status` is the engine's verdict or one of FAULTS; `checked`, if the oracle could tell."""
+
+    topic: str
+    source: str
+    status: str
+    note: str = ""
+    seconds: float = 0.0
+    checked: bool = False
+
+
+class Overtime(BaseException):
+    """Raised by the alarm, past any `except Exception`."""
+
+
+@contextmanager
+def alarm(seconds):
+    """Stop after this much CPU time; 0 sets no limit."""
+
+    def ring(*_):
+        raise Overtime
+
+    previous = signal.signal(signal.SIGVTALRM, ring)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, seconds and 0.1)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        signal.signal(signal.SIGVTALRM, previous)
+
+
+def perturbed(statement, random):
+    """The statement with one constant, index, sign or bound changed."""
+    tokens = list(TOKEN.finditer(statement))
+    if not tokens:
+        return f"{statement} + 1"
+    token = random.choice(tokens)
+    old = token[0]
+    if old in SWAPS:
+        new = random.choice(SWAPS[old])
+    elif old.isdigit():
+        new = str(abs(int(old) + random.choice((-1, 1))))
+    else:
+        new = random.choice([f"({old} + 1)", f"(2 {old})"])
+    return statement[: token.start()] + new + statement[token.end() :]
+
+
+def perturbed_claim(source, random):
+    declarations, keyword, statement = source.rpartition("claim ")
+    return declarations + keyword + perturbed(statement, random)
+
+
+def judged(topic, source, random, seconds=0):
+    """The trial of a document's one step, and the verdict. Raises InputError if it is refused."""
+    start = time.process_time()
+    try:
+        document = read_document(source, "trial.dp")
+        with alarm(seconds):
+            (result,) = check_documents([document])
+    except Overtime:
+        return Trial(topic, source, "undecided", "out of time", seconds), None
+    except InputError as error:
+        if not error.message.startswith("this has no value"):
+            raise
+        result = Result(document.steps[0], Verdict("shown", pieces=(Piece((), None),)))
+    except Exception:
+        return Trial(topic, source, "crash", traceback.format_exc(limit=-2)), None
+    verdict = result.verdict
+    trial = Trial(topic, source, verdict.status, verdict.reason, time.process_time() - start)
+    if verdict.status != "undecided":
+        try:
+            with alarm(seconds):
+                fault = _fault(result.step, verdict, random)
+        except (Unknown, Overtime) as error:
+            trial.note = str(error) or "the oracle is out of time"
+        except Exception:
+            trial.status, trial.note = "oracle crash", traceback.format_exc(limit=-2)
+        else:
+            trial.checked = True
+            if fault is not None:
+                trial.status, trial.note = f"false {verdict.status}", fault
+    return trial, verdict
+
+
+def _fault(step, verdict, random):
+    """Where the verdict is wrong, or None."""
+    if verdict.status == "refuted":
+        witness = verdict.witness
+        confirmed = oracle.confirms(step, witness, random)
+        return None if confirmed else _spelt(witness.values | witness.outcome)
+    if verdict.status == "proved":
+        point = oracle.counterexample(step, random, POINTS)
+    else:
+        point = oracle.wrong_piece(step, verdict.pieces, random, POINTS)
+    return None if point is None else _spelt(point)
+
+
+def _spelt(values):
+    def spell(x):
+        return text(x) if hasattr(x, "op") else [str(x(j)) for j in (1, 2, 3)] if callable(x) else x
+
+    return "at " + ", ".join(f"{text(name)} = {spell(value)}" for name, value in values.items())
+
+
+def _about_expression(writer, seconds):
+    """Show an expression; then claim that it has that value, or a value near it, or a bound."""
+    random = writer.random
+    topic = random.choice(list(EXPRESSIONS))
+    expression = writer.write(random.choice(EXPRESSIONS[topic]))
+    writer.narrow()
+    if random.random() < 0.15:
+        statement = f"{expression} {writer.write('{relation} «0¦0¦1¦1/2¦{leaf}»')}"
+        return [judged(topic, writer.document(f"claim {statement}"), random, seconds)[0]]
+    shown, verdict = judged(topic, writer.document(f"show {expression}"), random, seconds)
+    if shown.status != "shown":
+        return [shown]
+    piece = random.choice([p for p in verdict.pieces if p.value] or verdict.pieces)
+    value = text(piece.value, arrange=True) if piece.value else "0"
+    statement = f"claim {expression} = {value}"
+    if random.random() < 0.4:
+        statement = perturbed_claim(statement, random)
+    if piece.when and not any(event.names for event in piece.when) and random.random() < 0.6:
+        statement = f"assume {', '.join(map(text, piece.when))}; {statement}"
+    return [shown, judged(topic, writer.document(statement), random, seconds)[0]]
+
+
+def _about_statement(writer, seconds):
+    random, roll = writer.random, writer.random.random()
+    if roll < 0.5:
+        topic, statement = "truths", writer.write(random.choice(TRUTHS))
+        if roll < 0.25:
+            topic, statement = "perturbed truths", perturbed_claim(statement, random)
+    elif roll < 0.72:
+        topic, statement = "near truths", "claim " + writer.write(random.choice(NEAR_TRUTHS))
+    else:
+        topic = random.choice(list(GUESSES))
+        statement = "claim " + writer.write(random.choice(GUESSES[topic]))
+    writer.narrow()
+    return [judged(topic, writer.document(statement), random, seconds)[0]]
+
+
+def trials(seed, seconds=0, refused=None):
+    """The trials behind one claim, which comes last. A `show` that fails stands for its claim.
+
+    Text that is refused as input, such as a shape that may be negative, is written anew.
+    """
+    random = Random(seed)
+    while True:
+        writer = Writer(random)
+        try:
+            about = _about_expression if random.random() < 0.55 else _about_statement
+            return about(writer, seconds)
+        except InputError as error:
+            if refused is not None:
+                refused.append(error.message)
