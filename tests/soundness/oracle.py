@@ -65,8 +65,8 @@ def _family(random, symbol, known):
     return lambda index: known.setdefault(index, random.choice(_candidates(symbol)))
 
 
-def draw_point(step, random, given=None, simple=False):
-    """A point that keeps the given values. Edges are likely, and more so if it is `simple`."""
+def draw_point(step, random, given=None, simple=0):
+    """A point that keeps the given values. Each other is 0 or 1 with at least chance `simple`."""
     given, point = given or {}, {}
     numbers = Model({}, [])
     for term in symbols(step):
@@ -77,7 +77,8 @@ def draw_point(step, random, given=None, simple=False):
             point[term] = _family(random, symbol, known)
         elif term not in given:
             pool = _candidates(symbol)
-            point[term] = random.choice(simple and [x for x in pool if x in (0, 1)] or pool)
+            plain = [x for x in pool if x in (0, 1)]
+            point[term] = random.choice(plain if plain and random.random() < simple else pool)
         elif symbol.kind in ("real", "integer"):
             point[term] = numbers.value(given[term])
         else:
@@ -96,7 +97,7 @@ def in_domain(step, point):
 
 def domain_points(step, random, count):
     count = min(count, 8 ** len(symbols(step)))
-    drawn = (draw_point(step, random, simple=i % 4 == 0) for i in range(10 * count))
+    drawn = (draw_point(step, random, simple=(1, 0, 0.5, 0.5)[i % 4]) for i in range(10 * count))
     inside = (point for point in drawn if in_domain(step, point))
     return (point for point, _ in zip(inside, range(count), strict=False))
 
@@ -205,7 +206,7 @@ def holds(statement, point, random, outcome=None, order=2):
     """Whether the statement holds at this point, on the given outcome or on a few random ones."""
     conditions = statement.args[2:] if statement.op == "follows" else ()
     pathwise = statement.names if statement.op == "chain" else conditions
-    tries = 50 * OUTCOMES if any(term.op == "mass" for term in outcome or ()) else OUTCOMES
+    tries = OUTCOMES if outcome is None else 50 * OUTCOMES  # a witness may leave some to chance
     for _ in range(tries if pathwise else 1):
         world = Outcome(point, [], [statement, *map(_probe, PROBES)], random, outcome or {})
         if not Judge(world, order).holds(statement):

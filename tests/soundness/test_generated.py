@@ -53,3 +53,16 @@ def test_false_perturbations_are_never_proved_and_mostly_refuted():
     print(f"{refuted} of {len(statuses)} false perturbations are refuted")
     assert len(statuses) >= 60
     assert refuted >= 0.95 * len(statuses)
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "let s >= 0; X ~ Beta(1/2, s); show E[1/X]",
+        "let q in [0, 1]; X ~ Beta(q, 1 - q); show E[X^(-2)]",
+        "measure H; set A; F ~ DP(1/2, H); show E[1/F(A)]",
+    ],
+)
+def test_a_part_that_may_be_the_whole_has_negative_moments_there(source):
+    trial, _ = judged("zero shapes", source, Random(0))
+    assert (trial.status, trial.checked) == ("shown", True), trial

@@ -19,7 +19,7 @@ from dpexact.model.results import Piece, Result, Verdict
 from dpexact.model.text import text
 from dpexact.verify.run import check_documents
 
-POINTS = 10
+POINTS = 12
 FAULTS = ("false proved", "false refuted", "false shown", "crash", "oracle crash")
 TOKEN = re.compile(r"(?<![\w.])\d+(?!\w)|(?<=\.\.)\d+| [-+] |[<>]=?(?= )(?<!->)|\b[abnk]\b(?! ->)")
 SWAPS = {" + ": [" - "], " - ": [" + "], "<": ["<=", ">"], "<=": ["<", ">="], ">": [">=", "<"]}
