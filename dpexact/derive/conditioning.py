@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 from dpexact.derive import bases, cases, evaluate, events, expectation, guesses, probes
 from dpexact.derive.observations import Conditions, likelihood_of
 from dpexact.derive.outcomes import draws_of, random_nodes, released
-from dpexact.derive.rules import note, use
+from dpexact.derive.rules import note, use, without
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
@@ -85,16 +85,29 @@ def _by_observed_cases(compute: Callable[[Scope], Term], given: Conditions, scop
         return add(*parts)
 
 
+def operand(x: Term, conditions: Sequence[Term], scope: Scope) -> Term:
+    """The value of something whose law is asked for under some conditions."""
+    if not conditions:
+        return evaluate.evaluate(x, scope)
+    run = evaluate.Evaluator(scope.without_outcomes())
+    return _integrand(run, Conditions(run, tuple(conditions)), x)
+
+
 def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
     """What is averaged. It has to be defined only where the events happen, and there it must."""
     if not given.has_events:
         return run(x)
     operations = {node.op for node in walk(x, lambda node: node.op != "draw")}
-    if given.at_an_end and operations.intersection(_CAN_JUMP):
+    if given.at_an_end and (
+        given.indicators or operations.intersection(_CAN_JUMP) or sort_of(x) == "measure"
+    ):
         raise Undecided("a draw is observed at an end of its support")
     try:
         if given.fixed and operations.intersection(_CAN_BE_UNDEFINED):
-            run(substitute(unnamed(x), given.fixed))
+            # An observed value gives weight to what had none.
+            with without("null_sets"):
+                anew = run.within(Scope(run.scope.facts, run.scope.known))
+                anew(substitute(unnamed(x), given.fixed))
         return run(x)
     except Undefined as error:
         if isinstance(error, Unmet) and not error.term.names and not given.fixed:
@@ -127,7 +140,7 @@ def _covariance(run: Evaluator, given: Conditions, x: Term, y: Term) -> Term:
 
 
 def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
-    variable, point = run(x), run(t)
+    variable, point = _integrand(run, given, x), run(t)
     if point.names:  # the density is a function, which is then taken at a random point
         if point.op == "vec" and not vectors.is_concrete(point):
             point = vectors.mapped(point, lambda p, _: Term("given", p))
@@ -185,6 +198,8 @@ def _by_bayes(term: Term, given: Conditions, scope: Scope) -> Term:
     weight = given.likelihood(scope, given.linked(term.names))
     evidence = _closed(weight, scope)
     if given.has_events and not scope.decide(evidence, NONZERO):
+        if given.fixed and given.indicators:  # refuses a value at an end, which an event may miss
+            _closed(given.likelihood(scope, given.linked(term.names), with_events=False), scope)
         if given.is_delicate:
             raise Undecided(
                 "it is conditioned on an equation of probability 0; write it as f(X) = c"

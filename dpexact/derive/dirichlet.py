@@ -21,6 +21,7 @@ from dpexact.kernel.defined import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS, is_integer
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.scope import Scope
+from dpexact.kernel.supports import is_spread
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
@@ -34,7 +35,7 @@ from dpexact.model.algebra import (
     put,
     sub,
 )
-from dpexact.model.errors import Undecided
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh
 from dpexact.model.text import text
 
@@ -55,6 +56,8 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     parts = factors(term)
     if any(factor.op == "pin" for factor in parts):
         return shares.pinned(term, draw, scope)
+    if term.op == "prod" and term.args[0].op == "pin":
+        return shares.density_of_whole(term, draw, scope)
     if regions.has_edges(term, draw):
         return regions.integrate(term, draw, scope)
     if not all(_is_plain(factor, draw, scope) for factor in parts):
@@ -175,6 +178,7 @@ class Monomial:
     logs: list[tuple[LinearForm, int]] = field(default_factory=list)
     runs: list[Run] = field(default_factory=list)  # whose bodies are exponents
     outside: list[Term] = field(default_factory=list)
+    null: Group = frozenset()  # the segments that are known to be 0
 
     def __post_init__(self) -> None:
         for factor in factors(self.term):
@@ -239,25 +243,42 @@ class Monomial:
         found = group_of(form, self.segments)
         if found is None:
             raise Undecided("a sum of parts could not be read as a group")
-        return found
+        return found[0], found[1] - self.null
 
     def mean(self) -> Term:
+        """A group that is all of a larger one, but for parts of shape 0, has no pole of its own."""
+        try:
+            return self._mean()
+        except Undefined as error:
+            spans = map(self.segments.span, range(len(self.segments)))
+            shapes = [total_shape(self.draw, span, self.scope) for span in spans]
+            self.null = frozenset(i for i, a in enumerate(shapes) if not self.scope.decide(a, POS))
+            if self.runs and (self.null or not is_spread(shapes_of(self.draw), self.scope)):
+                raise Undecided(f"{error}, unless one part is the whole") from None
+            if not self.null:
+                raise
+            return self._mean()
+
+    def _mean(self) -> Term:
+        outside = list(self.outside)
         exponents: dict[Group, Term] = {}
         for form, exponent in self.powers:
             scale, group = self._group(form)
             if not group:
-                self.outside.append(atoms.indicator(exponent, NIL, self.scope))
+                outside.append(atoms.indicator(exponent, NIL, self.scope))
                 continue
-            self.outside.append(power(scale, exponent))
+            outside.append(power(scale, exponent))
             exponents[group] = add(exponents.get(group, ZERO), exponent)
         logs = [(*self._group(form), count) for form, count in self.logs]
+        if not all(group for _, group, _ in logs):
+            raise Undecided("it takes the logarithm of a part of shape 0")
         groups = [*exponents, *[group for _, group, _ in logs]]
         if not self._is_usable(groups):
             return powers.integrate(self.term, self.draw, self.scope)
         if not is_on("moments"):
-            return mul(*self.outside, self._from_density(exponents))
+            return mul(*outside, self._from_density(exponents))
         use(moment_rule(self.draw))
-        return mul(*self.outside, self._with_logs(exponents, logs))
+        return mul(*outside, self._with_logs(exponents, logs))
 
     def _is_usable(self, groups: list[Group]) -> bool:
         wide = [g for g in groups if len(g) > 1 or not self.segments.is_single(min(g, default=0))]
@@ -295,7 +316,7 @@ class Monomial:
         parts = [self._over(i, "prod", gamma_ratio) for i in range(count)]
         gained = [self._over(i, "sum", lambda _, e, __: e) for i in range(count)]
         for group in sorted(exponents.keys() | nudges.keys(), key=lambda g: (len(g), sorted(g))):
-            if len(group) < count:
+            if len(group) < count - len(self.null):
                 shape = add(*[add(shapes[i], gained[i]) for i in group])
                 exponent = add(exponents.get(group, ZERO), nudges.get(group, ZERO))
                 parts.append(self._ratio(shape, exponent, nudges))

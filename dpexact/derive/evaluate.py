@@ -9,7 +9,7 @@ from weakref import WeakKeyDictionary
 
 from dpexact.derive import cases, conditioning, events, integrals, limits, measures, outcomes
 from dpexact.derive.rules import chose
-from dpexact.kernel import atoms, vectors
+from dpexact.kernel import atoms, special, vectors
 from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import demand, demand_integer
 from dpexact.kernel.facts import NIL, NONNEG, POS, is_integer
@@ -20,6 +20,7 @@ from dpexact.model.algebra import (
     div,
     factorial,
     mul,
+    natural_of,
     neg,
     power,
     sub,
@@ -156,7 +157,7 @@ def _binomial(run: Evaluator, n: Term, k: Term) -> Term:
     counting = k.op != "num" and is_integer(n) and not (n.names or k.names)
     if counting and run.scope.decide(n, NONNEG) and not run.scope.decide(sub(n, k), NONNEG):
         return ZERO
-    return div(Term("rising", add(n, neg(k), 1), k), factorial(k))
+    return div(_rising(run, add(n, neg(k), 1), k), factorial(k))
 
 
 def _larger(run: Evaluator, x: Term, y: Term) -> Term:
@@ -169,7 +170,9 @@ def _abs(run: Evaluator, x: Term) -> Term:
 
 
 def _rising(run: Evaluator, a: Term, n: Term) -> Term:
-    return run.require("rising", a, expanded(n, run.scope))
+    node = run.require("rising", a, expanded(n, run.scope))
+    count = natural_of(node.args[1])
+    return special.rising(a, count) if a.names and count is not None and count <= 64 else node
 
 
 _FUNCTIONS: dict[str, Callable[..., Term]] = {
@@ -189,7 +192,7 @@ _FUNCTIONS: dict[str, Callable[..., Term]] = {
     "rising": _rising,
     "binomial": _binomial,
     "betainc": lambda run, *xs: run.require("betainc", *xs),
-    "gammainc": lambda _, *xs: Term("gammainc", *xs),
+    "gammainc": lambda run, *xs: run.require("gammainc", *xs),
     "max": lambda run, *xs: reduce(lambda x, y: _larger(run, x, y), xs),
     "min": lambda run, *xs: neg(reduce(lambda x, y: _larger(run, x, y), map(neg, xs))),
     "delta": lambda _, x: Term("delta", x),

@@ -182,8 +182,9 @@ def _by_elimination(term: Term, scope: Scope) -> Term:
     return _without(names[0], term, scope)
 
 
-def _priority(draw: Term) -> tuple[bool, int]:
-    return law_name(draw) not in _DISCRETE, -draw.args[0].serial
+def _priority(draw: Term) -> tuple[bool, bool, int]:
+    """Counts and points go first, since the rules for the others need to know their values."""
+    return law_name(draw) not in _DISCRETE, law_name(draw) is not None, -draw.args[0].serial
 
 
 def _without(name: Name, term: Term, scope: Scope) -> Term:
@@ -199,7 +200,7 @@ def _without(name: Name, term: Term, scope: Scope) -> Term:
 
 def without_draws(draws: list[Term], term: Term, scope: Scope) -> Term:
     """E[term], by first integrating out some independent draws."""
-    if (result := powers.over_products_of_sums(term, draws[0], scope)) is not None:
+    if (result := powers.over_mixtures(term, draws[0], scope)) is not None:
         return result
     if len(draws) > 1:
         use("independence")

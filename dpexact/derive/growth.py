@@ -21,7 +21,9 @@ from dpexact.model.algebra import (
     mul,
     neg,
     power,
+    split_coefficient,
     sub,
+    summands,
 )
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import EULER_E, HALF, ONE, ZERO, Term, fresh, num
@@ -169,7 +171,30 @@ class Growth:
         return add(*map(self._exact, args))
 
     def _exact_mul(self, *args: Term) -> Term:
-        return mul(*map(self._exact, args))
+        # Powers that move in both places are taken together: (T/(T + 1))^T has a limit.
+        towers = [t for t in args if t.op == "pow" and all(self.far in x.free for x in t.args)]
+        others = [self._exact(arg) for arg in args if arg not in towers]
+        return mul(*others, self._of_towers(towers) if towers else ONE)
+
+    def _of_towers(self, towers: list[Term]) -> Term:
+        groups: dict[Term, list[Term]] = {}
+        for base, exponent in (tower.args for tower in towers):
+            if self.sign(base) != POS:
+                raise self._unknown(base)
+            for part in summands(exponent):
+                scale, unit = split_coefficient(part)
+                groups.setdefault(unit, []).append(power(base, scale))
+        fixed = [
+            self._exact(power(mul(*bases), u))
+            for u, bases in groups.items()
+            if self.far not in u.free
+        ]
+        logs = [
+            mul(self._exact(u), self._exact(Term("log", mul(*bases))))
+            for u, bases in groups.items()
+            if self.far in u.free
+        ]
+        return mul(*fixed, self._exponential(add(*logs)))
 
     def _exact_pow(self, base: Term, exponent: Term) -> Term:
         if int_of(exponent) is not None:
@@ -184,13 +209,13 @@ class Growth:
                 self._scale(Order().times(lead.order, exponent)) if lead.order != Order() else ONE
             )
             return mul(power(lead.coefficient, exponent), scale, self._near(ONE))
-        if self.sign(base) != POS:
-            raise self._unknown(base)
-        return self._exponential(mul(self._exact(exponent), self._exact(Term("log", base))))
+        return self._of_towers([Term("pow", base, exponent)])
 
     def _geometric(self, base: Term, slope: Term) -> Term:
         if self.scope.decide(base, POS):
             return self._scale(Order(rate=normal(power(base, slope), self.scope)))
+        if base is num(-1):  # bounded, so smaller than log T
+            return mul(self.log, self._near(ZERO))
         if self.scope.decide(add(base, 1), POS) and self.scope.decide(slope, POS):
             size = self._scale(Order(rate=power(div(sub(1, base), 2), slope)))
             return mul(size, self._near(ZERO))  # |base| < (1 - base)/2 < 1

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from dpexact.derive import evaluate, laws, probes
+from dpexact.derive import conditioning, evaluate, laws, probes
 from dpexact.derive.identities import atoms_of
 from dpexact.derive.outcomes import draws_of
 from dpexact.kernel import vectors
@@ -22,7 +22,7 @@ Mean = Callable[[Term], Term]
 
 def law_of(term: Term, conditions: Sequence[Term], scope: Scope) -> Term:
     """The law of a variable, a vector or a random measure; for a point, a measure."""
-    value = evaluate.evaluate(term, scope)
+    value = conditioning.operand(term, conditions, scope)
 
     def mean(x: Term) -> Term:
         return evaluate.evaluate(Term("E", x, *conditions), scope)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 
-from dpexact.derive import cases, evaluate, events, expectation, partitions
+from dpexact.derive import cases, conditioning, evaluate, events, expectation, partitions
 from dpexact.derive.identities import is_identity
 from dpexact.derive.observations import is_event
 from dpexact.derive.outcomes import draws_of, random_nodes, released
@@ -40,7 +40,7 @@ _KINDS: dict[str, tuple[Callable[[Term, Term], Term], dict]] = {
 def holds(statement: Term, scope: Scope) -> bool:
     """Whether a `follows`, `same_law` or `independent` statement is proved throughout a scope."""
     objects, conditions = operands(statement)
-    values = [evaluate.evaluate(x, scope) for x in objects]
+    values = values_of(statement, scope)
     if statement.op == "follows":
         demand_valid(statement.args[1], scope)
         evaluate.evaluate(Term("E", ONE, *conditions), scope)
@@ -58,6 +58,11 @@ def operands(statement: Term) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
     if statement.op == "follows":
         return statement.args[:1], statement.args[2:]
     return statement.args, ()
+
+
+def values_of(statement: Term, scope: Scope) -> list[Term]:
+    objects, conditions = operands(statement)
+    return [conditioning.operand(x, conditions, scope) for x in objects]
 
 
 def _share_nothing(values: list[Term]) -> bool:
@@ -93,8 +98,7 @@ def holds_for_numbers(statement: Term, scope: Scope) -> bool:
 
 def sides(statement: Term, tests: Sequence[Test], scope: Scope) -> Sides:
     """Two expectations that are equal if the statement is true."""
-    objects, conditions = operands(statement)
-    values = [evaluate.evaluate(x, scope) for x in objects]
+    conditions, values = operands(statement)[1], values_of(statement, scope)
 
     def mean(term: Term) -> Term:
         return evaluate.evaluate(Term("E", term, *conditions), scope)
@@ -163,7 +167,7 @@ def _set_test() -> Test:
 
 def _determining(statement: Term, scope: Scope) -> Iterator[tuple[str, ...]]:
     """Kinds of test whose agreement proves the statement: one kind, or one for each object."""
-    values = [evaluate.evaluate(x, scope) for x in operands(statement)[0]]
+    values = values_of(statement, scope)
     if statement.op == "independent":
         yield from list(product(*[_kinds([x], scope) for x in values]))[:4]
         return

@@ -178,6 +178,13 @@ def _of_monomial(monomial: Term, y: Term, measure: Term, scope: Scope) -> Term:
         return ONE
     if found := pulled(monomial, lambda base: base.op == "sum" and base.args[3] is not INFINITY):
         return expectation.sum_of(*found, lambda f, s: integral(f, y, measure, s), scope)
+    for test in _buried_tests(monomial, y):  # f = [A] f(1) + (1 - [A]) f(0)
+        branches = [
+            mul(w, put(monomial, {test: v})) for w, v in ((test, ONE), (sub(1, test), ZERO))
+        ]
+        return expectation.piecewise(
+            lambda f=add(*branches): integral(evaluate.settle(f, scope), y, measure, scope)
+        )  # type: ignore[misc]
     if measure.op == "law" and not _has_abstract_sets(monomial, y):
         return _against_law(monomial, y, measure, scope)
     edges = {factor: edge for factor in factors(monomial) if (edge := _edge(factor, y, scope))}
@@ -189,6 +196,17 @@ def _of_monomial(monomial: Term, y: Term, measure: Term, scope: Scope) -> Term:
     if any(t.names for t, _, _ in edges.values()):
         return average(monomial, y, measure)
     return _over_interval(rest, list(edges.values()), y, measure, scope)
+
+
+def _buried_tests(monomial: Term, y: Term) -> list[Term]:
+    """The indicators of y that stand inside powers and the like."""
+    inside = (
+        t
+        for f in factors(monomial)
+        if f.op != "indicator"
+        for t in walk(f, lambda t: t.op in ("add", "mul", "pow", "log", "abs"))
+    )
+    return [t for t in inside if t.op == "indicator" and y in t.free]
 
 
 def _atom_at(t: Term, y: Term, measure: Term) -> Term:

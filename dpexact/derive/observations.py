@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dpexact.derive import bases, cases, evaluate, events
 from dpexact.derive.outcomes import draws_of
 from dpexact.kernel import vectors
+from dpexact.kernel.defined import Unmet
 from dpexact.kernel.facts import (
     NIL,
     NONNEG,
@@ -78,12 +79,17 @@ class Conditions:
         self.names = frozenset[Name]()
         self.hook = self._observed_value
         for condition in self.typed:
-            if is_event(condition):
-                self._add_event(condition)
-            else:
-                self.variables.append(self.run(condition))
-                self.names |= self.variables[-1].names
-                self._observe(self.variables[-1], None)
+            try:
+                self._add_event(condition) if is_event(condition) else self._add_variable(condition)
+            except Unmet as error:
+                if error.term.names and (len(self.typed) > 1 or condition.op == "and"):
+                    raise Undecided(f"without the other conditions, {error}") from None
+                raise
+
+    def _add_variable(self, condition: Term) -> None:
+        self.variables.append(self.run(condition))
+        self.names |= self.variables[-1].names
+        self._observe(self.variables[-1], None)
 
     def _add_event(self, event: Term) -> None:
         self.has_events = True
@@ -174,8 +180,8 @@ class Conditions:
                     )
         return None
 
-    def likelihood(self, scope: Scope, linked: frozenset[Name]) -> Term:
-        parts = [evaluate.settle(indicator, scope, self.hook) for indicator in self.indicators]
+    def likelihood(self, scope: Scope, linked: frozenset[Name], with_events: bool = True) -> Term:
+        parts = [evaluate.settle(i, scope, self.hook) for i in self.indicators if with_events]
         for i, seen in enumerate(self.observations):
             if not seen.is_variable or seen.target.names & linked:
 
@@ -208,9 +214,7 @@ class Conditions:
                 return ONE
             if is_variable and not is_integer(target) and self._has_atoms(target):
                 return events.comparison(sub(target, value), NIL, scope)
-            if not is_integer(target) and any(
-                law_name(d) in (None, "DP") for d in draws_of(target)
-            ):
+            if not is_integer(target) and any(law_name(d) is None for d in draws_of(target)):
                 raise Undecided("there is no rule for observing a function of draws from a measure")
             return likelihood_of(target, value, scope)
         for earlier in self.observations[:position]:

@@ -6,9 +6,10 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from dpexact.derive import expectation
+from dpexact.derive.rules import use
 from dpexact.kernel import atoms
 from dpexact.kernel.defined import demand_defined
-from dpexact.kernel.facts import ANY, NIL, NONNEG, POS, Split
+from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Split
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import build, factors, mul
@@ -125,6 +126,8 @@ def demand_almost_surely(node: Term, scope: Scope) -> None:
             if case is not None and not _is_fine(node, case):
                 if scope.without_outcomes() is not scope:
                     raise
+                if scope.signs(split.term) & NONZERO == NONZERO:
+                    use("null_sets")
                 if not scope.decide(chance(split.term, signs, scope), NIL):
                     demand_almost_surely(node, case)
 

@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 from dpexact.derive import cases, dirichlet, evaluate, expectation, primitives
 from dpexact.derive.expansion import expansion
-from dpexact.derive.outcomes import apart, assign, holding, random_nodes
+from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes
 from dpexact.derive.rules import use
 from dpexact.derive.segments import Span
 from dpexact.kernel import vectors
-from dpexact.kernel.facts import NONNEG, NONPOS, POS, is_integer, law_name
+from dpexact.kernel.facts import NONNEG, NONPOS, POS, Split, is_integer, law_name
 from dpexact.kernel.normal import factor_list, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
@@ -25,7 +25,7 @@ from dpexact.model.algebra import (
     put,
     sub,
 )
-from dpexact.model.errors import Undecided
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, ZERO, Term, fresh
 from dpexact.model.text import text
 
@@ -137,27 +137,72 @@ def _by_segments(form: "dirichlet.LinearForm", draw: Term, scope: Scope) -> tupl
     return add(*terms[:1]), add(*terms[1:])
 
 
-def over_products_of_sums(term: Term, draw: Term, scope: Scope) -> Term | None:
+def _is_binomial(term: Term, scope: Scope) -> bool:
+    """Whether a term is (A + B)^n, for a symbolic whole n and halves that are not negative."""
+    base, n = base_and_exponent(term)
+    if base.op != "add" or len(base.args) != 2 or n.op == "num" or n.names or not is_integer(n):
+        return False
+    return all(scope.holds(x, NONNEG) for x in (n, *base.args))
+
+
+def _one_term(base: Term, s: Term, r: Term, scope: Scope) -> Term:
+    halves = [normal(half, scope) for half in base.args]
+    return mul(_ways(s, r), power(halves[0], s), power(halves[1], r))
+
+
+def over_mixtures(term: Term, draw: Term, scope: Scope) -> Term | None:
+    """The mean of whole powers of sums that mix several variables, such as (u X + (1 - u) Y)^n."""
+    if law_name(draw) != "Dirichlet":
+        return None
+    mixed = [f for f in factors(term) if holding(draw)(f) and len(draws_of(f)) > 1]
+    binomials = [factor for factor in mixed if _is_binomial(factor, scope)]
+    if not binomials:
+        return expectation.piecewise(lambda: _over_a_product(term, draw, scope))  # type: ignore[arg-type,return-value]
+    use("binomial_theorem")
+    pairs = [[fresh(name, "integer", low=0) for name in "sr"] for _ in binomials]
+    values = {
+        f: _one_term(f.args[0], s, r, scope) for f, (s, r) in zip(binomials, pairs, strict=True)
+    }
+    try:
+        mean = expectation.expect(evaluate.settle(assign(term, values), scope), scope)
+    except Undefined:
+        return None
+    except Split as split:
+        if split.term.free <= term.free:
+            raise
+        return None
+    for binomial, (s, r) in zip(binomials, pairs, strict=True):
+        n = binomial.args[1]
+
+        def at(
+            k: Term,
+            inner: Scope,
+            body: Term = normal(mean, scope),
+            s: Term = s,
+            r: Term = r,
+            n: Term = n,
+        ) -> Term:
+            return evaluate.settle(put(body, {s: k, r: sub(n, k)}), inner)
+
+        mean = cases.over_range("sum", at, ZERO, n, scope)
+    return mean
+
+
+def _over_a_product(term: Term, draw: Term, scope: Scope) -> Term | None:
     """E[rest * prod (A_j + B_j)^(n_j)], with a binomial index s[j] for each j.
 
     It closes when the mean is a product over j of terms in s[j], times one that is free of s.
     """
     products = [f for f in factors(term) if f.op == "prod" and holding(draw)(f)]
-    if law_name(draw) != "Dirichlet" or len(products) != 1:
+    if len(products) != 1:
         return None
     body, j, inner = scope.enter(products[0])
-    base, n = base_and_exponent(body)
-    if base.op != "add" or not is_integer(n) or not inner.holds(n, NONNEG):
+    if not _is_binomial(body, inner):
         return None
-    if len(base.args) != 2 or not all(inner.holds(half, NONNEG) for half in base.args):
-        return None
-    fixed, moving = base.args
+    base, n = body.args
     use("binomial_theorem")
     s, r = (fresh(name, "integer", low=0, family=True) for name in "sr")
-    s_j, r_j = Term("member", s, j), Term("member", r, j)
-    one_term = mul(
-        _ways(s_j, r_j), power(normal(moving, inner), s_j), power(normal(fixed, inner), r_j)
-    )
+    one_term = _one_term(base, Term("member", s, j), Term("member", r, j), inner)
     low, high = products[0].args[2:]
     run = evaluate.settle(Term("prod", one_term, j, low, high), scope)
     mean = expectation.expect(assign(term, {products[0]: run}), scope)

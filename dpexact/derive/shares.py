@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dpexact.derive import dirichlet, evaluate, events, expectation
+from dpexact.derive.normaliser import normaliser
 from dpexact.derive.outcomes import (
     apart,
     assign,
@@ -126,6 +127,29 @@ def pinned(term: Term, draw: Term, scope: Scope) -> Term:
             change, new = split(draw, positions, value)
             changes, draws = changes | change, draws + new
     return mul(density, *[group[2] for group in groups], integrated(rest, changes, draws, scope))
+
+
+def density_of_whole(pins: Term, draw: Term, scope: Scope) -> Term:
+    """The density of a vector of symbolic length, all of whose parts are pinned."""
+    pin, j, inner = scope.enter(pins)
+    shapes, (target, value, _) = dirichlet.shapes_of(draw), pin.args
+    span = ONE, vectors.length(shapes)
+    if target is not Term("part", draw, j) or pins.args[2:] != span or value.names:
+        raise Undecided("this needs a vector of a fixed length")
+    point = vector([Term("each", value, j, *span)])
+    if not is_own(value, target):
+        if not inner.holds(value, POS) or not scope.decide(
+            sub(events.folded("sum", point, scope), 1), NIL
+        ):
+            raise Undecided("the point may not lie inside the simplex")
+    if not scope.decide(sub(span[1], 1), POS):
+        raise Undecided("a constant has no density")
+    use("definition")
+    powers = evaluate.part_by_part(lambda _, x, a: power(x, sub(a, 1)), [point, shapes], scope)
+    return div(
+        events.folded("prod", powers, scope),
+        normaliser(shapes, scope, "a shape of 0 has no density"),
+    )
 
 
 def _pinned_group(pin: Term, draw: Term, scope: Scope) -> tuple[list[int], Term, Term]:

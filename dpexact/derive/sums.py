@@ -10,11 +10,11 @@ from dpexact.derive.gosper import gosper, is_rational, partial_fractions
 from dpexact.derive.rules import use
 from dpexact.kernel import vectors
 from dpexact.kernel.defined import demand_all
-from dpexact.kernel.facts import NIL, Split
+from dpexact.kernel.facts import NIL, POS, Split
 from dpexact.kernel.normal import expanded, is_zero, normal
 from dpexact.kernel.ranges import bound, separated
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, div, factors, mul, neg, put, sub, summands
+from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, neg, put, sub, summands
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
@@ -29,6 +29,9 @@ def summation(body: Term, index: Term, low: Term, high: Term, scope: Scope, inne
     if index not in body.free:
         return mul(add(high, neg(low), 1), body)
     outside, inside = separated(body, index, scope)
+    for atom in (base_and_exponent(factor)[0] for factor in factors(inside)):
+        if atom.op == "rising" and not atom.names and index not in atom.args[0].free:
+            scope.decide(atom.args[0], POS)  # it is a ratio of Gamma functions, or else simpler
     if sort_of(inside) == "measure":
         return mul(outside, bound("sum", inside, index, low, high))
     for rule in (_whole_vector, _swapped, closed, _term_by_term):

@@ -81,6 +81,8 @@ def _range_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
 def _power_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
     base, exponent = atom.args
     yield atom, scope.signs(atom)
+    if exponent.op == "num":  # brings in the base, and so what is known about it
+        yield base, scope.signs(base)
     if base is EULER_E:
         yield sub(atom, add(1, exponent)), NONNEG if scope.signs(exponent) & NIL else POS
     if scope.holds(base, POS) or scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG):
@@ -163,6 +165,14 @@ def _pair_facts(first: Term, second: Term, scope: Scope) -> Iterator[Fact]:
     elif op == "pow" and first.args[0] is second.args[0] and scope.holds(first.args[0], POS):
         rise = scope.signs(sub(first.args[1], second.args[1]))
         yield gap, product_signs(scope.signs(sub(first.args[0], 1)), rise)
+    elif op == "sum" and first.args[1:] == second.args[1:]:
+        for plain, squares in permutations((first, second)):
+            if squares.args[0] is power(plain.args[0], 2) and plain.args[3] is not INFINITY:
+                body, _, inner = scope.enter(plain)
+                yield from [(sub(power(plain, 2), squares), NONNEG)] * inner.holds(body, NONNEG)
+                if scope.at_most(add(plain.args[2], -1), plain.args[3]):  # Cauchy and Schwarz
+                    count = add(plain.args[3], neg(plain.args[2]), 1)
+                    yield sub(mul(count, squares), power(plain, 2)), NONNEG
     elif op in ("sum", "prod") and first.args[:3] == second.args[:3]:
         for short, long in permutations((first, second)):
             start, end = short.args[3], long.args[3]

@@ -51,6 +51,9 @@ def demand_defined(node: Term, scope: Scope) -> None:
             demand(shape, POS, scope, "a shape of the incomplete beta function is not positive")
         for end in (args[0], sub(1, args[0])):
             demand(end, NONNEG, scope, "the incomplete beta function is taken outside [0, 1]")
+    elif op == "gammainc":
+        demand(args[0], POS, scope, "the shape of the incomplete gamma function is not positive")
+        demand(args[1], NONNEG, scope, "the incomplete gamma function is taken below 0")
     elif op == "draw":
         for index in args[2:]:
             demand_integer(index, "an index")

@@ -121,6 +121,13 @@ class Ring:
         self._factors: dict[Term, Factors] = {}
         self._quotients = {a: Quotient(self.context.gen(i), {}) for a, i in self.position.items()}
 
+    def take_roots(self) -> None:
+        """Read x as sqrt(x)^2, where both are atoms. Call it before any arithmetic."""
+        for (base, unit), order in self._roots.items():
+            if unit is ONE and base in self.position:
+                root = self._quotients[self._root(base, unit)]
+                self._quotients[base] = Quotient(root.top**order, {})
+
     def _collect(self, terms: Iterable[Term]) -> set[Term]:
         atoms, stack = set(), list(terms)
         seen = set(stack)

@@ -151,6 +151,7 @@ def _positivity(goal: Term, scope: Scope) -> Positivity | None:
     if facts is None:
         return None
     ring = form.ring_of([goal, *[term for term, _ in facts]], scope, spare=1)
+    ring.take_roots()
     return Positivity(ring, facts, scope)
 
 

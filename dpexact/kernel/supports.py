@@ -33,7 +33,11 @@ def support(atom: Term, scope: Scope) -> Support:
         low, high = (None if end is None else End(num(end), is_open) for end, is_open in ends)
         return low, high
     if op == "given":
-        return _held(support(args[0], scope)) if args[0].op != "add" else _of_sum(args[0], scope)
+        return (
+            _held(support(args[0], scope))
+            if args[0].op in ("part", "draw")
+            else _of_function(args[0], scope)
+        )
     if op == "part":
         return _of_part(args[0].args[1], args[1], scope)
     if op == "draw":
@@ -49,7 +53,7 @@ def support(atom: Term, scope: Scope) -> Support:
     return UNIT if op == "indicator" else LINE
 
 
-def _of_sum(term: Term, scope: Scope) -> Support:
+def _of_function(term: Term, scope: Scope) -> Support:
     low, high = (scope.without_outcomes().signs(gap) for gap in (term, sub(1, term)))
     return None if low & NEG else End(ZERO, low == POS), None if high & NEG else End(
         ONE, high == POS
@@ -85,6 +89,11 @@ def _has_another(shapes: Term, position: Term, scope: Scope) -> bool:
     """Whether some other part is positive."""
     if is_concrete(shapes) and (at := int_of(position)) is not None:
         return any(scope.holds(a, POS) for i, a in enumerate(shapes.args, 1) if i != at)
+    return is_spread(shapes, scope)
+
+
+def is_spread(shapes: Term, scope: Scope) -> bool:
+    """Whether there are two parts at least, and all are positive."""
     return scope.at_most(num(2), length(shapes)) and _all_positive(shapes, scope)
 
 

@@ -247,6 +247,7 @@ _BY_SPELLINGS: dict[str, Callable[[Call], Term]] = {
     "loggamma lgamma": lambda call: Term("log", Term("gamma", *call.numbers("x"))),
     "Beta beta B": _plain("beta", "a, b"),
     "betainc": _plain("betainc", "x, a, b"),
+    "gammainc": _plain("gammainc", "a, x"),
     "digamma": _plain("polygamma", "x", num(0)),
     "trigamma": _plain("polygamma", "x", num(1)),
     "polygamma": _polygamma,

@@ -126,8 +126,8 @@ def demand_laws(term: Term, scope: Scope) -> None:
 
 def _about_laws(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | None:
     if lemmas:
-        for operand in goal.args:
-            evaluate(operand if sort_of(operand) != "event" else Term("E", ONE, operand), scope)
+        laws.values_of(goal, scope)
+        evaluate(Term("E", ONE, *laws.operands(goal)[1]), scope)
         if goal.op == "same_law":
             goal = _as_follows(goal)
         while not settles(lemmas, goal, scope):

@@ -153,7 +153,7 @@ def _half_lines() -> list[Term]:
 def _moments(goal: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
     """Low moments that a true statement about laws makes equal."""
     objects = laws.operands(goal)[0]
-    values = [evaluate(x, scope) for x in objects]
+    values = laws.values_of(goal, scope)
     if goal.op == "independent":
         choices = sorted(
             product(*[list(enumerate(_tests(x)))[:8] for x in values]),
