@@ -57,7 +57,9 @@ def moment(run: Evaluator, term: Term) -> Term:
 
     try:
         given = Conditions(inner, term.args[start:])
-        result = _by_observed_cases(compute, given, inner.scope)
+        if term.op == "density":  # a density is a function, which may be taken at a random point
+            given.names |= term.args[1].names | inner(term.args[1]).names
+        result = by_observed_cases(compute, given.names, inner.scope)
     except Split as split:
         raise cases.unsettled(split) if split.term.names else split from None
     result = released(result, given.names) if given.names else result
@@ -65,12 +67,14 @@ def moment(run: Evaluator, term: Term) -> Term:
     return result
 
 
-def _by_observed_cases(compute: Callable[[Scope], Term], given: Conditions, scope: Scope) -> Term:
+def by_observed_cases(
+    compute: Callable[[Scope], Term], names: frozenset[Name], scope: Scope
+) -> Term:
     """Where the answer turns on the observed values, join its cases by their indicators."""
     try:
         return compute(scope)
     except Split as split:
-        if split.term.names or released(split.term, given.names) is split.term:
+        if split.term.names or released(split.term, names) is split.term:
             raise
         parts = []
         for signs in (split.signs, ANY ^ split.signs):
@@ -78,7 +82,7 @@ def _by_observed_cases(compute: Callable[[Scope], Term], given: Conditions, scop
             if case is scope or len(scope.facts) > cases.MAX_DEPTH:
                 raise cases.unsettled(split) from None
             if case is not None:
-                value = expectation.piecewise(partial(_by_observed_cases, compute, given, case))
+                value = expectation.piecewise(partial(by_observed_cases, compute, names, case))
                 if value.op == "vec" or not is_defined(value, scope):
                     raise cases.unsettled(split) from None
                 parts.append(mul(atoms.indicator(split.term, signs, scope), value))
@@ -141,12 +145,11 @@ def _covariance(run: Evaluator, given: Conditions, x: Term, y: Term) -> Term:
 
 def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
     variable, point = _integrand(run, given, x), run(t)
-    if point.names:  # the density is a function, which is then taken at a random point
+    if point.names:
         if point.op == "vec" and not vectors.is_concrete(point):
             point = vectors.mapped(point, lambda p, _: Term("given", p))
         else:
             point = run.apply(lambda _, p: Term("given", p) if p.names else p, [point])
-        given.names |= run(t).names
     try:
         return _by_bayes(_at(variable, point, run), given, run.scope)
     except OverBudget:

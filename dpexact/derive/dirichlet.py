@@ -33,7 +33,9 @@ from dpexact.model.algebra import (
     natural_of,
     power,
     put,
+    split_coefficient,
     sub,
+    summands,
 )
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh
@@ -118,6 +120,17 @@ def is_group(term: Term, draw: Term, scope: Scope) -> bool:
         return False
 
     def check() -> bool:
+        if (
+            len(
+                {
+                    split_coefficient(part)[0]
+                    for part in summands(term)
+                    if split_coefficient(part)[1].op == "part"
+                }
+            )
+            > 2
+        ):
+            return False
         form = linear_form(term, draw, scope)
         return form is not None and group_of(form, segments_of([form], draw, scope)) is not None
 
@@ -137,7 +150,7 @@ def weights_of(form: LinearForm, segments: Segments) -> list[Term]:
     for span, coefficient in form:
         for segment in segments.covered(span):
             weights[segment].append(coefficient)
-    return [add(*each) for each in weights]
+    return [each[0] if len(each) == 1 else add(*each) for each in weights]
 
 
 def group_of(form: LinearForm, segments: Segments) -> tuple[Term, Group] | None:
@@ -153,7 +166,7 @@ def group_of(form: LinearForm, segments: Segments) -> tuple[Term, Group] | None:
 def total_shape(draw: Term, span: Span, scope: Scope) -> Term:
     shapes, low, high = shapes_of(draw), int_of(span[0]), int_of(span[1])
     if low is not None and high is not None and vectors.is_concrete(shapes):
-        return add(*shapes.args[low - 1 : high])
+        return shapes.args[low - 1] if low == high else add(*shapes.args[low - 1 : high])
     return cases.over_range("sum", lambda p, inner: evaluate.entry(shapes, p, inner), *span, scope)
 
 

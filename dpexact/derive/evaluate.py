@@ -19,6 +19,7 @@ from dpexact.model.algebra import (
     add,
     div,
     factorial,
+    int_of,
     mul,
     natural_of,
     neg,
@@ -315,9 +316,9 @@ def _part(run: Evaluator, term: Term) -> Term:
     key = ("draw", term.args[0], run.checked, run.hook)
     draw = run.scope.remembered(key, lambda: whole_draw(run, term.args[0]))
     position = expanded(run(term.args[1]), run.scope)
-    if run.checked:
+    size = vectors.length(_unheld(draw).args[1].args[-1])
+    if run.checked and not (0 < (int_of(position) or 0) <= (int_of(size) or 0)):
         demand_integer(position, "an index")
-        size = vectors.length(_unheld(draw).args[1].args[-1])
         for gap in (sub(position, 1), sub(size, position)):
             demand(gap, NONNEG, run.scope, "an index is outside its vector")
     return _part_of(run, draw, position)

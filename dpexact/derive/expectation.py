@@ -13,6 +13,7 @@ from dpexact.derive import (
     evaluate,
     families,
     measures,
+    polynomials,
     powers,
     process,
     scalars,
@@ -56,7 +57,7 @@ def expect(term: Term, scope: Scope) -> Term:
 
 
 def _expect(term: Term, scope: Scope) -> Term:
-    if term.op == "add" and (len(term.args) < 30 or len(draws_of(term)) > 1 or not is_tame(term)):
+    if term.op == "add" and not is_polynomial_in_one_vector(term):
         return _of_sum(term, list(term.args), scope)
     constant, random = apart(term, lambda factor: bool(factor.names))
     if constant is not ONE:
@@ -70,6 +71,15 @@ def _expect(term: Term, scope: Scope) -> Term:
         if (result := rule(term, scope)) is not None:
             return result
     return _by_elimination(term, scope)
+
+
+def is_polynomial_in_one_vector(term: Term) -> bool:
+    """Whether a term is a long or high polynomial in one vector, which FLINT takes whole."""
+    draws = [node for node in random_nodes(term) if node.op in ("draw", "E")]
+    if len(draws) != 1 or law_name(draws[0]) != "Dirichlet":
+        return False
+    degree = polynomials.degree(term, holding(draws[0]))
+    return degree is not None and (degree > 5 or len(term.args) > 30)
 
 
 def _of_sum(whole: Term, parts: list[Term], scope: Scope) -> Term:

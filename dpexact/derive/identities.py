@@ -5,16 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator
 from fractions import Fraction
 
-from dpexact.derive import cases, evaluate
+from dpexact.derive import cases, evaluate, events
 from dpexact.derive.expansion import expansion
+from dpexact.derive.outcomes import assign, random_nodes
+from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import OverBudget, budget
-from dpexact.kernel.facts import NIL, NONNEG, POS, Fact, is_integer
+from dpexact.kernel.facts import NIL, NONNEG, POS, Fact, is_integer, law_name
 from dpexact.kernel.normal import factor_list, is_zero, normal, polynomial_in
 from dpexact.kernel.scope import Scope
 from dpexact.kernel.supports import support
 from dpexact.model.algebra import add, div, gamma, int_of, mul, power, put, split_constant, sub
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import HALF, INFINITY, ONE, PI, ZERO, Term, walk
+from dpexact.model.terms import HALF, INFINITY, ONE, PI, ZERO, Term, num, walk
 
 SECOND_LOOK = 400_000  # the work spent on a term whose normal form is not 0
 MAX_VALUES = 12  # an integer with no more values than this is tried at each
@@ -47,6 +49,30 @@ def _is_hidden_identity(gap: Term, scope: Scope) -> bool:
     for condition in edge_conditions(gap, scope):
         scope.decide(*condition)
     return len(atoms_of(gap)) < 30 and bool(scope.facts) and scope.holds(gap, NIL)
+
+
+def in_free_variables(gap: Term, scope: Scope) -> Term:
+    """Write out `distinct`, and one outcome through the others when they are all there."""
+    nodes = {node: None for node in random_nodes(gap) if node.free <= gap.free}
+    values = {t: events.count_new(t.args[0], scope) for t in nodes if t.op == "distinct"}
+    for draw in (node for node in nodes if node.op == "draw"):
+        parts, whole = _outcomes(draw, scope)
+        if parts and all(part in nodes for part in parts):
+            values[parts[-1]] = sub(whole, add(*parts[:-1]))
+    return evaluate.settle(assign(gap, values), scope) if values else gap
+
+
+def _outcomes(draw: Term, scope: Scope) -> tuple[list[Term], Term]:
+    """The parts of a vector or the indicators of a category, and what they add up to."""
+    name, law = law_name(draw), draw.args[1]
+    if name not in ("Dirichlet", "Multinomial", "Categorical") or not vectors.is_concrete(
+        law.args[-1]
+    ):
+        return [], ONE
+    places = [i for i, weight in enumerate(law.args[-1].args, 1) if weight is not ZERO]
+    if name == "Categorical":
+        return [atoms.indicator(sub(draw, i), NIL, scope) for i in places], ONE
+    return [Term("part", draw, num(i)) for i in places], ONE if name == "Dirichlet" else law.args[1]
 
 
 def edge_conditions(term: Term, scope: Scope) -> Iterator[Fact]:

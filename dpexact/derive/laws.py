@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import product
 
 from dpexact.derive import cases, conditioning, evaluate, events, expectation, partitions
@@ -114,19 +115,20 @@ def sides(statement: Term, tests: Sequence[Test], scope: Scope) -> Sides:
     if not statement.args[1].names <= variables:
         raise Undecided("the law has random parameters that are not among the variables given")
     _check_lengths(values[0], model, scope=scope)
-    expected = evaluate.evaluate(Term("E", tests[0](model, scope)), scope)
+    under_law = partial(evaluate.evaluate, Term("E", tests[0](model, scope)))
+    expected = conditioning.by_observed_cases(under_law, names, scope.without_outcomes())
     return mean(tests[0](values[0], scope)), released(expected, names)
 
 
 def from_law(law: Term, scope: Scope) -> tuple[Term, frozenset[Name]]:
     """A new variable with a law whose random parameters are held fixed, and their names."""
     value = evaluate.evaluate(law, scope)
-    held = evaluate.settle(value, scope, _held)
+
+    def hold(node: Term, _: Scope) -> Term | None:
+        return Term("given", released(node, value.names)) if node.names else None
+
+    held = evaluate.settle(value, scope, hold)
     return evaluate.evaluate(Term("draw", Name("Y"), held), scope), value.names
-
-
-def _held(node: Term, _: Scope) -> Term | None:
-    return Term("given", node) if node.names else None
 
 
 def _check_lengths(first: Term, second: Term, scope: Scope) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import cache, reduce
+from functools import cache
 from itertools import product
 from math import comb, factorial, prod
 
@@ -12,7 +12,7 @@ from flint import fmpq, fmpq_series
 from dpexact.derive import dirichlet, evaluate
 from dpexact.derive.outcomes import holding, random_nodes
 from dpexact.derive.rules import is_on, use
-from dpexact.kernel import vectors
+from dpexact.kernel import special, vectors
 from dpexact.kernel.budget import spend
 from dpexact.kernel.precision import working_precision
 from dpexact.kernel.ring import Ring, coefficients, from_flint, times, to_flint
@@ -25,9 +25,11 @@ from dpexact.model.algebra import (
     mul,
     natural_of,
     power,
+    summands,
 )
 from dpexact.model.terms import ONE, Term, num
 
+LONG = 1000  # terms
 MANY_PARTS = 12  # with more, products of linear forms are not multiplied out
 
 
@@ -63,13 +65,13 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term | None:
         return None
     shapes = dirichlet.shapes_of(draw)
     total = dirichlet.total_shape(draw, (ONE, vectors.length(shapes)), scope)
-    shape = {part: evaluate.entry(shapes, part.args[1], scope) for part in parts}
     powers = [base_and_exponent(factor) for factor in factors(term)]
     if is_on("urn") and all(degree(base, holding(draw)) == 1 for base, _ in powers):
         heavy = comb(len(parts) + (degree(term, holding(draw)) or 0), len(parts)) > 2000
         if heavy or len(parts) > MANY_PARTS:
             return _of_linear_forms(powers, draw, total, scope)
     use(dirichlet.moment_rule(draw))
+    shape = {part: evaluate.entry(shapes, part.args[1], scope) for part in parts}
     return _by_rising_powers(term, shape, total, holding(draw))
 
 
@@ -82,23 +84,33 @@ def _by_rising_powers(
         is_monomial = node.op == "mul" or node.op == "pow" and natural_of(node.args[1])
         return not involved(node) and not is_monomial
 
-    ring = Ring([term, *shape.values()], atomic=is_coefficient, spare=1)
+    shapes = [*shape.values(), *(summands(total) if len(total.args) <= MANY_PARTS + 1 else [total])]
+    ring = Ring([term, *shapes], atomic=is_coefficient, spare=1)
     poly, t = ring.quotient(term).top, ring.context.gen(len(ring.atoms))
     for part, a in shape.items():
         by_power, start = coefficients(poly, ring.position[part]), ring.quotient(a).top
         poly = 0 * t
         for k in reversed(range(len(by_power))):
             poly = by_power[k] + times(poly, t * (start + k))
-    by_degree = enumerate(coefficients(poly, len(ring.atoms)))
-    if total.op == "num":
-        return ring.term(
-            reduce(
-                lambda rest, pair: pair[1] + rest / to_flint(total.args[0] + pair[0]),
-                reversed(list(by_degree)),
-                0 * t,
+    by_degree = coefficients(poly, len(ring.atoms))
+    if total.op == "num" or len(poly) > LONG and len(total.args) <= MANY_PARTS + 1:
+        # Over one denominator, by Horner's rule. A long result is kept by degree, unless it is 0.
+        start, top = sum((ring.quotient(x).top for x in summands(total)), 0 * t), 0 * t
+        for d, part in enumerate(by_degree):
+            top = times(top, start + (d - 1)) + part
+        if total.op == "num" or not top:
+            return ring.term(
+                top / special.rising_number(to_flint(total.args[0]), 0, len(by_degree) - 1)
+                if top
+                else top
             )
-        )
-    return add(*[div(ring.term(top), Term("rising", total, num(d))) for d, top in by_degree if top])
+    return add(
+        *[
+            div(ring.term(top), Term("rising", total, num(d)))
+            for d, top in enumerate(by_degree)
+            if top
+        ]
+    )
 
 
 def _of_linear_forms(

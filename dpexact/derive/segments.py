@@ -7,7 +7,7 @@ from dpexact.kernel.facts import NIL, NONNEG, Split
 from dpexact.kernel.normal import expanded
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, put, sub
-from dpexact.model.terms import Term
+from dpexact.model.terms import Term, num
 
 Span = tuple[Term, Term]  # the first and the last index
 
@@ -38,10 +38,12 @@ class Segments:
         else:
             same = {end: self._insert(end) for end in ends}
             self.rank = {end: self.cuts.index(cut) for end, cut in same.items()}
-        for span in spans:
-            self._check(span)
+            for span in spans:
+                self._check(span)
 
     def _ends(self, span: Span) -> Span:
+        if span[0].op == span[1].op == "num":
+            return span[0], num(span[1].args[0] + 1)
         return expanded(span[0], self.scope), expanded(add(span[1], 1), self.scope)
 
     def _insert(self, end: Term) -> Term:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dpexact.derive import evaluate, events, measures
 from dpexact.derive.expansion import expansion
+from dpexact.derive.identities import in_free_variables
 from dpexact.kernel.defined import demand, demand_integer
 from dpexact.kernel.facts import NIL, NONNEG, POS
 from dpexact.kernel.normal import expanded
@@ -74,5 +75,8 @@ def _total(weights: Term, role: str, scope: Scope) -> Term:
         demand(weight, NONNEG, inner, f"{role} is negative")
         return weight
 
-    evaluate.part_by_part(checked, [weights], scope)
-    return events.folded("sum", weights, scope)
+    for item in dict.fromkeys(weights.args):
+        evaluate.part_by_part(checked, [vector([item])], scope) if item.op == "each" else checked(
+            scope, item
+        )
+    return in_free_variables(events.folded("sum", weights, scope), scope)

@@ -135,8 +135,9 @@ def normal(term: Term, scope: Scope) -> Term:
 
 
 def is_zero(term: Term, scope: Scope) -> bool:
-    scope = scope.widest(term)
-    term = rewritten(term, scope)
+    term, scope = rewritten(term, scope), scope.widest(term)
+    if term.op == "num":
+        return term is ZERO
     if term.op == "add" and ("factors", term) not in scope.memo:
         ring = ring_of([term], scope)
         top = ring.quotient(term).top
@@ -156,7 +157,7 @@ def _may_merge(atom: Term, scope: Scope) -> bool:
 def expanded(term: Term, scope: Scope) -> Term:
     """The normal form as a sum of monomials, each over the common denominator."""
     term = rewritten(term, scope)
-    if all(_is_monomial(part) for part in summands(term)):
+    if term.op == "num" or all(_is_monomial(part) for part in summands(term)):
         return term
     return scope.remembered(("expanded", term), lambda: _expanded(term, scope))
 

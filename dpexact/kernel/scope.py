@@ -109,6 +109,8 @@ class Scope:
         raise Split(term, signs)
 
     def at_most(self, low: Term, high: Term) -> bool:
+        if low.op == high.op == "num":
+            return bool(low.args[0] <= high.args[0])
         return high is INFINITY or low is not INFINITY and self.holds(sub(high, low), NONNEG)
 
     def assume(self, term: Term, signs: int) -> Scope | None:
@@ -121,7 +123,7 @@ class Scope:
             return None
         if not possible & ~signs:
             return self
-        term, signs = _tightened(*self._essential(term, signs & possible))
+        term, signs = _tightened(*self.essential(term, signs & possible))
         signs &= self.signs(term)
         if not signs:
             return None
@@ -129,7 +131,7 @@ class Scope:
             return self._with_value(*solution)
         return self._narrowed(term, (*self.facts, (term, signs)), self.known)
 
-    def _essential(self, term: Term, signs: int) -> Fact:
+    def essential(self, term: Term, signs: int) -> Fact:
         """The same fact without the factors whose sign is known."""
         coefficient, found = factor_list(term, self)
         unknown = [(f, n) for f, n in found if self.signs(f) not in (POS, NEG)]

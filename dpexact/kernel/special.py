@@ -44,16 +44,16 @@ def rising(a: Term, n: int) -> Term:
         spend(
             n * (1 + n * (value.denominator.bit_length() + abs(value.numerator).bit_length()) / 1e4)
         )
-        return num(from_flint(_rising_number(to_flint(value), 0, n)))
+        return num(from_flint(rising_number(to_flint(value), 0, n)))
     spend(10 * n)
     return mul(*[add(a, i) for i in range(n)])
 
 
-def _rising_number(a: fmpq, start: int, stop: int) -> fmpq:
+def rising_number(a: fmpq, start: int, stop: int) -> fmpq:
     if stop - start <= 1:
         return a + start if stop > start else fmpq(1)
     middle = (start + stop) // 2
-    return _rising_number(a, start, middle) * _rising_number(a, middle, stop)
+    return rising_number(a, start, middle) * rising_number(a, middle, stop)
 
 
 def _representative(x: Term, scope: Scope) -> tuple[Term, int]:

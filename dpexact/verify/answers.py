@@ -104,10 +104,17 @@ def _for_all(case: Case, others: list[Case]) -> Term | Undefined | None:
     return None
 
 
+def _condition(fact: Fact, scope: Scope) -> Term:
+    """M x <= 0 as x = 0, where M > 0 and x >= 0 are known."""
+    term, signs = Scope().essential(*fact)
+    only_zero = signs & scope.signs(term) == NIL
+    return balanced(event_of(term, NIL if only_zero else signs), Scope())
+
+
 def _piece(case: Case, whole: Scope) -> Piece:
     path = list(dict.fromkeys(case.path))
     for fact in list(path):  # drop what the other conditions imply
         others = [other for other in path if other != fact]
         path = others if _along(others, whole).holds(*fact) else path
-    when = tuple(balanced(event_of(normal(term, Scope()), signs), Scope()) for term, signs in path)
+    when = tuple(_condition(fact, _along([f for f in path if f != fact], whole)) for fact in path)
     return Piece(when, None if isinstance(case.value, Undefined) else tidy(case.value, case.scope))

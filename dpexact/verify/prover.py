@@ -7,6 +7,7 @@ from math import ceil, floor
 from dpexact.derive import cases, laws, probes
 from dpexact.derive.evaluate import Evaluator, evaluate
 from dpexact.derive.events import is_infinite
+from dpexact.derive.expectation import is_polynomial_in_one_vector
 from dpexact.derive.rules import note, use, was_used, without
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of, is_integer
@@ -43,6 +44,10 @@ def difference(link: Term, scope: Scope) -> Term:
         region = probes.any_set()
         left, right = Term("mass", left, region), Term("mass", right, region)
     run = Evaluator(scope)
+    if all(side.op == "E" and len(side.args) == 1 for side in (left, right)):
+        inside = [evaluate(side.args[0], scope.without_outcomes()) for side in (left, right)]
+        if all(sort_of(x) == "number" and is_polynomial_in_one_vector(x) for x in inside):
+            return run(Term("E", sub(*inside)))  # by linearity; neither mean need be written out
     return run.apply(lambda _, x, y: sub(x, y), [run(left), run(right)])
 
 

@@ -3,20 +3,25 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from dpexact.derive import cases, events, expectation
-from dpexact.derive.evaluate import part_by_part, settle
+from dpexact.derive import cases, expectation
+from dpexact.derive.evaluate import part_by_part
 from dpexact.derive.expansion import expansion
-from dpexact.derive.identities import atoms_of, edge_conditions, in_one_sum, is_identity
-from dpexact.derive.outcomes import assign, chance, random_nodes
+from dpexact.derive.identities import (
+    atoms_of,
+    edge_conditions,
+    in_free_variables,
+    in_one_sum,
+    is_identity,
+)
+from dpexact.derive.outcomes import chance
 from dpexact.derive.rules import use
-from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import OverBudget, budget
-from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Fact, Split, is_integer, law_name
+from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Fact, Split, is_integer
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, power, split_coefficient, sub, summands
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import ONE, Term, num
+from dpexact.model.terms import ONE, Term
 from dpexact.verify.estimates import SHARE, with_estimates
 
 GUESS_WORK = 500_000  # for each tactic that is only a guess
@@ -66,31 +71,6 @@ def _for_each_part(gap: Term, signs: int, scope: Scope) -> bool:
 
     part_by_part(check, [gap], scope)
     return not failed
-
-
-def in_free_variables(gap: Term, scope: Scope) -> Term:
-    """Write out `distinct`, and the last part of a vector when all its parts are there."""
-    nodes = [node for node in random_nodes(gap) if node.free <= gap.free]
-    values = {t: events.count_new(t.args[0], scope) for t in nodes if t.op == "distinct"}
-    for draw in (t for t in nodes if law_name(t) in ("Dirichlet", "Multinomial")):
-        weights = draw.args[1].args[-1]
-        if vectors.is_concrete(weights):
-            parts = [
-                Term("part", draw, num(i)) for i, w in enumerate(weights.args, 1) if w is not num(0)
-            ]
-            if parts and set(parts) <= set(nodes):
-                whole = ONE if law_name(draw) == "Dirichlet" else draw.args[1].args[1]
-                values[parts[-1]] = sub(whole, add(*parts[:-1]))
-    for draw in (
-        t for t in nodes if law_name(t) == "Categorical" and vectors.is_concrete(t.args[1].args[1])
-    ):
-        hits = [
-            atoms.indicator(sub(draw, j + 1), NIL, scope)
-            for j in range(len(draw.args[1].args[1].args))
-        ]
-        if set(hits) <= set(nodes):
-            values[hits[-1]] = sub(1, add(*hits[:-1]))
-    return settle(assign(gap, values), scope) if values else gap
 
 
 def _in_every_case(gap: Term, scope: Scope, signs: int, guesses: int) -> bool:

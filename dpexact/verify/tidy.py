@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from dpexact.derive.evaluate import settle
 from dpexact.derive.expansion import expansion
-from dpexact.derive.identities import atoms_of
+from dpexact.derive.identities import atoms_of, in_free_variables
 from dpexact.kernel.budget import OverBudget, budget
 from dpexact.kernel.facts import NONNEG, POS, Split, is_integer
 from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, oriented_factors
@@ -29,7 +29,6 @@ from dpexact.model.algebra import (
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num
-from dpexact.verify.relations import in_free_variables
 
 LARGE = 400  # a sum with more terms is not put over one denominator
 FACTORING_WORK = 4_000_000
