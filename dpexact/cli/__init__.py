@@ -59,6 +59,11 @@ def _run(arguments: list[str]) -> None:
         raise
 
 
+# CPython maps and unmaps a small block of frames each time a recursion crosses its end, which
+# costs a deep derivation a sixth of its time. One large frame makes it map a large block once.
+_run.__code__ = _run.__code__.replace(co_stacksize=70_000)
+
+
 def _fail(message: str, status: int) -> None:
     print(message, file=sys.stderr)
     sys.exit(status)

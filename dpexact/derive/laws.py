@@ -36,6 +36,14 @@ _KINDS: dict[str, tuple[Callable[[Term, Term], Term], dict]] = {
     "laplace": (lambda x, t: power(EULER_E, neg(mul(t, x))), _POSITIVE),
     "mgf": (lambda x, t: power(EULER_E, mul(t, x)), {}),
 }
+_ORDERS = {
+    "power": "order n of the moments",
+    "odds": "order n of the moments of x/(1 + x)",
+    "pgf": "t > 0 in the mean of t^x",
+    "laplace": "t > 0 in the mean of exp(-t x)",
+    "mgf": "t in the mean of exp(t x)",
+    "set": "set B in the probability of x in B",
+}
 
 
 def holds(statement: Term, scope: Scope) -> bool:
@@ -79,9 +87,9 @@ def holds_for_numbers(statement: Term, scope: Scope) -> bool:
     for kinds in _determining(statement, scope):
         tests = [_symbolic_test(kind) for kind in kinds]
 
-        def agrees(case: Scope, tests: list[Test] = tests) -> bool:
+        def agrees(case: Scope, tests: list[Test] = tests, kinds: tuple[str, ...] = kinds) -> bool:
             left, right = sides(statement, tests, case)
-            note("the two expectations are", vector([left, right]))
+            note(f"for every {_ORDERS[kinds[0]]}, the two sides give", vector([left, right]))
             return is_identity(sub(left, right), case)
 
         try:

@@ -168,6 +168,17 @@ def note(words: str, term: Term | None = None) -> None:
         derivation.lines.append(line)
 
 
+@contextmanager
+def unnoted() -> Iterator[None]:
+    """Keep the rules that a side computation uses, but not its lines."""
+    derivation = _current.get() or Derivation()
+    count = len(derivation.lines)
+    try:
+        yield
+    finally:
+        del derivation.lines[count:]
+
+
 def chose(member: Term, value: Term) -> None:
     if derivation := _current.get():
         derivation.members[member] = value

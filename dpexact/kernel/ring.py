@@ -73,12 +73,16 @@ def raised(poly: fmpq_mpoly, n: int) -> fmpq_mpoly:
 
 def coefficients(poly: fmpq_mpoly, position: int) -> list[fmpq_mpoly]:
     """The coefficients of the powers of one generator, lowest first."""
-    generator, found = poly.context().gen(position), []
-    while poly:
-        spend(2 + len(poly) / 20)
-        poly, remainder = divmod(poly, generator)
-        found.append(remainder)
-    return found
+    generator = poly.context().gen(position)
+
+    def halve(part: fmpq_mpoly, count: int) -> list[fmpq_mpoly]:
+        if count <= 1 or not part:
+            return [part] * count
+        spend(3 + len(part) / 10)
+        high, low = divmod(part, generator ** (count // 2))
+        return halve(low, count // 2) + halve(high, count - count // 2)
+
+    return halve(poly, int(poly.degrees()[position]) + 1)
 
 
 def total(polys: list[fmpq_mpoly]) -> fmpq_mpoly:

@@ -123,8 +123,9 @@ def approximation(pieces: Sequence[Piece]) -> Iterator[Sentence]:
 def derivation(verdict: Verdict) -> Iterator[Sentence]:
     """The lines of the derivation, then each rule used."""
     from dpexact.derive.rules import RULES
+    from dpexact.verify.tidy import tidied_line
 
-    for line in verdict.derivation:
+    for line in dict.fromkeys(map(tidied_line, verdict.derivation)):
         yield (line.words,) if line.term is None else (f"{line.words} ".lstrip(), line.term)
     for rule in verdict.rules:
         yield (f"rule {rule}: {RULES[rule].summary}",)

@@ -201,5 +201,5 @@ def _recorded(verdict: Verdict, derivation: Derivation, statement: Term) -> Verd
 
 def _is_about(formula: Term | None, written: set[Term]) -> bool:
     """Leave out the values of expectations that the engine, and not the user, asked for."""
-    is_value = formula is not None and formula.op == "rel" and formula.args[1].op == "E"
+    is_value = formula is not None and formula.op == "rel" and formula.args[1].op in ("E", "P")
     return not (formula and is_value) or formula.args[1] in written

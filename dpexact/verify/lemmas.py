@@ -8,7 +8,7 @@ from dpexact.derive import probes
 from dpexact.derive.evaluate import evaluate
 from dpexact.derive.observations import is_event
 from dpexact.derive.outcomes import apart, assign, draws_of
-from dpexact.derive.rules import note, use
+from dpexact.derive.rules import note, unnoted, use
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONZERO, SIGNS_OF, law_name
 from dpexact.kernel.normal import is_zero, linear_in, normal
@@ -31,7 +31,7 @@ class Lemma:
     assumptions: tuple[Term, ...] = ()
     is_general: bool = True
 
-    def instances(self, goal: Term, scope: Scope) -> Iterator[Term]:
+    def instances(self, goal: Term, scope: Scope, derived: Term = ZERO) -> Iterator[Term]:
         """The lemma itself, and its instances whose sides occur in the goal."""
         if all(is_true(event, scope) for event in self.assumptions):
             yield self.statement
@@ -43,7 +43,9 @@ class Lemma:
             if statement.op == "chain"
             else [statement]
         )
-        targets = [node for node in walk(plain(goal)) if node.free <= goal.free]
+        targets = [
+            node for node in walk(Term("and", plain(goal), derived)) if node.free <= goal.free
+        ]
         found = (
             b for s in sides if s.op != "sym" for t in targets for b in pattern.matches(s, t, {})
         )
@@ -52,15 +54,18 @@ class Lemma:
                 yield instance
 
 
-def with_facts(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Scope | None:
+def with_facts(lemmas: Sequence[Lemma], goal: Term, gap: Term, scope: Scope) -> Scope | None:
     """The scope with what the lemmas say, and with the means of their random relations."""
+    derived = normal(gap, scope) if lemmas and gap.op != "vec" and not gap.names else ZERO
     for lemma in lemmas:
         links = (
-            [i.args for i in lemma.instances(goal, scope)] if lemma.statement.op == "chain" else []
+            [i.args for i in lemma.instances(goal, scope, derived)]
+            if lemma.statement.op == "chain"
+            else []
         )
         for sign, left, right in (link.args for chain in links for link in chain):
-            for gap in _gaps(left, right, goal if sign != "!=" else ZERO, scope):
-                narrower = scope.assume(gap, SIGNS_OF[sign])
+            for known in _gaps(left, right, goal if sign != "!=" else ZERO, scope):
+                narrower = scope.assume(known, SIGNS_OF[sign])
                 if narrower is None:
                     return None
                 scope = narrower
@@ -78,7 +83,8 @@ def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
     means = {conditions for conditions in means if not any(map(is_event, conditions))}
     for conditions in [None, *(means if left.names or right.names else ())]:
         try:
-            gap = sub(mean(left, conditions), mean(right, conditions))
+            with unnoted():
+                gap = sub(mean(left, conditions), mean(right, conditions))
         except OverBudget:
             raise
         except (Undefined, Undecided):

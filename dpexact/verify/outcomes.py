@@ -21,11 +21,11 @@ from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ZERO, Term, num
 
 T = TypeVar("T")
-_WEIGHTS = (1, 1, 1, 2, 3, 9, 99, 9999)
+_WEIGHTS = (1, 1, 2, 4, 1, 9, 99, 9999)
 _SIZES = (1, 2, Fraction(1, 2), 3, Fraction(1, 10), 10, 1000, Fraction(1, 1000))
 
 
-def outcomes(term: Term, scope: Scope, tries: int = 40) -> Iterator[dict[Term, Term]]:
+def outcomes(term: Term, scope: Scope, tries: int = 24) -> Iterator[dict[Term, Term]]:
     """Values for the random leaves of a term, at which it is continuous in the continuous ones."""
     nodes = random_nodes(term)
     if any(t.op in ("sum", "prod", "distinct", "E") for t in nodes):
@@ -46,7 +46,7 @@ class Outcome:
         self.continuous: set[Term] = set()
 
     def _choose(self, options: Sequence[T]) -> T:
-        return self.random.choice(options[: 3 + self.attempt]) if self.attempt else options[0]
+        return self.random.choice(options[: 3 + self.attempt // 3]) if self.attempt else options[0]
 
     def is_continuous(self, term: Term) -> bool:
         return not self.continuous.isdisjoint(draws_of(term))

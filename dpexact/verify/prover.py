@@ -11,6 +11,7 @@ from dpexact.derive.expectation import is_polynomial_in_one_vector
 from dpexact.derive.rules import note, use, was_used, without
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of, is_integer
+from dpexact.kernel.normal import is_zero
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, sub
 from dpexact.model.errors import Undecided, Undefined
@@ -109,7 +110,10 @@ def _in_case(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | Non
         raise Undecided("measures are compared by =, <= or >=")
     if gap.op == "vec" and goal.args[0] == "!=":
         raise Undecided("vectors are compared by =, <, <=, > or >=")
-    informed = with_facts(lemmas, goal, scope)
+    if signs & NIL and gap.op != "vec" and is_zero(gap, scope):
+        use("algebra")
+        return None
+    informed = with_facts(lemmas, goal, gap, scope)
     if informed is None or has_signs(gap, signs, informed):
         return None
     reason = (

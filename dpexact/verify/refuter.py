@@ -223,7 +223,10 @@ def _separated(left: Term, right: Term, signs: int, scope: Scope) -> Witness | N
 def _by_outcome(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
     if signs == NONZERO:
         return None
-    for values in outcomes(Term("add", left, right), scope):
+    tried = sorted(
+        outcomes(Term("add", left, right), scope), key=lambda v: sum(map(_height, v.values()))
+    )
+    for values in tried:
         try:
             sides = [evaluate(assign(side, values), scope) for side in (left, right)]
         except Undefined:
@@ -234,6 +237,10 @@ def _by_outcome(left: Term, right: Term, signs: int, scope: Scope) -> Witness | 
             }
             return Witness({}, tidy(sides[0], scope), tidy(sides[1], scope), outcome=shown)
     return None
+
+
+def _height(value: Term) -> int:
+    return abs(value.args[0].numerator) + value.args[0].denominator if value.op == "num" else 100
 
 
 def _is_spelled(leaf: Term) -> bool:

@@ -3,6 +3,7 @@
 from functools import cache
 
 from dpexact.derive import laws
+from dpexact.derive.rules import unnoted
 from dpexact.kernel.scope import Scope
 from dpexact.language.documents import read_document
 from dpexact.model.sorts import sort_of
@@ -28,4 +29,5 @@ def helpful_lemmas(goal: Term) -> list[Lemma]:
     if len(atoms) < 2 and all(atom.free <= goal.free for atom in atoms):
         return []
     statement = _one_stick()
-    return [Lemma(statement)] if statement and laws.holds(statement, Scope()) else []
+    with unnoted():
+        return [Lemma(statement)] if statement and laws.holds(statement, Scope()) else []

@@ -27,10 +27,12 @@ from dpexact.model.algebra import (
     summands,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.results import Line
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num
 
 LARGE = 400  # a sum with more terms is not put over one denominator
+LINE_WORK = 100_000
 FACTORING_WORK = 4_000_000
 Powers = dict[Term, Term]
 
@@ -54,6 +56,22 @@ def tidy(term: Term, scope: Scope) -> Term:
         as_derived = _dressed(term, scope)
         plain, best = (term, as_derived) if 4 * size(as_derived) < 3 * size(best) else (plain, best)
     return best if _is_faithful(best, plain, scope) else plain
+
+
+def tidied_line(line: Line) -> Line:
+    """A line of a derivation is kept as it was derived, and tidied only for whoever reads it."""
+    term, scope = line.term, Scope()
+    try:
+        with budget(LINE_WORK):
+            if term is None or sort_of(term) == "measure":
+                return line
+            if term.op == "and":
+                return Line(line.words, Term("and", *[balanced(e, scope) for e in term.args]))
+            if term.op == "rel":
+                return Line(line.words, Term("rel", *term.args[:2], tidy(term.args[2], scope)))
+            return Line(line.words, tidy(term, scope))
+    except (Split, Undefined, Undecided):
+        return line
 
 
 def _is_faithful(dressed: Term, plain: Term, scope: Scope) -> bool:
