@@ -1,8 +1,8 @@
 """The command line. Each command is a thin module that imports its work only when it runs."""
 
+import gc
 import io
 import os
-import gc
 import sys
 from importlib import import_module
 

@@ -74,5 +74,5 @@ def is_at_an_end(value: Term, measure: Term, scope: Scope) -> bool:
 
 
 def _has_weight(leaf: Term, measure: Term, scope: Scope) -> bool:
-    others = {other: ZERO for other in _leaves(measure)}
+    others = dict.fromkeys(_leaves(measure), ZERO)
     return len(others) == 1 or scope.decide(put(measure, others | {leaf: ONE}), POS)

@@ -68,11 +68,11 @@ def _source(items: Term, scope: Scope) -> Term | None:
         return draws[0].args[1] if plain and run.args[1] not in draws[0].args[1].free else None
     for i, first in enumerate(draws):
         for second in draws[:i]:
-            if first.args[0] is second.args[0]:
-                if len(first.args) == 2 or not scope.decide(
-                    sub(first.args[2], second.args[2]), NONZERO
-                ):
-                    return None
+            if first.args[0] is second.args[0] and (
+                len(first.args) == 2
+                or not scope.decide(sub(first.args[2], second.args[2]), NONZERO)
+            ):
+                return None
     return draws[0].args[1]
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from dpexact.derive import bases, cases, evaluate, events, expectation, guesses, probes
+from dpexact.derive.expansion import termwise
 from dpexact.derive.observations import Conditions, likelihood_of
 from dpexact.derive.outcomes import draws_of, random_nodes, released
 from dpexact.derive.rules import note, use, without
@@ -82,7 +83,7 @@ def by_observed_cases(
             if case is scope or len(scope.facts) > cases.MAX_DEPTH:
                 raise cases.unsettled(split) from None
             if case is not None:
-                value = expectation.piecewise(partial(by_observed_cases, compute, names, case))
+                value = termwise(partial(by_observed_cases, compute, names, case))
                 if value.op == "vec" or not is_defined(value, scope):
                     raise cases.unsettled(split) from None
                 parts.append(mul(atoms.indicator(split.term, signs, scope), value))
@@ -126,7 +127,7 @@ def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
                 scope = scope.assume(*fact_of(event.args[0])) or scope
         if scope is run.scope or given.fixed:
             raise Undecided(f"without its condition, {error}") from None
-        return expectation.piecewise(lambda: run.within(scope)(x))
+        return termwise(lambda: run.within(scope)(x))
 
 
 def _mean(run: Evaluator, given: Conditions, x: Term) -> Term:
@@ -208,7 +209,7 @@ def _by_bayes(term: Term, given: Conditions, scope: Scope) -> Term:
                 "it is conditioned on an equation of probability 0; write it as f(X) = c"
             )
         raise Unmet(bases.IMPOSSIBLE, evidence, POS)
-    observed = expectation.piecewise(lambda: evaluate.settle(term, scope, given.hook))
+    observed = termwise(evaluate.settle, term, scope, given.hook)
     return mul(_closed(mul(observed, weight), scope), power(evidence, -1))
 
 

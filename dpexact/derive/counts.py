@@ -9,7 +9,7 @@ from math import comb, factorial, prod
 from flint import fmpz
 
 from dpexact.derive import cases, evaluate, events, expectation, shares
-from dpexact.derive.expansion import expansion
+from dpexact.derive.expansion import expansion, termwise
 from dpexact.derive.outcomes import apart, assign, holding, is_own, new_draw, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms, vectors
@@ -114,9 +114,12 @@ def _through_a_category(term: Term, draw: Term, scope: Scope) -> Term:
     chosen = new_draw("J", "Categorical", _chances(draw))
 
     def as_indicator(node: Term, inner: Scope) -> Term | None:
-        if node.op == "part" and node.args[0].args[0] is draw.args[0]:
-            if node.args[0].args[2:] == draw.args[2:]:
-                return atoms.indicator(sub(chosen, node.args[1]), NIL, inner)
+        if (
+            node.op == "part"
+            and node.args[0].args[0] is draw.args[0]
+            and node.args[0].args[2:] == draw.args[2:]
+        ):
+            return atoms.indicator(sub(chosen, node.args[1]), NIL, inner)
         return None
 
     return expectation.integrate(evaluate.settle(term, scope, as_indicator), chosen, scope)
@@ -129,9 +132,12 @@ def _at_observed_counts(term: Term, draw: Term, scope: Scope) -> Term | None:
     values: dict[Term, Term] = {}
     for factor in factors(term):
         parts = [t for t in random_nodes(factor) if t.op == "part" and t.args[0] is draw]
-        if len(parts) == 1 and parts[0].args[1].op == "num":
-            if (value := _observed(factor, parts[0], scope)) is not None:
-                values.setdefault(parts[0], value)
+        if (
+            len(parts) == 1
+            and parts[0].args[1].op == "num"
+            and (value := _observed(factor, parts[0], scope)) is not None
+        ):
+            values.setdefault(parts[0], value)
     if not values:
         return None
     trials, chances = draw.args[1].args[1], _chances(draw).args
@@ -241,7 +247,7 @@ def _at_outcome(term: Term, outcome: dict[Term, Term], scope: Scope) -> Term:
     tests = evaluate.settle(assign(tests, outcome), scope)
     if tests is ZERO:
         return ZERO
-    return mul(tests, expectation.piecewise(lambda: evaluate.settle(assign(rest, outcome), scope)))
+    return mul(tests, termwise(evaluate.settle, assign(rest, outcome), scope))
 
 
 def _moment(monomial: Term, draw: Term, scope: Scope) -> Term:
@@ -307,7 +313,7 @@ def _over_binomial(term: Term, draw: Term, scope: Scope) -> Term:
         weight = _probability(trials, [(chance, k), (sub(1, chance), sub(trials, k))])
         return mul(weight, _at_outcome(term, {parts[0]: k}, inner))
 
-    return expectation.piecewise(lambda: cases.over_range("sum", at, ZERO, trials, scope))
+    return termwise(cases.over_range, "sum", at, ZERO, trials, scope)
 
 
 def by_generating_function(term: Term, scope: Scope) -> Term | None:
@@ -324,11 +330,7 @@ def by_generating_function(term: Term, scope: Scope) -> Term | None:
         lowest = sum(min(0, c * _most(leaf)) for c, leaf in counts)
         marked = mul(power(z, -lowest), *[power(z, mul(c, leaf)) for c, leaf in counts])
         rest = mul(*[other for other in factors(term) if other is not factor])
-        found = polynomial_in(
-            expectation.piecewise(lambda t=mul(rest, marked): expectation.expect(t, scope)),
-            z,
-            scope,
-        )  # type: ignore[misc]
+        found = polynomial_in(termwise(expectation.expect, mul(rest, marked), scope), z, scope)
         if found is not None:
             return add(*[c for t, c in enumerate(found) if sign_of(t + lowest + constant) & signs])
     return None

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dpexact.derive import cases, evaluate, expectation, polynomials, powers, regions, shares
-from dpexact.derive.expansion import derivative, expansion
+from dpexact.derive.expansion import derivative, expansion, termwise
 from dpexact.derive.normaliser import normaliser
 from dpexact.derive.outcomes import apart, holding
 from dpexact.derive.rules import is_on, use
@@ -225,21 +225,25 @@ class Monomial:
             )
             self.outside.append(power(run, outer))
         for factor in factors(body):
-            part, exponent = base_and_exponent(factor)
-            if (
-                index not in part.free
-                and is_group(part, self.draw, self.scope)
-                and not holding(self.draw)(exponent)
-            ):
-                run = Run(mul(exponent, outer), index, (low, high))
-                total = cases.over_range(
-                    "sum", lambda i, _, run=run: run.at(i), low, high, self.scope
-                )  # type: ignore[misc]
-                self.powers.append((linear_form(part, self.draw, self.scope) or [], total))
-                continue
-            if part.op != "part" or part.args[1].names or holding(self.draw)(exponent):
-                raise Undecided(f"there is no rule for a product of {text(factor, arrange=True)}")
-            self.runs.append(self._run(part.args[1], mul(exponent, outer), index, (low, high)))
+            self._read_factor(factor, outer, index, (low, high))
+
+    def _read_factor(self, factor: Term, outer: Term, index: Term, span: Span) -> None:
+        base, exponent = base_and_exponent(factor)
+        usable = (
+            base.op == "part" and not base.args[1].names
+            if index in base.free
+            else is_group(base, self.draw, self.scope)
+        )
+        if holding(self.draw)(exponent) or not usable:
+            raise Undecided(f"there is no rule for a product of {text(factor, arrange=True)}")
+        exponent = mul(exponent, outer)
+        if index in base.free:
+            self.runs.append(self._run(base.args[1], exponent, index, span))
+        else:
+            total = cases.over_range(
+                "sum", lambda i, _: put(exponent, {index: i}), *span, self.scope
+            )
+            self.powers.append((linear_form(base, self.draw, self.scope) or [], total))
 
     def _run(self, position: Term, exponent: Term, index: Term, span: Span) -> Run:
         at, shift = fresh("j", "integer"), sub(position, index)
@@ -308,9 +312,10 @@ class Monomial:
         if all(group == logs[0][1] for group in [*exponents, *[log[1] for log in logs]]):
             self._formula(exponents, {})
         else:  # a logarithm is 0 where its group is 1, which may tame a pole there
-            expectation.piecewise(lambda: self._formula(exponents, {}))
+            termwise(self._formula, exponents, {})
         use("calculus")
-        nudges, scales, steps = {}, [], []
+        nudges: dict[Group, Term] = {}
+        scales, steps = [], []
         for scale, group, count in logs:
             t = fresh("t")
             nudges[group] = add(nudges.get(group, ZERO), t)
@@ -359,7 +364,7 @@ class Monomial:
         """By the definition: the ratio of two integrals over the simplex."""
         if self.logs:
             raise Undecided("logarithms need the rule moments, which is switched off")
-        raised = []
+        raised: list[Term] = []
         for segment in range(len(self.segments)):
             alone = exponents.get(frozenset({segment}), ZERO) if len(self.segments) > 1 else ZERO
             raised += self._over(segment, "each", lambda a, e, _, more=alone: add(a, e, more)).args

@@ -93,7 +93,7 @@ class Evaluator:
             lambda scope, *xs: function(self.within(scope), *xs), values, self.scope
         )
 
-    def require(self, op: str, *args: Term) -> Term:
+    def require(self, op: str, *args: Term | Name) -> Term:
         """A node whose side conditions hold."""
         node = Term(op, *args)
         if self.checked:
@@ -271,9 +271,9 @@ def whole_draw(run: Evaluator, term: Term) -> Term:
     if any(index.names for index in indices):
         raise Undecided(f"a member of {name.text} is chosen by a random index")
     if len(indices) > 1:
-        name = _row(run.require("draw", name, ZERO, *indices).args[0], tuple(indices[:-1]))  # type: ignore[arg-type]
+        name = _row(run.require("draw", name, ZERO, *indices).args[0], tuple(indices[:-1]))
         indices = indices[-1:]
-    return run.require("draw", name, _lowered(_source(run, source)), *indices)  # type: ignore[arg-type]
+    return run.require("draw", name, _lowered(_source(run, source)), *indices)
 
 
 def _source(run: Evaluator, law: Term) -> Term:

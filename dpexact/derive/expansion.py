@@ -1,6 +1,7 @@
 """Expanding a term in the parts of it that matter, with everything else left as it is."""
 
 from collections.abc import Callable
+from typing import Any, TypeVar
 
 from dpexact.kernel.budget import spend
 from dpexact.model.algebra import (
@@ -12,9 +13,10 @@ from dpexact.model.algebra import (
     power,
     sub,
 )
-from dpexact.model.errors import Undecided
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, ZERO, Term, num
 
+T = TypeVar("T")
 Test = Callable[[Term], bool]
 Expansion = dict[Term, Term]  # monomial -> coefficient
 
@@ -63,9 +65,12 @@ def _product(expansions: list[Expansion]) -> Expansion:
     return result
 
 
-def linearly(found: Expansion, rule: Callable[[Term], Term]) -> Term:
-    """Apply a linear functional that takes 1 to 1."""
-    return add(*[c if monomial is ONE else mul(c, rule(monomial)) for monomial, c in found.items()])
+def termwise(compute: Callable[..., T], *args: Any) -> T:
+    """Run a computation on the terms of a sum, where one that diverges proves nothing."""
+    try:
+        return compute(*args)
+    except Undefined as error:
+        raise Undecided(f"in one of its terms, {error}") from None
 
 
 def pulled(term: Term, wanted: Test) -> tuple[Term, Term] | None:

@@ -19,7 +19,7 @@ from dpexact.derive import (
     scalars,
     shares,
 )
-from dpexact.derive.expansion import expansion, pulled
+from dpexact.derive.expansion import expansion, pulled, termwise
 from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel.budget import OverBudget, spend
@@ -240,9 +240,8 @@ def _carefully(draw: Term, rest: Term, inner: Term, scope: Scope) -> Term:
     found = {inner: ONE} if counts.is_listed(draw) else monomials(inner, draw, scope)
     if found != {inner: ONE}:
         return _of_sum(whole, [mul(rest, c, monomial) for monomial, c in found.items()], scope)
-    if whole.names != {draw.args[0]} or rest.names:
-        if not has_one_sign(inner, scope):
-            check_dominated(whole, scope)
+    if (whole.names != {draw.args[0]} or rest.names) and not has_one_sign(inner, scope):
+        check_dominated(whole, scope)
     try:
         value = integrate(inner, draw, scope)
     except Undefined as error:
@@ -276,7 +275,7 @@ def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
         raise Undecided("a variable of integration is a parameter of a random variable")
     found = pulled(term, lambda base: base.op == "sum" and draw not in _draws_of_ends(base))
     if found and found[0].args[3] is not INFINITY:
-        return piecewise(lambda: sum_of(*found, lambda t, s: integrate(t, draw, s), scope))
+        return termwise(sum_of, *found, lambda t, s: integrate(t, draw, s), scope)
     found = pulled(term, lambda base: base.op == "against" and draw not in draws_of(base.args[2]))
     if found and is_tame(term):
         return _inside_integral(*found, draw, scope)
@@ -302,16 +301,8 @@ def _draws_of_ends(run: Term) -> frozenset[Term]:
     return draws_of(run.args[2]) | draws_of(run.args[3])
 
 
-def piecewise(compute: Callable[[], Term]) -> Term:
-    """Run a computation on the terms of a sum, where one that diverges proves nothing."""
-    try:
-        return compute()
-    except Undefined as error:
-        raise Undecided(f"in one of its terms, {error}") from None
-
-
 def integrate_terms(found: dict[Term, Term], draw: Term, scope: Scope) -> Term:
-    return piecewise(lambda: add(*[mul(c, integrate(m, draw, scope)) for m, c in found.items()]))
+    return termwise(lambda: add(*[mul(c, integrate(m, draw, scope)) for m, c in found.items()]))
 
 
 @lru_cache(maxsize=50_000)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from itertools import combinations
 
 from dpexact.derive import cases, evaluate, expectation
-from dpexact.derive.expansion import expansion
+from dpexact.derive.expansion import expansion, termwise
 from dpexact.derive.outcomes import apart, assign, draws_of, new_draw, random_nodes
 from dpexact.derive.rules import use
 from dpexact.derive.segments import Run, Segments
@@ -43,7 +43,7 @@ def without_family(name: Name, term: Term, scope: Scope) -> Term:
         return expectation.expect(pooled, scope)
     found = expansion(term, is_running)
     if found.keys() != {apart(term, is_running)[1]}:
-        return expectation.piecewise(
+        return termwise(
             lambda: add(*[expectation.expect(mul(c, m), scope) for m, c in found.items()])
         )
     rest, inner = apart(term, is_running)
@@ -111,8 +111,8 @@ def _simpler(factor: Term, name: Name, scope: Scope) -> Term | None:
         return _none_or_all(fact_of(base.args[0])[0], scope)
     if base.op == "log" and base.args[0].op in ("prod", "mul"):
         parts = factors(base.args[0])
-        logs = [_log_of(part, scope) for part in parts]
-        return None if None in logs else power(add(*logs), exponent)  # type: ignore[arg-type]
+        logs = [log for part in parts if (log := _log_of(part, scope))]
+        return power(add(*logs), exponent) if len(logs) == len(parts) else None
     return None
 
 
@@ -211,6 +211,6 @@ def _member_mean(runs: list[Run], name: Name) -> cases.Body:
             return body
         if not expectation.is_tame(body) and not expectation.has_one_sign(body, scope):
             raise Undecided("a product could not be shown to converge absolutely")
-        return expectation.piecewise(lambda: expectation.integrate(body, members[0], scope))
+        return termwise(expectation.integrate, body, members[0], scope)
 
     return at

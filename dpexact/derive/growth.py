@@ -117,7 +117,8 @@ class Growth:
 
     def _of_polynomial(self, polynomial: Term) -> Lead:
         terms = [(self._of_monomial(m), c) for m, c in expansion(polynomial, self._moves).items()]
-        terms.sort(key=cmp_to_key(lambda s, t: self._compare(t[0].order, s[0].order)))
+        by_order = cmp_to_key(self._compare)
+        terms.sort(key=lambda term: by_order(term[0].order), reverse=True)
         while terms:
             order = terms[0][0].order
             level = [term for term in terms if self._compare(term[0].order, order) == 0]
@@ -130,7 +131,7 @@ class Growth:
                 raise Undecided("the growth of a random term is not known")
             if total.names or not self.scope.decide(total, NIL):
                 return Lead(total, order)
-            for lead, c in level:  # unless they all vanish, something smaller is left over
+            for _lead, c in level:  # unless they all vanish, something smaller is left over
                 if not self.scope.holds(c, NIL):
                     return Lead(ZERO, order)
             terms = terms[len(level) :]

@@ -74,9 +74,9 @@ def _guesses(
         )
     elif value.op == "vec":
         firsts = [vectors.entry(value, start, scope) for start in vectors.starts(value)[:-1]]
-        for first in [x for x in firsts if x.names][:1]:
-            yield lambda x=first: law("Dirichlet", scaled(concentration(x)))  # type: ignore[misc]
-            yield lambda x=first: law("Multinomial", trials(x), scaled(div(1, trials(x))))  # type: ignore[misc]
+        first = next((x for x in firsts if x.names), ONE)
+        yield lambda: law("Dirichlet", scaled(concentration(first)))
+        yield lambda: law("Multinomial", trials(first), scaled(div(1, trials(first))))
     elif is_integer(value):
         if any(law_name(draw) == "Categorical" for draw in draws_of(value)) and value.op == "draw":
             ones = vectors.mapped(

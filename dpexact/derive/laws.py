@@ -116,7 +116,7 @@ def sides(statement: Term, tests: Sequence[Test], scope: Scope) -> Sides:
         parts = [test(x, scope) for test, x in zip(tests, values, strict=True)]
         return mean(mul(*parts)), mul(*map(mean, parts))
     if statement.op == "same_law":
-        _check_lengths(*values, scope=scope)
+        _check_lengths(values[0], values[1], scope)
         return mean(tests[0](values[0], scope)), mean(tests[0](values[1], scope))
     model, names = from_law(statement.args[1], scope)
     variables = frozenset().union(*[c.names for c in conditions if not is_event(c)])
@@ -219,9 +219,12 @@ def _has_light_tails(x: Term, scope: Scope) -> bool:
         if not laws and not abstract:
             return True
         wide = [draw for draw in draws_of(x) if law_name(draw) not in ("Dirichlet", "Categorical")]
-        if not abstract and all(d.args[1] in laws and not d.args[1].names for d in wide):
-            if _degree_in(x, wide) == 1:
-                return True
+        if (
+            not abstract
+            and all(d.args[1] in laws and not d.args[1].names for d in wide)
+            and _degree_in(x, wide) == 1
+        ):
+            return True
     return is_small(x, scope)
 
 

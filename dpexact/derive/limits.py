@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from dpexact.derive import cases, expectation, series
 from dpexact.derive.events import is_infinite
+from dpexact.derive.expansion import termwise
 from dpexact.derive.growth import Growth
 from dpexact.derive.rules import note, use
 from dpexact.kernel.bounds import range_facts
@@ -107,10 +108,8 @@ def _of_range(run: Term, far: Term, scope: Scope) -> Term:
         raise Undecided("there is no rule for the limit of this sum or product")
     outer = scope.without(far)
     if run.op == "sum":
-        return expectation.piecewise(
-            lambda: series.infinite_sum(
-                body, index, low, outer, outer.between(index, low, INFINITY)
-            )
+        return termwise(
+            series.infinite_sum, body, index, low, outer, outer.between(index, low, INFINITY)
         )
     inner = outer.between(index, low, INFINITY)
     # A product of factors in [0, 1] decreases, so it tends to 0 if its mean does.

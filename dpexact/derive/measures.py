@@ -6,10 +6,10 @@ against(monomial, y, measure), in which intervals are written through the half-l
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dpexact.derive import cases, evaluate, expectation
-from dpexact.derive.expansion import expansion, pulled
+from dpexact.derive.expansion import expansion, pulled, termwise
 from dpexact.derive.outcomes import apart
 from dpexact.derive.rules import use
 from dpexact.kernel.bounds import is_small
@@ -70,7 +70,7 @@ def against(run: Evaluator, term: Term) -> Term:
 
 def point_in(measure: Term, scope: Scope) -> Term:
     """A new symbol for a point of a measure's support."""
-    domain = {}
+    domain: dict[str, Any] = {}
     for side, end in zip(("low", "high"), measure_support(measure, scope), strict=True):
         if end and end.value.op == "num":
             domain |= {side: end.value.args[0], f"{side}_open": end.open}
@@ -103,7 +103,7 @@ def integral(function: Term, y: Term, measure: Term, scope: Scope) -> Term:
     if op == "sum":
         if args[3] is INFINITY and not scope.holds(function, NONNEG):  # it must converge absolutely
             size = expectation.majorant(function, scope)
-            expectation.piecewise(lambda: integral(size, y, measure, scope))
+            termwise(integral, size, y, measure, scope)
         return expectation.sum_of(measure, ONE, lambda m, s: integral(function, y, m, s), scope)
     if op == "delta":
         return evaluate.settle(put(function, {y: args[0]}), scope)
@@ -178,13 +178,12 @@ def _of_monomial(monomial: Term, y: Term, measure: Term, scope: Scope) -> Term:
         return ONE
     if found := pulled(monomial, lambda base: base.op == "sum" and base.args[3] is not INFINITY):
         return expectation.sum_of(*found, lambda f, s: integral(f, y, measure, s), scope)
-    for test in _buried_tests(monomial, y):  # f = [A] f(1) + (1 - [A]) f(0)
-        branches = [
-            mul(w, put(monomial, {test: v})) for w, v in ((test, ONE), (sub(1, test), ZERO))
-        ]
-        return expectation.piecewise(
-            lambda f=add(*branches): integral(evaluate.settle(f, scope), y, measure, scope)
-        )  # type: ignore[misc]
+    if tests := _buried_tests(monomial, y):  # f = [A] f(1) + (1 - [A]) f(0)
+        weights = {ONE: tests[0], ZERO: sub(1, tests[0])}
+        split = termwise(
+            lambda: add(*[mul(w, put(monomial, {tests[0]: v})) for v, w in weights.items()])
+        )
+        return termwise(integral, termwise(evaluate.settle, split, scope), y, measure, scope)
     if measure.op == "law" and not _has_abstract_sets(monomial, y):
         return _against_law(monomial, y, measure, scope)
     edges = {factor: edge for factor in factors(monomial) if (edge := _edge(factor, y, scope))}

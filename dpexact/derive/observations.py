@@ -50,7 +50,7 @@ class Observation(NamedTuple):
 
     target: Term
     value: Term
-    index: Term
+    variable: Term
     low: Term = ONE
     high: Term = ONE
 
@@ -60,7 +60,7 @@ class Observation(NamedTuple):
         return self.value is Term("given", self.target)
 
     def at(self, index: Term) -> tuple[Term, Term]:
-        return put(self.target, {self.index: index}), put(self.value, {self.index: index})
+        return put(self.target, {self.variable: index}), put(self.value, {self.variable: index})
 
 
 @dataclass(eq=False)
@@ -199,10 +199,13 @@ class Conditions:
         return mul(*parts)
 
     def _is_informative(self, seen: Observation, scope: Scope) -> bool:
-        inner = scope.between(seen.index, seen.low, seen.high)
-        if seen.target.op == "draw" and seen.is_variable:
-            if not evaluate.settle(seen.target.args[1], inner, self.hook).names:
-                return False
+        inner = scope.between(seen.variable, seen.low, seen.high)
+        if (
+            seen.target.op == "draw"
+            and seen.is_variable
+            and not evaluate.settle(seen.target.args[1], inner, self.hook).names
+        ):
+            return False
         raise Undecided("it is conditioned on infinitely many dependent variables")
 
     def _weight(self, position: int, index: Term, scope: Scope) -> Term:
@@ -218,13 +221,16 @@ class Conditions:
                 raise Undecided("there is no rule for observing a function of draws from a measure")
             return likelihood_of(target, value, scope)
         for earlier in self.observations[:position]:
-            if earlier.target.op == "draw" and earlier.target.args[0] is target.args[0]:
-                if (at := _index_of(target, earlier, scope)) is not None:
-                    if earlier.at(at)[1] is value or is_variable:
-                        return ONE
-                    if earlier.is_variable:
-                        raise Undecided("a variable is observed twice")
-                    return events.comparison(sub(earlier.at(at)[1], value), NIL, scope)
+            if (
+                earlier.target.op == "draw"
+                and earlier.target.args[0] is target.args[0]
+                and (at := _index_of(target, earlier, scope)) is not None
+            ):
+                if earlier.at(at)[1] is value or is_variable:
+                    return ONE
+                if earlier.is_variable:
+                    raise Undecided("a variable is observed twice")
+                return events.comparison(sub(earlier.at(at)[1], value), NIL, scope)
         law = evaluate.settle(target.args[1], scope, self.hook)
         draw = Term("draw", target.args[0], law, *target.args[2:])
         if is_variable and not law.names:
@@ -284,10 +290,10 @@ def _index_of(draw: Term, seen: Observation, scope: Scope) -> Term | None:
         if seen.low is not seen.high:
             raise Undecided("one variable is observed at many indices")
         return seen.low
-    shift = sub(seen.target.args[2], seen.index)
-    if seen.index not in seen.target.args[2].free and seen.low is seen.high:
+    shift = sub(seen.target.args[2], seen.variable)
+    if seen.variable not in seen.target.args[2].free and seen.low is seen.high:
         return seen.low if scope.decide(sub(draw.args[2], seen.target.args[2]), NIL) else None
-    if seen.index in shift.free or len(draw.args) > 3:
+    if seen.variable in shift.free or len(draw.args) > 3:
         raise Undecided("the observed members are not a plain range")
     at = sub(draw.args[2], shift)
     gaps = [sub(at, seen.low)] + ([] if seen.high is INFINITY else [sub(seen.high, at)])

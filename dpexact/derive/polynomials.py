@@ -45,8 +45,16 @@ def degree(term: Term, involved: Callable[[Term], bool]) -> int | None:
             return None if n is None or inner is None else n * inner
         if node.op == "sum":
             return visit(node.args[0])
-        degrees = [visit(arg) for arg in node.args] if node.op in ("add", "mul") else [None]
-        return None if None in degrees else (max if node.op == "add" else sum)(degrees)  # type: ignore
+        if node.op not in ("add", "mul"):
+            return None
+        degrees = [found for arg in node.args if (found := visit(arg)) is not None]
+        return (
+            None
+            if len(degrees) < len(node.args)
+            else max(degrees)
+            if node.op == "add"
+            else sum(degrees)
+        )
 
     return visit(term)
 

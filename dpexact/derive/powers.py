@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dpexact.derive import cases, dirichlet, evaluate, expectation, primitives
-from dpexact.derive.expansion import expansion
+from dpexact.derive.expansion import expansion, termwise
 from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes
 from dpexact.derive.rules import use
 from dpexact.derive.segments import Span
@@ -56,7 +56,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
         expanded_term = mul(_ways(s, sub(n, s)), power(left, s), power(right, sub(n, s)))
         return expectation.integrate(mul(rest, expanded_term), draw, inner)
 
-    return expectation.piecewise(lambda: cases.over_range("sum", at, ZERO, n, scope))
+    return termwise(cases.over_range, "sum", at, ZERO, n, scope)
 
 
 def _by_primitive(term: Term, draw: Term, scope: Scope) -> Term | None:
@@ -119,7 +119,7 @@ def _halves(base: Term, draw: Term, scope: Scope) -> tuple[Term, Term]:
     return mul(slope, monomial), normal(others, scope) if len(found) == 2 else others
 
 
-def _by_segments(form: "dirichlet.LinearForm", draw: Term, scope: Scope) -> tuple[Term, Term]:
+def _by_segments(form: dirichlet.LinearForm, draw: Term, scope: Scope) -> tuple[Term, Term]:
     segments = dirichlet.segments_of([form], draw, scope)
     terms = []
     for i, weight in enumerate(dirichlet.weights_of(form, segments)):
@@ -157,7 +157,7 @@ def over_mixtures(term: Term, draw: Term, scope: Scope) -> Term | None:
     mixed = [f for f in factors(term) if holding(draw)(f) and len(draws_of(f)) > 1]
     binomials = [factor for factor in mixed if _is_binomial(factor, scope)]
     if not binomials:
-        return expectation.piecewise(lambda: _over_a_product(term, draw, scope))  # type: ignore[arg-type,return-value]
+        return termwise(_over_a_product, term, draw, scope)
     use("binomial_theorem")
     pairs = [[fresh(name, "integer", low=0) for name in "sr"] for _ in binomials]
     values = {
@@ -172,20 +172,17 @@ def over_mixtures(term: Term, draw: Term, scope: Scope) -> Term | None:
             raise
         return None
     for binomial, (s, r) in zip(binomials, pairs, strict=True):
-        n = binomial.args[1]
-
-        def at(
-            k: Term,
-            inner: Scope,
-            body: Term = normal(mean, scope),
-            s: Term = s,
-            r: Term = r,
-            n: Term = n,
-        ) -> Term:
-            return evaluate.settle(put(body, {s: k, r: sub(n, k)}), inner)
-
-        mean = cases.over_range("sum", at, ZERO, n, scope)
+        mean = _summed(normal(mean, scope), s, r, binomial.args[1], scope)
     return mean
+
+
+def _summed(term: Term, s: Term, r: Term, n: Term, scope: Scope) -> Term:
+    """The sum over s + r = n."""
+
+    def at(k: Term, inner: Scope) -> Term:
+        return evaluate.settle(put(term, {s: k, r: sub(n, k)}), inner)
+
+    return cases.over_range("sum", at, ZERO, n, scope)
 
 
 def _over_a_product(term: Term, draw: Term, scope: Scope) -> Term | None:
@@ -228,11 +225,7 @@ def _summed_by_cell(
 
     def cell(j: Term, cell_scope: Scope) -> Term:
         body = mul(*[power(put(f.args[0], {f.args[1]: j}), e) for f, e in in_cells])
-
-        def at(k: Term, _: Scope) -> Term:
-            return put(body, {Term("member", s, j): k, Term("member", r, j): sub(total(j), k)})
-
-        return cases.over_range("sum", at, ZERO, total(j), cell_scope)
+        return _summed(body, Term("member", s, j), Term("member", r, j), total(j), cell_scope)
 
     result = mul(outside, cases.over_range("prod", cell, *span, scope))
     if result.free & {s, r}:

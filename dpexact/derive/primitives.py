@@ -15,7 +15,7 @@ from dpexact.model.terms import EULER_E, ONE, ZERO, Name, Term, num
 
 
 def beta_integral(term: Term, x: Term, low: Term, high: Term, scope: Scope) -> Term | None:
-    """E[term; low < x < high], for a Beta variable x with whole shapes; None if not of this kind."""
+    """E[term; low < x < high], for a Beta x with whole shapes; None if it is not of this kind."""
     a, b = x.args[0].args[1].args[1].args
     if not all(0 < (natural_of(shape) or 0) <= 60 for shape in (a, b)):
         return None

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
-from dpexact.derive import evaluate, expectation, measures, partitions, shares
-from dpexact.derive.expansion import expansion
+from functools import partial
+
+from dpexact.derive import evaluate, measures, partitions, shares
+from dpexact.derive.expansion import expansion, termwise
 from dpexact.derive.outcomes import apart, assign, holding, new_draw, random_nodes
 from dpexact.derive.polynomials import joint_moment
 from dpexact.derive.rules import is_on, use
@@ -106,7 +108,7 @@ def _by_urn(monomial: Term, draw: Term, alpha: Term, scope: Scope) -> Term:
         return ONE
     total = measures.total(alpha, scope)
     if any(holding(draw)(average.args[0]) for average, _ in powers):
-        return expectation.piecewise(lambda: _draw_by_draw(monomial, draw, alpha, total, scope))
+        return termwise(_draw_by_draw, monomial, draw, alpha, total, scope)
     y = _point_of(draw, alpha, scope)
     functions = [put(average.args[0], {average.args[1]: y}) for average, _ in powers]
 
@@ -114,7 +116,7 @@ def _by_urn(monomial: Term, draw: Term, alpha: Term, scope: Scope) -> Term:
         return measures.integral(mul(*map(power, functions, block)), y, alpha, scope)
 
     counts = tuple(n.args[0] for _, n in powers)
-    return expectation.piecewise(lambda: joint_moment(counts, base_moment, total))
+    return termwise(joint_moment, counts, base_moment, total)
 
 
 def _point_of(draw: Term, alpha: Term, scope: Scope) -> Term:
@@ -131,10 +133,14 @@ def _draw_by_draw(monomial: Term, draw: Term, alpha: Term, total: Term, scope: S
             spend(200 * len(points))
             repeats = [evaluate.settle(put(function, {y: earlier}), scope) for earlier in points]
             function = add(measures.integral(function, y, alpha, scope), *repeats)
-            found = expansion(function, lambda node, left=set(points): bool(node.free & left))  # type: ignore[misc]
+            found = expansion(function, partial(_mentions, frozenset(points)))
             function = div(add(*[mul(c, m) for m, c in found.items()]), add(total, len(points)))
         result.append(function)
     return add(*result)
+
+
+def _mentions(points: frozenset[Term], term: Term) -> bool:
+    return not points.isdisjoint(term.free)
 
 
 def _opened(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from dpexact.derive import dirichlet, evaluate, expectation, primitives, shares
-from dpexact.derive.expansion import expansion
+from dpexact.derive.expansion import expansion, termwise
 from dpexact.derive.outcomes import apart, assign, holding, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms, vectors
@@ -70,12 +70,8 @@ def prepared(term: Term, draw: Term, scope: Scope) -> Term | None:
     found = expansion(term, holding(draw), lambda base: not has_edges(base, draw))
     if found != {term: ONE}:
         return expectation.integrate_terms(found, draw, scope)
-    flat = expectation.piecewise(lambda: flattened(term, draw, scope))  # type: ignore[arg-type,return-value]
-    return (
-        None
-        if flat is None
-        else expectation.piecewise(lambda: expectation.integrate(flat, draw, scope))
-    )
+    flat = termwise(flattened, term, draw, scope)
+    return None if flat is None else termwise(expectation.integrate, flat, draw, scope)
 
 
 def integrate(term: Term, draw: Term, scope: Scope) -> Term:
@@ -145,7 +141,7 @@ def _by_factor_signs(term: Term, condition: Term, draw: Term, scope: Scope) -> T
             mul(atoms.indicator(first, side, scope), atoms.indicator(mul(sign, rest), signs, scope))
         )
     split = assign(term, {condition: add(*options)})
-    return expectation.piecewise(lambda: expectation.integrate(split, draw, scope))
+    return termwise(expectation.integrate, split, draw, scope)
 
 
 def _bounded(
@@ -164,7 +160,7 @@ def _bounded(
     filled = ONE if low is None or high is None else _guard(sub(high, low), scope)
     if filled is ZERO or filled is ONE:
         return filled if filled is ZERO else between(smooth, low, high)
-    return mul(filled, expectation.piecewise(lambda: between(smooth, low, high)))
+    return mul(filled, termwise(between, smooth, low, high))
 
 
 def _guard(gap: Term, scope: Scope) -> Term:

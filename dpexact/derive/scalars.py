@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from fractions import Fraction
+from functools import partial
 from math import prod
 
 from dpexact.derive import expectation, regions, shares
-from dpexact.derive.expansion import derivative, expansion
+from dpexact.derive.expansion import derivative, expansion, termwise
 from dpexact.derive.outcomes import apart, holding, is_in_support, is_own, new_draw
 from dpexact.derive.rules import use
 from dpexact.kernel.defined import demand, demand_defined
@@ -49,7 +50,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
         return result
     ends = [ZERO] if name == "Gamma" else []
     return regions.over_region(
-        term, draw, draw, (ends, []), lambda *args: _between(draw, *args, scope), scope
+        term, draw, draw, (ends, []), partial(_between, draw, scope=scope), scope
     )
 
 
@@ -89,7 +90,7 @@ def _between(draw: Term, term: Term, low: Term | None, high: Term | None, scope:
     def total() -> Term:
         return add(*[mul(c, rule(draw, m, low, high, scope)) for m, c in found.items()])
 
-    return total() if len(found) == 1 else expectation.piecewise(total)
+    return total() if len(found) == 1 else termwise(total)
 
 
 def read_monomial(monomial: Term, x: Term, scope: Scope) -> tuple[Term, Term, Term, int]:

@@ -16,11 +16,11 @@ class Run(NamedTuple):
     """A term for each index of a span."""
 
     body: Term
-    index: Term
+    variable: Term
     span: Span
 
     def at(self, index: Term) -> Term:
-        return put(self.body, {self.index: index})
+        return put(self.body, {self.variable: index})
 
 
 class Segments:

@@ -63,9 +63,11 @@ def _series(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> T
     if not _is_random(body):
         flat = normal(body, inner)
         ratio = normal(div(put(flat, {index: add(index, 1)}), flat), inner)
-        if is_rational(ratio, index):
-            if (found := hypergeometric.infinite(flat, ratio, index, low, scope)) is not None:
-                return found
+        if (
+            is_rational(ratio, index)
+            and (found := hypergeometric.infinite(flat, ratio, index, low, scope)) is not None
+        ):
+            return found
     _check_convergence(body, index, low, scope.without_outcomes())
     return bound("sum", body, index, low, INFINITY)
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dpexact.derive import dirichlet, evaluate, events, expectation
+from dpexact.derive.expansion import termwise
 from dpexact.derive.normaliser import normaliser
 from dpexact.derive.outcomes import (
     apart,
@@ -53,13 +54,12 @@ def split(draw: Term, positions: list[int], total: Term) -> tuple[dict[Term, Ter
 def integrated(term: Term, values: dict[Term, Term], draws: list[Term], scope: Scope) -> Term:
     """Put in a change of variables, and integrate over the new ones."""
     term = evaluate.settle(assign(term, values), scope)
-    if len(draws) > 1 and not expectation.is_tame(term):
-        if not expectation.has_one_sign(
-            term, scope
-        ):  # else a 0 from one hides that the next diverges
-            expectation.piecewise(
-                lambda: _in_turn(expectation.majorant(normal(term, scope), scope), draws, scope)
-            )
+    if (
+        len(draws) > 1
+        and not expectation.is_tame(term)
+        and not expectation.has_one_sign(term, scope)
+    ):  # else a 0 from one hides that the next diverges
+        termwise(lambda: _in_turn(expectation.majorant(normal(term, scope), scope), draws, scope))
     return _in_turn(term, draws, scope)
 
 
@@ -95,7 +95,7 @@ def with_a_pair_merged(term: Term, draw: Term, scope: Scope) -> Term:
 
 
 def pinned(term: Term, draw: Term, scope: Scope) -> Term:
-    """The density of some disjoint groups at their values, times the mean of the rest given them."""
+    """The density of some disjoint groups at their values, times the rest's mean given them."""
     rest, pins = apart(term, lambda factor: factor.op == "pin")
     parts_of(draw, rest)
     groups = [_pinned_group(pin, draw, scope) for pin in factors(pins)]
@@ -119,7 +119,8 @@ def pinned(term: Term, draw: Term, scope: Scope) -> Term:
         for shape, value in zip(sizes, values, strict=True):
             demand_defined(Term("pow", value, sub(shape, 1)), scope)
     density = _density(sizes, values)
-    changes, draws = {}, []
+    changes: dict[Term, Term] = {}
+    draws: list[Term] = []
     blocks = [(positions, value) for positions, value, _ in groups]
     if holding(draw)(rest):
         free = [p for p in range(1, len(concrete_shapes(draw)) + 1) if p not in taken]
@@ -137,11 +138,11 @@ def density_of_whole(pins: Term, draw: Term, scope: Scope) -> Term:
     if target is not Term("part", draw, j) or pins.args[2:] != span or value.names:
         raise Undecided("this needs a vector of a fixed length")
     point = vector([Term("each", value, j, *span)])
-    if not is_own(value, target):
-        if not inner.holds(value, POS) or not scope.decide(
-            sub(events.folded("sum", point, scope), 1), NIL
-        ):
-            raise Undecided("the point may not lie inside the simplex")
+    if not is_own(value, target) and (
+        not inner.holds(value, POS)
+        or not scope.decide(sub(events.folded("sum", point, scope), 1), NIL)
+    ):
+        raise Undecided("the point may not lie inside the simplex")
     if not scope.decide(sub(span[1], 1), POS):
         raise Undecided("a constant has no density")
     use("definition")

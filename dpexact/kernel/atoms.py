@@ -51,7 +51,7 @@ def canonical(term: Term, scope: Scope) -> Term:
 def positive_factors(term: Term, scope: Scope) -> tuple[Powers, Powers]:
     """A term as powers of positive factors (primes among them), and powers of the others."""
     coefficient, found = form.oriented_factors(term, scope)
-    positive = _primes(abs(coefficient)) if coefficient else []
+    positive = _primes(max(coefficient, -coefficient)) if coefficient else []
     others = [] if coefficient > 0 else [(num(-1 if coefficient else 0), ONE)]
     for factor, n in found:
         base, exponent = base_and_exponent(factor)
@@ -131,7 +131,7 @@ def _abs(argument: Term, scope: Scope) -> Term:
         if n % 2 and not scope.holds(factor, NONNEG):
             factor = neg(factor) if scope.holds(factor, NONPOS) else Term("abs", factor)
         parts.append(power(factor, n))
-    return mul(abs(coefficient), *parts)
+    return mul(max(coefficient, -coefficient), *parts)
 
 
 def indicator(term: Term, signs: int, scope: Scope) -> Term:

@@ -38,7 +38,7 @@ def demand_defined(node: Term, scope: Scope) -> None:
     """Check the outermost operation of a term whose arguments are defined."""
     op, args = node.op, node.args
     if op == "pow":
-        _demand_power(*args, scope)  # type: ignore[call-arg]
+        _demand_power(args[0], args[1], scope)
     elif op == "log":
         demand(args[0], POS, scope, "it takes the logarithm of a number that is not positive")
     elif op in ("gamma", "polygamma"):

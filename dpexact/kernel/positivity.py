@@ -227,7 +227,7 @@ def _between(lows: list[fmpq], highs: list[fmpq], random: Random) -> fmpq:
 
 
 def _combined(results: list[int], open_start: bool, open_end: bool) -> int:
-    """The sign of sum c_i t^i from those of the c_i, where t may be 0 or infinite at closed ends."""
+    """The sign of sum c_i t^i from those of the c_i, where t is 0 or infinite at closed ends."""
     if ANY in results:
         return ANY
     at_ends = (open_start or results[0] == POS) and (open_end or results[-1] == POS)

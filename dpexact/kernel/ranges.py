@@ -173,7 +173,7 @@ def _prefix(op: str, body: Term, index: Term, end: Term, scope: Scope) -> Term |
     if end is INFINITY:
         return bound(op, body, index, ONE, end)
     constant, start = split_constant(end)
-    if abs(constant) > MAX_SHIFT or not scope.holds(start, NONNEG):
+    if not -MAX_SHIFT <= constant <= MAX_SHIFT or not scope.holds(start, NONNEG):
         return bound(op, body, index, ONE, end) if scope.holds(end, NONNEG) else None
     steps = int(constant)
     at = [add(start, i + 1) for i in range(min(steps, 0), max(steps, 0))]

@@ -183,7 +183,7 @@ class Scope:
         return self.remembered("index", lambda: fresh("j", "integer"))
 
     def enter(self, binder: Term) -> tuple[Term, Term, Scope]:
-        """The body of a sum or a product at this scope's index, that index, and the scope inside."""
+        """The body of a range at this scope's index, that index, and the scope inside."""
         body, old, low, high = binder.args
         index = fresh("j", "integer") if self.index() in binder.free else self.index()
         return put(body, {old: index}), index, self.between(index, low, high)
@@ -197,9 +197,12 @@ class Scope:
             return self
         facts = tuple(fact for fact in self.facts if not fact[0].names)
         known = {key: value for key, value in self.known.items() if not key.names}
-        if self.parent and (quiet := self.parent.without_outcomes()).facts == facts:
-            if quiet.known == known:
-                return quiet
+        if (
+            self.parent
+            and (quiet := self.parent.without_outcomes()).facts == facts
+            and quiet.known == known
+        ):
+            return quiet
         return self.remembered("quiet", lambda: Scope(facts, known))
 
 

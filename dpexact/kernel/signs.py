@@ -55,7 +55,7 @@ def _by_shape(term: Term, scope: Scope) -> int:
     if op == "mul":
         return reduce(product_signs, [evident_signs(arg, scope) for arg in args])
     if op == "pow":
-        return _power(*args, scope)  # type: ignore[call-arg]
+        return _power(args[0], args[1], scope)
     if op in ("sum", "prod"):
         return _range(term, scope)
     if op == "log":

@@ -98,7 +98,7 @@ def _polygamma_value(n: int, x: Term) -> Term:
     if x is ONE and n == 0:
         return neg(Term("euler"))
     if x is ONE and n % 2:  # n! zeta(n + 1), by Euler's formula
-        bernoulli = abs(from_flint(fmpq.bernoulli(n + 1)))
+        bernoulli = from_flint(abs(fmpq.bernoulli(n + 1)))
         return mul(bernoulli * Fraction(2**n, n + 1), power(PI, n + 1))
     return Term("polygamma", num(n), x)
 

@@ -91,15 +91,14 @@ def _along(path: Sequence[Fact], scope: Scope) -> Scope:
 
 def _for_all(case: Case, others: list[Case]) -> Term | Undefined | None:
     """The value in one case, if it is also the value in the others."""
-    values = [other.value for other in others]
-    if isinstance(case.value, Undefined):
-        return case.value if all(isinstance(value, Undefined) for value in values) else None
-    if not all(isinstance(value, Term) and sort_of(value) == "number" for value in values):
+    values = [other.value for other in others if isinstance(other.value, Term)]
+    if isinstance(case.value, Undefined) or len(values) < len(others):
+        return None if values else case.value
+    if any(sort_of(value) != "number" for value in values):
         return case.value if all(value is case.value for value in values) else None
+    pairs = list(zip(values, [other.scope for other in others], strict=True))
     for value in (normal(case.value, case.scope), case.value):
-        if all(
-            is_defined(value, c.scope) and is_zero(sub(value, c.value), c.scope) for c in others
-        ):  # type: ignore[arg-type]
+        if all(is_defined(value, s) and is_zero(sub(value, own), s) for own, s in pairs):
             return value
     return None
 

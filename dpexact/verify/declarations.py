@@ -90,7 +90,8 @@ def _invalidity(
                     scope = scope.between(*_range_of(index))
                 for path, _, result in cases.by_cases(lambda case: demand_valid(law, case), scope):
                     if isinstance(result, Undefined):
-                        return f"{lead} {'may be' if path else 'is'} invalid: {result}{_mend(result, path)}"
+                        verb = "may be" if path else "is"
+                        return f"{lead} {verb} invalid: {result}{_mend(result, path)}"
     except Undecided as error:
         return (
             f"{lead} could not be shown to be valid: {error}; narrow its parameters with `assume`"

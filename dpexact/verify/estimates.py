@@ -67,7 +67,7 @@ def _as_share(run: Term, scope: Scope) -> Term | None:
         return None
     try:
         total = cases.over_range(
-            "sum", lambda j, s: settle(put(larger, {index: j}), s), *run.args[2:], scope
+            "sum", lambda j, s: settle(put(larger, {index: j}), s), run.args[2], run.args[3], scope
         )
     except OverBudget:
         raise

@@ -97,11 +97,10 @@ def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
 def settles(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> bool:
     """Whether a statement about laws is an instance of a lemma."""
     for lemma in lemmas:
-        if lemma.statement.op == goal.op:
-            if any(
-                _are_the_same(instance, goal, scope) for instance in lemma.instances(goal, scope)
-            ):
-                return True
+        if lemma.statement.op == goal.op and any(
+            _are_the_same(instance, goal, scope) for instance in lemma.instances(goal, scope)
+        ):
+            return True
     return False
 
 

@@ -103,11 +103,12 @@ class Pattern:
                 )
         elif name in binding:
             yield from [binding] if binding[name] is target else []
-        elif target.free.isdisjoint(bound.values()):
-            if len(pattern.args) == 2 or all(index.op == "num" for index in pattern.args[2:]):
-                yield from self.matches(
-                    pattern.args[1], target.args[1], binding | {name: target}, bound
-                )
+        elif target.free.isdisjoint(bound.values()) and (
+            len(pattern.args) == 2 or all(index.op == "num" for index in pattern.args[2:])
+        ):
+            yield from self.matches(
+                pattern.args[1], target.args[1], binding | {name: target}, bound
+            )
 
     @staticmethod
     def _seen(draw: Term, bound: Binding) -> Binding:
@@ -116,7 +117,7 @@ class Pattern:
         return {("seen", draw.args[0] if running else draw): True}
 
     def instance(self, binding: Binding, scope: Scope) -> Term | None:
-        """The statement under a binding, if that keeps its domain and the joint law of its variables."""
+        """The statement under a binding, if that keeps its domain and its joint law."""
         symbols = {key: value for key, value in binding.items() if type(key) is Term}
         targets = [value for key, value in binding.items() if type(key) is Name]
         for draw in self.draws:
@@ -145,7 +146,7 @@ def renamed(term: Term, binding: Binding) -> Term:
         if node not in done:
             args = [visit(arg) if type(arg) is Term else arg for arg in node.args]
             if node.op == "draw":
-                args[0] = names.setdefault(args[0], Name(args[0].text, args[0].parts))
+                args[0] = names.setdefault(args[0], Name(node.args[0].text, node.args[0].parts))
             done[node] = (
                 args[0] if node.op == "draw" and type(args[0]) is Term else Term(node.op, *args)
             )

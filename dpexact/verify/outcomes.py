@@ -22,7 +22,7 @@ from dpexact.model.terms import ZERO, Term, num
 
 T = TypeVar("T")
 _WEIGHTS = (1, 1, 2, 4, 1, 9, 99, 9999)
-_SIZES = (1, 2, Fraction(1, 2), 3, Fraction(1, 10), 10, 1000, Fraction(1, 1000))
+_SIZES = [Fraction(size) for size in ("1", "2", "1/2", "3", "1/10", "10", "1000", "1/1000")]
 
 
 def outcomes(term: Term, scope: Scope, tries: int = 24) -> Iterator[dict[Term, Term]]:

@@ -25,11 +25,9 @@ Point = dict[Term, Term]
 
 HINT_WORK = 30_000
 _INTEGERS = [0, 1, 2, 3, 4, 5, -1, 6, 7, -2, 8, 10, 13, 20, 50, 100]
-_REALS = [
-    Fraction(text)
-    for text in "1 2 1/2 3 0 1/3 -1 2/3 10 1/10 3/2 -1/2 9/10 -2 1/4 5 100 1/100 99/100 "
-    "-10 1000 1/1000 1000000 1/1000000".split()
-]
+_NEAR = [(1, 1), (2, 1), (1, 2), (3, 1), (0, 1), (1, 3), (-1, 1), (2, 3), (10, 1), (1, 10), (3, 2)]
+_FAR = [(-1, 2), (9, 10), (-2, 1), (1, 4), (5, 1), (100, 1), (1, 100), (99, 100), (-10, 1)]
+_REALS = [Fraction(*pair) for pair in _NEAR + _FAR] + [Fraction(10) ** k for k in (3, -3, 6, -6)]
 _WEIGHTS = [(1, 1), (1,), (1, 2), (1, 1, 1), (1, 2, 3, 4), (2, 1), (1, 9), (4, 3, 2, 1)]
 _CELLS = [(1,), (2,), (), (1, 2), (1, 3), (2, 3), (1, 2, 3, 4), (3,), (1, 2, 3), (2, 4)]
 
@@ -98,9 +96,12 @@ class Points:
             if newest in event.free and not _may_hold(substitute(event, point)):
                 return False
         for term, signs in self.facts:
-            if newest in term.free and (value := _at(term, point)) is not None:
-                if not Scope().signs(value) & signs:
-                    return False
+            if (
+                newest in term.free
+                and (value := _at(term, point)) is not None
+                and not Scope().signs(value) & signs
+            ):
+                return False
         return True
 
     def _candidates(self, earlier: tuple[Term, ...]) -> list[Term]:

@@ -86,7 +86,7 @@ def _attempts(
 def _throughout(goal: Term, scopes: list[Scope], lemmas: Sequence[Lemma]) -> Failure | None:
     for scope in scopes:
         try:
-            for path, case, result in cases.by_cases(
+            for path, _case, result in cases.by_cases(
                 lambda case: _in_case(goal, case, lemmas), scope
             ):
                 if result is not None:
@@ -195,8 +195,8 @@ def _by_induction(
     for draw in (t for t in walk(goal) if t.op == "draw" and k in t.args[1].free):
         kept.pop(draw.args[0], None)  # its law changes with k, so the hypothesis is about another
     hypothesis = Lemma(renamed(statement, kept), tuple(assumptions), is_general=False)
-    steps = (("base case", num(start), []), ("step", add(k, 1), [hypothesis]))
-    for stage, value, known in steps:
+    for stage, value in (("base case", num(start)), ("step", add(k, 1))):
+        known = [hypothesis] if stage == "step" else []
         note(f"the {stage} of the induction", Term("rel", "=", k, value) if not known else None)
         events = [substitute(event, {k: value}) for event in assumptions]
         events += [Term("rel", ">=", k, num(start))] if known else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
+from functools import partial
 from itertools import chain, combinations_with_replacement, islice, product
 
 from dpexact.derive import expectation, laws
@@ -11,6 +12,7 @@ from dpexact.derive.events import is_infinite
 from dpexact.derive.outcomes import assign, chance
 from dpexact.derive.rules import deriving
 from dpexact.derive.validity import demand_valid
+from dpexact.kernel import vectors
 from dpexact.kernel.budget import OverBudget, budget
 from dpexact.kernel.facts import ANY, NIL, NONZERO, POS, SIGNS_OF, Split
 from dpexact.kernel.normal import normal
@@ -19,7 +21,7 @@ from dpexact.model.algebra import mul, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.results import Witness
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, ONE, Name, Term, num, substitute
+from dpexact.model.terms import HALF, INFINITY, ONE, Name, Term, num, substitute
 from dpexact.model.text import text
 from dpexact.verify.estimates import with_estimates
 from dpexact.verify.outcomes import outcomes
@@ -146,7 +148,7 @@ def _sides(link: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
 
 
 def _half_lines() -> list[Term]:
-    ends = [1, Fraction(1, 4), Fraction(1, 2), 0, 2, Fraction(3, 4), 3]
+    ends = [Fraction(quarters, 4) for quarters in (4, 1, 2, 0, 8, 3, 12)]
     return [Term("interval", Term("neg", INFINITY), num(end), False, True) for end in ends]
 
 
@@ -187,20 +189,30 @@ def _stand_in(typed: Term, value: Term) -> Term:
 
 def _tests(value: Term) -> Iterator[laws.Test]:
     if sort_of(value) == "measure":
-        for n, region in product((1, 2, 3), _half_lines()):
-            yield lambda x, _, n=n, region=region: power(Term("mass", x, region), n)  # type: ignore[misc]
+        yield from (partial(_mass_power, *pair) for pair in product((1, 2, 3), _half_lines()))
     elif value.op == "vec":
-        places = (
-            range(len(value.args)) if all(item.op != "each" for item in value.args) else range(0)
-        )
+        places = range(len(value.args) if vectors.is_concrete(value) else 0)
         choices = (c for n in (1, 2, 3, 4) for c in combinations_with_replacement(places, n))
-        for choice in islice(choices, 70):
-            yield lambda x, _, choice=choice: mul(*[x.args[i] for i in choice])  # type: ignore[misc]
+        yield from (partial(_product_of_parts, choice) for choice in islice(choices, 70))
     else:
-        for n in (1, 2, 3, 4, 5, 6, Fraction(1, 2)):
-            yield lambda x, _, n=n: power(x, n)  # type: ignore[misc]
-        for end in (Fraction(1, 2), Fraction(1, 4), 1):
-            yield lambda x, _, end=end: Term("indicator", Term("rel", "<", x, num(end)))  # type: ignore[misc]
+        yield from (partial(_power, n) for n in (*map(num, range(1, 7)), HALF))
+        yield from (partial(_is_below, end) for end in (HALF, num(Fraction(1, 4)), ONE))
+
+
+def _mass_power(n: int, region: Term, x: Term, _: Scope) -> Term:
+    return power(Term("mass", x, region), n)
+
+
+def _product_of_parts(places: tuple[int, ...], x: Term, _: Scope) -> Term:
+    return mul(*[x.args[i] for i in places])
+
+
+def _power(n: Term, x: Term, _: Scope) -> Term:
+    return power(x, n)
+
+
+def _is_below(end: Term, x: Term, _: Scope) -> Term:
+    return Term("indicator", Term("rel", "<", x, end))
 
 
 def _separated(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:

@@ -81,9 +81,12 @@ def _in_every_case(gap: Term, scope: Scope, signs: int, guesses: int) -> bool:
 
     try:
         for path, case, result in cases.by_cases(attempt, scope):
-            if result is not True and not _is_null(path, scope):
-                if isinstance(result, Undefined) or not _by_guessing(gap, case, signs, guesses):
-                    return False
+            if (
+                result is not True
+                and not _is_null(path, scope)
+                and (isinstance(result, Undefined) or not _by_guessing(gap, case, signs, guesses))
+            ):
+                return False
     except OverBudget:
         raise
     except Undecided:
@@ -119,9 +122,12 @@ def _by_logarithms(gap: Term, scope: Scope) -> Term:
         terms = summands(factor)
         above = add(*[term for term in terms if scope.holds(term, POS)])
         below = sub(above, factor)
-        if any(t.op == "pow" and t.args[1].op != "num" for t in atoms_of(factor)):
-            if scope.holds(above, POS) and scope.holds(below, POS):
-                factor = sub(Term("log", above), Term("log", below))
+        if (
+            any(t.op == "pow" and t.args[1].op != "num" for t in atoms_of(factor))
+            and scope.holds(above, POS)
+            and scope.holds(below, POS)
+        ):
+            factor = sub(Term("log", above), Term("log", below))
         parts.append(power(factor, n if n > 0 else -n))
     return mul(coefficient, *parts)
 
@@ -148,11 +154,10 @@ def _by_guessing(gap: Term, scope: Scope, signs: int, guesses: int) -> bool:
         with budget(GUESS_WORK):
             for term, side in _guesses(normal(gap, scope), signs, scope):
                 halves = [scope.assume(term, side), scope.assume(term, ANY ^ side)]
-                if all(half is not None and half is not scope for half in halves):
-                    if all(
-                        _in_every_case(gap, half, signs, guesses - 1) for half in halves if half
-                    ):
-                        return True
+                if all(half is not None and half is not scope for half in halves) and all(
+                    _in_every_case(gap, half, signs, guesses - 1) for half in halves if half
+                ):
+                    return True
     except OverBudget:
         return False
     return False

@@ -102,13 +102,14 @@ def size(term: Term) -> int:
 
 def _forms(term: Term, scope: Scope) -> list[Term]:
     if (
-        term.op == "add"
-        and sum(len(t.args) for t in atoms_of(term) if t.op == "add" and t.free) > LARGE
+        (
+            term.op == "add"
+            and sum(len(t.args) for t in atoms_of(term) if t.op == "add" and t.free) > LARGE
+        )
+        and all(t.op in ("add", "mul", "pow", "sym", "num", "rising") for t in atoms_of(term))
+        and size(term) < 50 * len(atoms_of(term))
     ):
-        if all(
-            t.op in ("add", "mul", "pow", "sym", "num", "rising") for t in atoms_of(term)
-        ) and size(term) < 50 * len(atoms_of(term)):
-            return [term]
+        return [term]
     try:
         with budget(FACTORING_WORK):
             factored = normal(term, scope)
