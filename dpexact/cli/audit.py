@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from dpexact.cli.outputs import Plot, check_plot, save_plot
+
 
 def command(
     draws: Annotated[
@@ -27,11 +29,17 @@ def command(
     truncation: Annotated[
         str | None, typer.Option(help="For Sticks: remainder (the default), renormalised or open.")
     ] = None,
+    plot: Plot = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Judge a sampler's draws against a law."""
     from dpexact.audit import audit
 
+    check_plot(plot)
     result = audit(draws, law, level=level, strict=strict, truncation=truncation)
     print(json.dumps(result.as_json(), indent=2) if as_json else result)
+    if plot:
+        from dpexact.report.figures.checks import audit_sheet
+
+        save_plot(audit_sheet(result), plot)
     raise typer.Exit(0 if result.ok else 1)

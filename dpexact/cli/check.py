@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument
 
 from dpexact.cli.options import Json, Simulate, Steps, Timeout
+from dpexact.cli.outputs import Plot, check_plot, save_plot
 
 
 def command(
@@ -14,6 +15,7 @@ def command(
     ],
     steps: Steps = False,
     simulate: Simulate = False,
+    plot: Plot = None,
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
@@ -22,8 +24,13 @@ def command(
     from dpexact.language.documents import read_file
     from dpexact.report.summary import failures, tally
 
+    check_plot(plot)
     documents = [read_file(path) for path in dict.fromkeys(files)]
-    printer = Printer(steps, simulate, as_json)
+    printer = Printer(steps, simulate or plot is not None, as_json)
     with closing(judged(documents, timeout)) as stream:
         results = printer.results(stream)
+    if plot:
+        from dpexact.report.figures.checks import simulation_sheet
+
+        save_plot(simulation_sheet(results), plot)
     printer.finish(results, [*failures(results), tally(results)])

@@ -14,7 +14,7 @@ from dpexact.simulate.steps import Estimate, Simulation, simulate_step
 
 
 def lines(result: Result) -> Iterator[str]:
-    if (simulation := _simulated(result)) is None:
+    if (simulation := simulated(result)) is None:
         return
     if simulation.estimates:
         at = spell(assignments(simulation.values))
@@ -25,7 +25,7 @@ def lines(result: Result) -> Iterator[str]:
 
 
 def record(result: Result) -> dict[str, Any] | None:
-    if (simulation := _simulated(result)) is None:
+    if (simulation := simulated(result)) is None:
         return None
     return {
         "values": named_values(simulation.values),
@@ -34,7 +34,7 @@ def record(result: Result) -> dict[str, Any] | None:
     }
 
 
-def _simulated(result: Result) -> Simulation | None:
+def simulated(result: Result) -> Simulation | None:
     witness = result.verdict.witness
     if result.step.term is None:
         return None

@@ -13,7 +13,7 @@ from dpexact.model.errors import InputError
 from dpexact.model.results import Result
 from dpexact.report.figures import style
 from dpexact.report.figures.style import FIRST, INK, PALE, SECOND
-from dpexact.report.simulation import _simulated
+from dpexact.report.simulation import simulated
 from dpexact.report.wording import assignments, name_of, spell
 from dpexact.simulate.intervals import COMPUTED
 from dpexact.simulate.steps import Simulation
@@ -103,7 +103,7 @@ def audit_sheet(result: Audit) -> Figure:
 def simulation_sheet(results: Sequence[Result]) -> Figure:
     """The steps that are not as stated come first."""
     ranked = sorted(results, key=lambda result: result.outcome == "as stated")
-    pairs = ((result, _simulated(result)) for result in ranked)
+    pairs = ((result, simulated(result)) for result in ranked)
     shown = [*islice(((r, found) for r, found in pairs if found and found.estimates), MAX_PANELS)]
     heights = [len(estimated.estimates) for _, estimated in shown]
     figure = Figure((8, 0.6 + 0.85 * len(shown) + 0.24 * sum(heights)), layout="constrained")

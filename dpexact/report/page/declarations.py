@@ -25,7 +25,8 @@ def phrases(declaration: Declaration) -> list[Phrase]:
         domains = [_domain(list(group), spell) for _, group in groups]
         return domains + [(spell(event), "") for event in declaration.assumptions]
     if declaration.kind == "draw":
-        return [_draws(list(group), spell) for _, group in groupby(terms, _law)]
+        family = any(len(draw.args) > 2 for draw in declaration.draws)
+        return [_draws(list(group), family, spell) for _, group in groupby(terms, _law)]
     return [(spell(term), "") for term in terms]
 
 
@@ -37,17 +38,12 @@ def _all_but_name(symbol: Symbol) -> tuple[object, ...]:
     return symbol.kind, symbol.low, symbol.high, symbol.low_open, symbol.high_open
 
 
-def _draws(group: list[Term], spell: Spell) -> Phrase:
+def _draws(group: list[Term], family: bool, spell: Spell) -> Phrase:
     """Variables of one law are independent, given the variables that the law mentions."""
     variables, law = [follows.args[0] for follows in group], _law(group[0])
     formula = rf"{', '.join(map(spell, variables))} \sim {spell(law)}"
-    several = len(group) > 1 or any(map(_is_family, variables))
     independent = "(conditionally independent)" if law.names else "(independent)"
-    return formula, independent if several else ""
-
-
-def _is_family(variable: Term) -> bool:
-    return variable.op == "draw" and len(variable.args) > 2
+    return formula, independent if family or len(group) > 1 else ""
 
 
 def _domain(symbols: list[Symbol], spell: Spell) -> Phrase:

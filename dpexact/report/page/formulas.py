@@ -22,7 +22,7 @@ from dpexact.report.page.mathml import (
     parse,
 )
 
-FITS = 20  # glyphs that fit on any line
+FITS = 23  # glyphs that fit on any line
 WIDE = 28  # glyphs that fit across a phone
 STACKED = 44  # glyphs beyond which the links of a chain stand one under another
 _GAP, _LAW, _COMMA, _RELATION, _SIGN, _PRODUCT, _PER_BRACKET = range(7)

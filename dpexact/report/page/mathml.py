@@ -38,6 +38,7 @@ def parse(latex: str, converter: Converter) -> list[Element]:
     """The formula's top-level elements. `converter` remembers the macros that it has met."""
     latex = re.sub(r"\\(begin|end)\{([a-z*]+)\}", _known_environment, latex)
     latex = re.sub(r"\\tag\b", r"\\qquad\\tag", latex)
+    latex = re.sub(r"\\not *=", r"\\ne ", latex)
     try:
         row = converter.convert_to_element(latex)[0]
     except Exception as error:  # it has a dozen errors of its own, and lets others through
@@ -77,6 +78,8 @@ def _mend(node: Element) -> None:
     if node.text:
         _mend_token(node, variant)
     node[:] = [child[0] if child.tag == "mrow" and len(child) == 1 else child for child in node]
+    if node.tag == "msup" and len(node) == 2 and set(node[1].text or "x") <= set("′″‴"):
+        node.tag = "mrow"  # the font's primes are raised already
     if node.tag in _LIMITS and len(node) and node[0].text in _TAKE_LIMITS:
         node.tag = _LIMITS[node.tag]
         node[0].set("movablelimits", "true")

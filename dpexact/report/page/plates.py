@@ -80,7 +80,7 @@ PLATES = {
     "coins": _Recipe(
         [figures.coins],
         "Seven coins gave 8 heads in 10, two gave 7, and the last gave none in 9. "
-        "The base is Beta(1/2, 1/2).",
+        "The base is Beta(½,\u00a0½).",
     ),
 }
 
