@@ -160,7 +160,8 @@ class Formulas:
         return scalars.series([self.bound(variable, first + j, body) for j in range(SERIES_TERMS)])
 
     def _limit(self, body, variable, target, *domain):
-        if body.op == "sum" and body.args[3] is variable and variable not in body.args[0].free:
+        partial = body.op == "sum" and body.args[3] is variable and not domain
+        if partial and variable not in body.args[0].free:
             return self._sum(*body.args[:3], target)
         self.rough.append("limit")
         end, values = self.value(target), []

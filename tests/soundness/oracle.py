@@ -61,8 +61,13 @@ def _candidates(symbol):
     return [x for x in pool + ends * 2 if allows(symbol, x)]
 
 
-def _family(random, symbol, known):
-    return lambda index: known.setdefault(index, random.choice(_candidates(symbol)))
+def _family(random, family, given):
+    """A member that is given at a symbolic index, as in a[j] = 1, stands for all the others."""
+    value = Model({}, []).value
+    members = [(k.args[1], value(x)) for k, x in given.items() if k.args[0] is family]
+    known = {value(index): x for index, x in members if not index.free}
+    pool = [x for index, x in members if index.free] or _candidates(family.args[0])
+    return lambda index: known.setdefault(index, random.choice(pool))
 
 
 def draw_point(step, random, given=None, simple=0):
@@ -72,9 +77,7 @@ def draw_point(step, random, given=None, simple=0):
     for term in symbols(step):
         symbol = term.args[0]
         if symbol.family:
-            members = [key for key in given if key.op == "member" and key.args[0] is term]
-            known = {numbers.value(key.args[1]): numbers.value(given[key]) for key in members}
-            point[term] = _family(random, symbol, known)
+            point[term] = _family(random, term, given)
         elif term not in given:
             pool = _candidates(symbol)
             plain = [x for x in pool if x in (0, 1)]
