@@ -58,7 +58,7 @@ def _range_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
     elif op == "pow":
         yield from _power_facts(atom, scope)
     elif op == "log":
-        yield atom, scope.signs(atom)
+        yield atom, scope.evident_signs(atom)
         yield from _concavity(args[0], ONE, atom, scope)
     elif op == "polygamma" and scope.holds(args[1], POS):
         yield from _polygamma_facts(atom, args[0].args[0], args[1])
@@ -68,7 +68,7 @@ def _range_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
             if not scope.stated.get(side, ANY) & NEG:
                 yield sub(side, atom), NONNEG
     elif op in ("sum", "prod", "gamma", "rising", "normaliser"):
-        yield atom, scope.signs(atom)
+        yield atom, scope.evident_signs(atom)
         yield from _run_facts(atom, scope) if op in ("sum", "prod") else ()
     else:
         low, high = support(atom, scope)
@@ -80,7 +80,7 @@ def _range_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
 
 def _power_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
     base, exponent = atom.args
-    yield atom, scope.signs(atom)
+    yield atom, scope.evident_signs(atom)
     if exponent.op == "num":  # brings in the base, and so what is known about it
         yield base, scope.signs(base)
     if base is EULER_E:

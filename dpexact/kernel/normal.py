@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 
 FactorList = tuple[Rational, list[tuple[Term, int]]]
 _PASSES = 3
+_NOT_ORIENTED = ("E", "abs", "log", "polygamma", "gamma", "betainc")  # their signs cost much
 
 
 def rewritten(term: Term, scope: Scope) -> Term:
@@ -121,7 +122,7 @@ def oriented_factors(term: Term, scope: Scope) -> FactorList:
 
 
 def _is_negative(factor: Term, scope: Scope) -> bool:
-    if any(t is INFINITY or t.op in ("E", "abs") for t in walk(factor, lambda t: t.op != "draw")):
+    if any(t is INFINITY or t.op in _NOT_ORIENTED for t in walk(factor, lambda t: t.op != "draw")):
         return False
     signs = scope.signs(factor)
     return bool(signs & NEG and not signs & POS)

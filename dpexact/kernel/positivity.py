@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 
 MAX_STEPS = 400
 MAX_FACTS = 60
-PATIENCE = 5  # steps, after which points are sampled
+PATIENCE = 12  # steps, after which points are sampled
 SAMPLES = 10
 _SHARES = [fmpq(1, 1000), fmpq(1, 3), fmpq(3, 5), fmpq(999, 1000)]
 
@@ -59,7 +59,7 @@ class Positivity:
     def __init__(self, ring: Ring, facts: list[Fact], scope: Scope) -> None:
         self.ring, self.scope = ring, scope
         self.t = len(ring.atoms)
-        self.steps = 0
+        self.steps, self.enough = 0, POS  # the steps that are left, and the signs that will do
         # Atoms go before the symbols inside them, and late symbols before early ones.
         self.order = sorted(range(self.t), key=lambda i: _rank(ring.atoms[i]))
         self.facts = [known for fact in facts for known in self._inequalities(*fact)]
@@ -81,15 +81,29 @@ class Positivity:
         return above + ([] if signs & POS else [Inequality(-poly, not signs & NIL)])
 
     def lower(self, poly: fmpq_mpoly) -> int:
-        self.steps = 0
-        return self._prove(poly, self.facts)
+        """Any proof first, and then a longer search for a strict one."""
+        found = self._search(poly, NONNEG)
+        return found & self._search(poly, POS) if found == NONNEG else found
+
+    def _search(self, poly: fmpq_mpoly, enough: int) -> int:
+        """A search that does not end at once starts again, with sample points to guide it."""
+        self.enough, self.steps = enough, PATIENCE if self.samples is None else MAX_STEPS
+        found = self._prove(poly, self.facts)
+        if self.samples is None and self.steps < 0:
+            self.steps = MAX_STEPS
+            self.samples = self._find_samples()
+            found &= self._search(poly, enough)
+        return found
 
     def _is_hopeless(self, poly: fmpq_mpoly) -> bool:
         """Whether it is negative at a point where all the facts hold. This only saves time."""
-        if self.samples is None and self.steps > PATIENCE:
-            self.samples, steps = [], self.steps
-            self.samples, self.steps = self._find_samples(), steps
         return any(poly(*point) < 0 for point in self.samples or ())
+
+    def _tightest_first(self, bounds: list[Bound], side: int) -> list[Bound]:
+        def level(bound: Bound) -> fmpq:
+            return sum((value for p in self.samples or () for value in _at([bound], p)), fmpq(0))
+
+        return sorted(bounds, key=level, reverse=side > 0) if len(bounds) > 1 else bounds
 
     def _find_samples(self) -> list[list[fmpq]]:
         facts, chain, found, random = self.facts, [], [], Random(0)
@@ -109,14 +123,14 @@ class Positivity:
     def _prove(self, poly: fmpq_mpoly, facts: list[Inequality], factored: bool = False) -> int:
         if poly.is_constant():
             return NONNEG if not poly else POS if poly.leading_coefficient() > 0 else ANY
-        self.steps += 1
-        if self.steps > MAX_STEPS or self._is_hopeless(poly):
+        self.steps -= 1
+        if self.steps < 0 or self._is_hopeless(poly):
             return ANY
         spend(30 + 3 * len(facts) + len(poly))
         best = ANY
         for attempt in self._attempts(poly, facts, factored):
             best &= attempt
-            if best == POS or self.steps > MAX_STEPS:
+            if not best & ~self.enough or self.steps < 0:
                 break
         return best
 
@@ -131,6 +145,7 @@ class Positivity:
         position = next(i for i in self.order if degrees[i] > 0)
         parts = coefficients(poly, position)
         lows, highs, rest = self._bounds(position, facts)
+        lows, highs = self._tightest_first(lows, 1), self._tightest_first(highs, -1)
         for low in lows:
             yield self._by_expansion(parts, low, None, rest)
         for high in highs:
@@ -163,7 +178,9 @@ class Positivity:
     def _bounds(self, position: int, facts: list[Inequality]) -> Elimination:
         key = position, id(facts)  # each list of facts is kept alive by this table
         if key not in self._eliminated:
+            saved, self.enough = (self.steps, self.enough), POS
             self._eliminated[key] = self._eliminate(position, facts)
+            self.steps, self.enough = saved
         return self._eliminated[key]
 
     def _eliminate(self, position: int, facts: list[Inequality]) -> Elimination:
@@ -173,6 +190,7 @@ class Positivity:
         for poly, strict in facts:
             if poly.degrees()[position] == 1:
                 constant, slope = coefficients(poly, position)
+                self.steps = PATIENCE
                 if self._prove(slope, rest) == POS:
                     lows.append(Bound(-constant, slope, strict))
                 elif self._prove(-slope, rest) == POS:
@@ -180,7 +198,12 @@ class Positivity:
         for low, high in product(lows, highs):
             gap = high.top * low.bottom - low.top * high.bottom
             implied = Inequality(gap, low.strict or high.strict)
-            if not gap.is_constant() and len(rest) < MAX_FACTS and implied not in rest:
+            if (
+                not gap.is_constant()
+                and len(gap) <= 12
+                and len(rest) < MAX_FACTS
+                and implied not in rest
+            ):
                 rest.append(implied)
         return lows, highs, rest
 

@@ -97,8 +97,12 @@ class Scope:
         """The signs that a term may have here, wherever it is defined."""
         return prover.signs(term, self)
 
+    def evident_signs(self, term: Term) -> int:
+        """The signs that its shape allows, with no algebra."""
+        return prover.evident_signs(term, self)
+
     def holds(self, term: Term, signs: int) -> bool:
-        return not prover.evident_signs(term, self) & ~signs or not self.signs(term) & ~signs
+        return not self.evident_signs(term) & ~signs or not self.signs(term) & ~signs
 
     def decide(self, term: Term, signs: int) -> bool:
         """Whether the term's sign is among `signs`; asks for a split when both may happen."""
