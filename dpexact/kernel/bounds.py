@@ -64,9 +64,6 @@ def _range_facts(atom: Term, scope: Scope) -> Iterator[Fact]:
         yield from _polygamma_facts(atom, args[0].args[0], args[1])
     elif op == "abs":
         yield from ((atom, NONNEG), (sub(atom, args[0]), NONNEG), (add(atom, args[0]), NONNEG))
-        for side in (args[0], neg(args[0])):
-            if not scope.stated.get(side, ANY) & NEG:
-                yield sub(side, atom), NONNEG
     elif op in ("sum", "prod", "gamma", "rising", "normaliser"):
         yield atom, scope.evident_signs(atom)
         yield from _run_facts(atom, scope) if op in ("sum", "prod") else ()

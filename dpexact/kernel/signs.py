@@ -158,7 +158,9 @@ def _positivity(goal: Term, scope: Scope) -> Positivity | None:
 def _relevant_facts(goal: Term, scope: Scope) -> list[Fact] | None:
     """The facts that are linked to the goal through shared atoms; None if there are too many."""
     atoms = list(_atoms(goal, scope))
-    waiting, facts = list(scope.facts), []
+    # A later fact may have settled an absolute value in an earlier one.
+    unsettled = [f for f in scope.facts if any(atom.op == "abs" for atom in _atoms(f[0], scope))]
+    waiting, facts = [*scope.facts, *_normalised(unsettled, scope)], []
     for atom in atoms:
         if len(atoms) > MAX_ATOMS:
             return None
