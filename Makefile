@@ -4,6 +4,7 @@ BIN := .venv/bin
 .PHONY: prove test
 
 prove: .venv/installed
+	$(BIN)/python -m compileall -q dpexact
 	$(BIN)/dpexact prove
 
 test: .venv/installed-test
@@ -11,6 +12,7 @@ test: .venv/installed-test
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+	$(BIN)/python -m compileall -q dpexact
 	$(BIN)/pytest -q -n 2
 
 $(BIN)/python:
