@@ -7,31 +7,35 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from dpexact.derive import bases, cases, evaluate, events, expectation, guesses, probes
-from dpexact.derive.expansion import termwise
+from dpexact.derive.expansion import derivative, termwise
 from dpexact.derive.observations import Conditions, likelihood_of
 from dpexact.derive.outcomes import draws_of, random_nodes, released
 from dpexact.derive.rules import note, use, without
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
-from dpexact.kernel.defined import Unmet, is_defined
+from dpexact.kernel.defined import Unmet, demand_all, is_defined
 from dpexact.kernel.facts import (
     ANY,
+    NEG,
+    NIL,
     NONZERO,
     POS,
     Split,
     fact_of,
     is_integer,
+    law_name,
 )
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, factors, mul, power, sub
+from dpexact.model.algebra import add, factors, mul, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
     CONDITIONS_FROM,
     Name,
     Term,
+    fresh,
     substitute,
     unnamed,
     walk,
@@ -151,16 +155,50 @@ def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
             point = vectors.mapped(point, lambda p, _: Term("given", p))
         else:
             point = run.apply(lambda _, p: Term("given", p) if p.names else p, [point])
-    try:
+
+    def by_pin() -> Term:
         return _by_bayes(_at(variable, point, run), given, run.scope)
-    except OverBudget:
-        raise
-    except Undecided:
+
+    def by_law() -> Term:
         law = guesses.law_of(x, given.typed, run.scope)
         if law.op != "law" or law.names:
+            raise Undecided("there is no rule for this density")
+        return _closed(_at(run(Term("draw", Name("X"), law)), point, run), run.scope)
+
+    for way in (by_pin, by_law):
+        try:
+            return way()
+        except OverBudget:
             raise
-        variable = run(Term("draw", Name("X"), law))
-        return _closed(_at(variable, point, run), run.scope)
+        except Undecided:
+            continue
+    return _by_differentiation(variable, point, given, run.scope)
+
+
+def _by_differentiation(x: Term, t: Term, given: Conditions, scope: Scope) -> Term:
+    """The derivative of P[x < s] at s = t, where one formula holds on both sides of t."""
+    if "vec" in (x.op, t.op) or any(
+        law_name(d) not in ("Dirichlet", "Gamma", "Normal", "Uniform") for d in draws_of(x)
+    ):
+        raise Undecided("there is no rule for this density")
+    s, near = fresh("s"), scope
+    for _ in range(cases.MAX_DEPTH):
+        try:
+            below = normal(_by_bayes(atoms.indicator(sub(s, x), POS, near), given, near), near)
+            break
+        except Split as split:
+            if s not in split.term.free:
+                raise
+            at_t = termwise(put, split.term, {s: t})
+            if not is_defined(at_t, scope) or scope.decide(at_t, NIL):
+                raise Undecided("the density is asked for where its formula changes") from None
+            near = near.assume(split.term, POS if scope.decide(at_t, POS) else NEG) or near
+    else:
+        raise Undecided("it has too many cases")
+    use("calculus")
+    density = termwise(put, normal(derivative(below, s), near), {s: t})
+    termwise(demand_all, density, scope)
+    return density
 
 
 def _at(variable: Term, point: Term, run: Evaluator) -> Term:

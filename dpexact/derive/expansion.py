@@ -7,14 +7,17 @@ from dpexact.kernel.budget import spend
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
+    div,
     factors,
+    gamma,
     mul,
     natural_of,
+    neg,
     power,
     sub,
 )
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import ONE, ZERO, Term, num
+from dpexact.model.terms import EULER_E, ONE, ZERO, Term, num
 
 T = TypeVar("T")
 Test = Callable[[Term], bool]
@@ -59,7 +62,7 @@ def _product(expansions: list[Expansion]) -> Expansion:
     result = {mul(*[pair[0] for pair in single]): mul(*[pair[1] for pair in single])}
     for other in expansions:
         if len(other) != 1:
-            spend(40 * len(result) * len(other))
+            spend(60 * len(result) * len(other))
             pairs = [(mul(m, n), mul(c, d)) for m, c in result.items() for n, d in other.items()]
             result = _collected(pairs)
     return result
@@ -111,6 +114,13 @@ def _derivative(node: Term, of: Callable[[Term], Term]) -> Term:
         return mul(of(args[0]), node, Term("polygamma", ZERO, args[0]))
     if op == "polygamma":
         return mul(of(args[1]), Term("polygamma", num(args[0].args[0] + 1), args[1]))
+    if op == "betainc" and of(args[1]) is of(args[2]) is ZERO:
+        x, a, b = args
+        kernel = mul(power(x, sub(a, 1)), power(sub(1, x), sub(b, 1)), gamma(add(a, b)))
+        return div(mul(of(x), kernel), mul(gamma(a), gamma(b)))
+    if op == "gammainc" and of(args[0]) is ZERO:
+        a, x = args
+        return div(mul(of(x), power(x, sub(a, 1)), power(EULER_E, neg(x))), gamma(a))
     if op == "log":
         return mul(of(args[0]), power(args[0], -1))
     raise Undecided(f"there is no rule for the derivative of {op}")

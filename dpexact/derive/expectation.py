@@ -248,7 +248,9 @@ def _carefully(draw: Term, rest: Term, inner: Term, scope: Scope) -> Term:
         if scope.holds(rest, NONZERO):
             raise
         raise Undecided(f"{error}, but it has a factor that may be 0") from None
-    return expect(mul(rest, value), scope)
+    # digamma(M + 1) - digamma(M) has no rule of its own, but 1/M has.
+    has_digammas = any(node.op == "polygamma" for node in random_nodes(value))
+    return expect(mul(rest, normal(value, scope) if has_digammas else value), scope)
 
 
 def monomials(term: Term, draw: Term, scope: Scope) -> dict[Term, Term]:

@@ -7,13 +7,16 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from dpexact.derive import cases, evaluate, sums
+from dpexact.derive import sums
+from dpexact.derive.gosper import is_rational
 from dpexact.derive.rules import use
 from dpexact.kernel.facts import NIL, NONNEG, POS
 from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, gamma, mul, neg, power, put, sub
-from dpexact.model.terms import EULER_E, INFINITY, ONE, Term, num
+from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term, num
+
+MAX_ZEROS = 5
 
 
 class Parameters(NamedTuple):
@@ -51,30 +54,32 @@ def _take(value: Term, source: list[Term], other: list[Term]) -> None:
     source.remove(value) if value in source else other.append(value)
 
 
-def _from_the_next(body: Term, index: Term, low: Term, high: Term, scope: Scope) -> Term | None:
-    """A first term of 0 has no ratio to the next, so the sum starts after it."""
-    if not is_zero(put(body, {index: low}), scope) or scope.memo.get(("skipped", body), 0) > 3:
-        return None
-
-    def at(j: Term, inner: Scope) -> Term:
-        inner.memo["skipped", put(body, {index: j})] = scope.memo.get(("skipped", body), 0) + 1
-        return evaluate.settle(put(body, {index: j}), inner)
-
-    return cases.over_range("sum", at, add(low, 1), high, scope)
+def _first_index(body: Term, index: Term, low: Term, scope: Scope) -> Term:
+    """A term that is 0 has no ratio to the next, so a sum starts after its leading zeros."""
+    for factor, n in factor_list(body, scope)[1] * MAX_ZEROS:
+        if n > 0 and is_rational(factor, index) and is_zero(put(factor, {index: low}), scope):
+            low = add(low, 1)
+    return low
 
 
 def finite(
     body: Term, ratio: Term, index: Term, low: Term, high: Term, scope: Scope
 ) -> Term | None:
+    low = _first_index(body, index, low, scope.between(index, low, high))
+    if not scope.decide(sub(high, low), NONNEG):
+        return ZERO
     found = _parameters(body, ratio, index, low, scope.between(index, low, add(high, -1)))
     if found is None:
-        return _from_the_next(body, index, low, high, scope)
+        return None
     above, below, z = found
     n, first = expanded(sub(high, low), scope), put(body, {index: low})
     _take(neg(n), above, below)
     if not above and not below:
         use("binomial_theorem")
         return mul(first, power(sub(1, z), n))
+    if above == [ONE] and below == [num(2)] and not scope.decide(z, NIL):  # integrated once
+        use("binomial_theorem")
+        return div(mul(first, sub(1, power(sub(1, z), add(n, 1)))), mul(z, add(n, 1)))
     if len(above) == len(below) == 1 and is_zero(sub(z, 1), scope):  # Chu and Vandermonde
         use("binomial_theorem")
         return div(
@@ -84,9 +89,10 @@ def finite(
 
 
 def infinite(body: Term, ratio: Term, index: Term, low: Term, scope: Scope) -> Term | None:
+    low = _first_index(body, index, low, scope.between(index, low, INFINITY))
     found = _parameters(body, ratio, index, low, scope.between(index, low, INFINITY))
     if found is None:
-        return _from_the_next(body, index, low, INFINITY, scope)
+        return None
     value = _classical(*found, scope)
     if value is not None:
         use("calculus")

@@ -9,14 +9,25 @@ from dpexact.derive.events import is_infinite
 from dpexact.derive.normaliser import normaliser
 from dpexact.derive.outcomes import new_draw, released
 from dpexact.derive.rules import note, use
-from dpexact.kernel import vectors
+from dpexact.kernel import atoms, vectors
 from dpexact.kernel.defined import demand
 from dpexact.kernel.facts import NIL, POS, Split
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, mul, neg, power, put, sub, vector
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import EULER_E, HALF, INFINITY, ONE, ZERO, Term, fresh, substitute, walk
+from dpexact.model.terms import (
+    EULER_E,
+    HALF,
+    INFINITY,
+    ONE,
+    PI,
+    ZERO,
+    Term,
+    fresh,
+    substitute,
+    walk,
+)
 
 if TYPE_CHECKING:
     from dpexact.derive.evaluate import Evaluator
@@ -84,9 +95,15 @@ def _between(run: Evaluator, term: Term, low: Term, high: Term) -> Term:
         return _to_infinity(normal(function, inner), x, low, scope)
     unit = new_draw("t", "Dirichlet", vector([ONE, ONE]))
     width = sub(high, low)
-    return mul(
-        width, _mean(function, x, add(low, mul(width, Term("part", unit, ONE))), unit, scope)
-    )
+    t = Term("part", unit, ONE)
+    try:
+        return mul(width, _mean(function, x, add(low, mul(width, t)), unit, scope))
+    except Undecided:
+        if not (scope.at_most(ZERO, low) and scope.at_most(high, ONE)):
+            raise
+    # A part of Euler's integral is an incomplete Beta function.
+    inside = [atoms.indicator(gap, POS, scope) for gap in (sub(t, low), sub(high, t))]
+    return expectation.integrate(mul(put(normal(function, inner), {x: t}), *inside), unit, scope)
 
 
 def _root(split: Split, x: Term, low: Term, high: Term, scope: Scope) -> Term:
@@ -110,7 +127,14 @@ def _mean(function: Term, x: Term, value: Term, draw: Term, scope: Scope) -> Ter
 
 def _to_infinity(function: Term, x: Term, low: Term, scope: Scope) -> Term:
     """With an exponential factor it is a Gamma integral; else x = low + t/(1 - t) gives a Beta."""
-    if any(t.op == "pow" and x in t.args[1].free for t in walk(function)):
+    exponents = [t.args[1] for t in walk(function) if t.op == "pow" and x in t.args[1].free]
+    if any(linear_in(exponent, x, scope) is None for exponent in exponents):  # a Gaussian
+        unit = new_draw("z", "Normal", ZERO, ONE)
+        weighed = mul(function, power(mul(2, PI), HALF), power(EULER_E, mul(HALF, power(x, 2))))
+        return _mean(
+            mul(weighed, atoms.indicator(sub(unit, low), POS, scope)), x, unit, unit, scope
+        )
+    if exponents:
         unit = new_draw("t", "Gamma", ONE, ONE)
         weighed = mul(function, power(EULER_E, sub(x, low)))
         return _mean(weighed, x, add(low, unit), unit, scope)

@@ -36,9 +36,10 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     sums = [f for f in parts if _is_whole_power_of_sum(f, draw, scope)]
     if (uniform := _of_distribution_function(term, draw, scope)) is not None:
         return uniform
+    alone = len(draws_of(term)) == 1 or not sums
+    if alone and (plain := _by_primitive(term, draw, scope)) is not None:
+        return plain
     if not sums:
-        if (plain := _by_primitive(term, draw, scope)) is not None:
-            return plain
         raise Undecided(f"there is no rule for the mean of {text(term, arrange=True)}")
     chosen = min(
         sums,

@@ -15,9 +15,9 @@ from dpexact.model.terms import EULER_E, ONE, ZERO, Name, Term, num
 
 
 def beta_integral(term: Term, x: Term, low: Term, high: Term, scope: Scope) -> Term | None:
-    """E[term; low < x < high], for a Beta x with whole shapes; None if it is not of this kind."""
+    """E[term; low < x < high], for a Beta variable x; None if it is not of this kind."""
     a, b = x.args[0].args[1].args[1].args
-    if not all(0 < (natural_of(shape) or 0) <= 60 for shape in (a, b)):
+    if not all(scope.holds(shape, POS) and (natural_of(shape) or 0) <= 60 for shape in (a, b)):
         return None
     density = mul(power(x, sub(a, 1)), power(sub(1, x), sub(b, 1)))
     integrand = normal(mul(term, density), scope)
@@ -26,7 +26,7 @@ def beta_integral(term: Term, x: Term, low: Term, high: Term, scope: Scope) -> T
     if line is None or not scope.holds(line[1], NONZERO):
         return None
     ends = [normal(add(line[0], mul(line[1], end)), scope) for end in (low, high)]
-    if bases and not all(scope.holds(end, POS) for end in ends):
+    if bases and not all(end is ZERO or scope.holds(end, POS) for end in ends):
         return None
     y = Term("draw", Name("y"), Term("law", "Gamma", ONE, ONE))  # stands for the positive base
     changed = assign(integrand, dict.fromkeys(bases, y) | {x: div(sub(y, line[0]), line[1])})
@@ -68,6 +68,10 @@ def _with_exponential(n: int, t: Term, y: Term) -> Term:
 
 def _with_logs(s: Term, k: int, y: Term, scope: Scope) -> Term:
     """The primitive of y^(s - 1) log(y)^k, by parts."""
+    if y is ZERO:
+        if not scope.decide(s, POS):
+            raise Undecided("a primitive has no limit at 0")
+        return ZERO
     log = Term("log", y)
     if scope.decide(s, NIL):
         return div(power(log, k + 1), num(k + 1))

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from dpexact.derive import dirichlet, evaluate, expectation, primitives, shares
 from dpexact.derive.expansion import expansion, termwise
-from dpexact.derive.outcomes import apart, assign, holding, random_nodes
+from dpexact.derive.outcomes import apart, assign, holding, new_draw, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.facts import NEG, NIL, NONNEG, NONZERO, POS, fact_of
@@ -17,11 +18,13 @@ from dpexact.model.algebra import (
     base_and_exponent,
     div,
     factors,
+    gamma,
     mul,
     natural_of,
     neg,
     power,
     sub,
+    vector,
 )
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import ONE, ZERO, Term, num
@@ -87,7 +90,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
             return shares.integrated(term, {x: value, other: sub(1, value)}, [], scope)
     term = evaluate.settle(assign(term, {other: sub(1, x)}), scope)
     rest, term = apart(term, holding(draw))
-    between = _beta_between(x, *shapes.args, scope=scope)
+    between = partial(_beta_between, x, scope=scope)
     return mul(rest, over_region(term, x, draw, ([ZERO], [ONE]), between, scope))
 
 
@@ -177,37 +180,32 @@ def _orders(gap: Term, bounds: list[Term], scope: Scope) -> list[tuple[Term, Ter
     return [(first, bounds[0]), (atoms.indicator(gap, NEG, scope), bounds[1])]
 
 
-def _beta_between(x: Term, a: Term, b: Term, scope: Scope) -> Between:
-    draw = x.args[0]
+def _beta_between(x: Term, smooth: Term, low: Term | None, high: Term | None, scope: Scope) -> Term:
+    assert low and high
+    if low is ZERO and high is ONE:
+        return expectation.integrate(smooth, x.args[0], scope)
+    found = expansion(normal(smooth, scope), holding(x.args[0]), lambda base: base is sub(1, x))
+    return add(*[mul(c, _partial_mean(m, x, low, high, scope)) for m, c in found.items()])
 
-    def between(smooth: Term, low: Term | None, high: Term | None) -> Term:
-        assert low and high
-        if low is ZERO and high is ONE:
-            return expectation.integrate(smooth, draw, scope)
-        total = ZERO
-        found = expansion(normal(smooth, scope), holding(draw), lambda base: base is sub(1, x))
-        for monomial, coefficient in found.items():
-            exponents = dict(map(base_and_exponent, factors(monomial)))
-            p, q = add(a, exponents.pop(x, ZERO)), add(b, exponents.pop(sub(1, x), ZERO))
-            if (
-                exponents
-                or holding(draw)(add(p, q))
-                or not all(scope.decide(s, POS) for s in (p, q))
-            ):
-                plain = primitives.beta_integral(monomial, x, low, high, scope)
-                if plain is None:
-                    raise Undecided(
-                        f"there is no rule for a partial mean of {text(monomial, arrange=True)}"
-                    )
-                total = add(total, mul(coefficient, plain))
-                continue
-            share = sub(_distribution(high, p, q, scope), _distribution(low, p, q, scope))
-            total = add(
-                total, mul(coefficient, expectation.integrate(monomial, draw, scope), share)
-            )
-        return total
 
-    return between
+def _partial_mean(monomial: Term, x: Term, low: Term, high: Term, scope: Scope) -> Term:
+    """E[monomial; low < x < high]."""
+    draw, exponents = x.args[0], dict(map(base_and_exponent, factors(monomial)))
+    a, b = dirichlet.shapes_of(draw).args
+    p, q = add(a, exponents.pop(x, ZERO)), add(b, exponents.pop(sub(1, x), ZERO))
+    if not exponents and not holding(draw)(add(p, q)) and all(scope.decide(s, POS) for s in (p, q)):
+        share = sub(_distribution(high, p, q, scope), _distribution(low, p, q, scope))
+        return mul(expectation.integrate(monomial, draw, scope), share)
+    if (plain := primitives.beta_integral(monomial, x, low, high, scope)) is not None:
+        return plain
+    if low.names or high.names:
+        raise Undecided(f"there is no rule for a partial mean of {text(monomial, arrange=True)}")
+    # Stretch the interval to [0, 1]; powers of the distances to its ends make Euler's integral.
+    unit, width = new_draw("t", "Dirichlet", vector([ONE, ONE])), sub(high, low)
+    weighed = mul(monomial, power(x, sub(a, 1)), power(sub(1, x), sub(b, 1)))
+    stretched = normal(assign(weighed, {x: add(low, mul(width, Term("part", unit, ONE)))}), scope)
+    scale = div(mul(width, gamma(add(a, b))), mul(gamma(a), gamma(b)))
+    return mul(scale, termwise(expectation.integrate, stretched, unit, scope))
 
 
 def _distribution(x: Term, a: Term, b: Term, scope: Scope) -> Term:

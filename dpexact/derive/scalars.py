@@ -8,11 +8,11 @@ from math import prod
 
 from dpexact.derive import expectation, regions, shares
 from dpexact.derive.expansion import derivative, expansion, termwise
-from dpexact.derive.outcomes import apart, holding, is_in_support, is_own, new_draw
+from dpexact.derive.outcomes import apart, assign, holding, is_in_support, is_own, new_draw
 from dpexact.derive.rules import use
 from dpexact.kernel.defined import demand, demand_defined
 from dpexact.kernel.facts import NONNEG, NONZERO, POS, law_name
-from dpexact.kernel.normal import linear_in, normal
+from dpexact.kernel.normal import linear_in, normal, polynomial_in
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
     add,
@@ -139,8 +139,28 @@ def _gamma_distribution(shape: Term, x: Term, scope: Scope) -> Term:
     return normal(Term("gammainc", shape, x), scope)
 
 
+def _without_square(
+    z: Term, monomial: Term, low: Term | None, high: Term | None, scope: Scope
+) -> Term | None:
+    """A factor exp(q z^2) changes the standard deviation from 1 to s = (1 - 2q)^(-1/2)."""
+    for base, exponent in map(base_and_exponent, factors(monomial)):
+        parts = polynomial_in(exponent, z, scope) if base is EULER_E else None
+        if parts and len(parts) == 3:
+            if not scope.decide(sub(1, mul(2, parts[2])), POS):
+                raise Undecided("a Gaussian integral may diverge")
+            s = power(sub(1, mul(2, parts[2])), neg(HALF))
+            rest = mul(
+                div(monomial, power(base, exponent)), power(base, add(parts[0], mul(parts[1], z)))
+            )
+            ends = [end and div(end, s) for end in (low, high)]
+            return mul(s, _between(z, assign(rest, {z: mul(s, z)}), ends[0], ends[1], scope))
+    return None
+
+
 def _of_normal(z: Term, monomial: Term, low: Term | None, high: Term | None, scope: Scope) -> Term:
     """For a standard Z, E[f(Z) exp(t Z)] = exp(t^2/2) E[f(Z + t)]."""
+    if (rescaled := _without_square(z, monomial, low, high, scope)) is not None:
+        return rescaled
     scale, exponent, tilt, logs = read_monomial(monomial, z, scope)
     if logs or natural_of(exponent) is None:
         raise Undecided(f"there is no rule for the mean of {text(monomial, arrange=True)}")

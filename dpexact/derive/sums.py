@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from dpexact.derive import cases, evaluate, hypergeometric, series
 from dpexact.derive.expansion import expansion, pulled
 from dpexact.derive.gosper import gosper, is_rational, partial_fractions
+from dpexact.derive.outcomes import apart
 from dpexact.derive.rules import use
-from dpexact.kernel import vectors
+from dpexact.kernel import special, vectors
 from dpexact.kernel.defined import demand_all
 from dpexact.kernel.facts import NIL, POS, Split
-from dpexact.kernel.normal import expanded, is_zero, normal
+from dpexact.kernel.normal import expanded, is_zero, normal, polynomial_in
 from dpexact.kernel.ranges import bound, separated
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, neg, put, sub, summands
@@ -34,7 +35,7 @@ def summation(body: Term, index: Term, low: Term, high: Term, scope: Scope, inne
             scope.decide(atom.args[0], POS)  # it is a ratio of Gamma functions, or else simpler
     if sort_of(inside) == "measure":
         return mul(outside, bound("sum", inside, index, low, high))
-    for rule in (_whole_vector, _swapped, closed, _term_by_term):
+    for rule in (_whole_vector, _swapped, closed, _by_falling_powers, _term_by_term):
         if (result := rule(inside, index, low, high, scope, inner)) is not None:
             return mul(outside, result)
     return mul(outside, bound("sum", inside, index, low, high))
@@ -81,6 +82,27 @@ def _swapped(body: Term, index: Term, low: Term, high: Term, scope: Scope, _: Sc
         return cases.over_range("sum", at, low, high, outer)
 
     return cases.over_range("sum", across, start, end, scope)
+
+
+def _by_falling_powers(
+    body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope
+) -> Term | None:
+    """A polynomial times a binomial term, in the basis 1, j, j (j - 1), ..., where each closes."""
+    weight, rest = apart(body, lambda factor: polynomial_in(factor, index, inner) is None)
+    if body.names or not any(t.op == "gamma" for t in walk(rest)) or index not in weight.free:
+        return None
+    parts, steps = [], sub(index, low)
+    while (
+        weight is not ZERO
+        and (by_power := polynomial_in(weight, index, inner))
+        and len(by_power) <= 5
+    ):
+        parts.append(mul(by_power[-1], special.falling(steps, len(by_power) - 1)))
+        weight = normal(sub(weight, parts[-1]), inner)
+    if weight is not ZERO or len(parts) < 2:
+        return None
+    sums = [closed(mul(part, rest), index, low, high, scope, inner) for part in parts]
+    return None if None in sums else add(*filter(None, sums))
 
 
 def _term_by_term(

@@ -101,7 +101,9 @@ def spelled(point: Point, members: dict[Term, Term]) -> Point:
         members,
         key=lambda m: (m.args[0].args[0].name, m.args[1].args[0] if m.args[1].op == "num" else 0),
     )
-    return values | {member: members[member] for member in used}
+    # At a symbolic index all members are alike, and one line says so.
+    shown = {(m.args[0], m.args[1] if m.args[1].op == "num" else None): m for m in used}
+    return values | {member: members[member] for member in shown.values()}
 
 
 def _compare(goal: Term, scope: Scope) -> Witness | None:
