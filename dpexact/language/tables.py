@@ -21,7 +21,8 @@ MISSING = frozenset({"na", "n/a", "#n/a", "<na>", "null", "none", "missing"})
 
 _SEPARATORS = "\t;, "  # a tie goes to the earlier; the space stands for any run of blanks
 _SAMPLE = 60  # rows from which the layout is told
-_INDEX_TITLES = frozenset({"", "id", "index", "row", "name", "draw", "unnamed: 0"})
+_INDEX_TITLES = frozenset({"", "id", "index", "name", "unnamed: 0"})
+_COUNTER_TITLES = frozenset({"draw", "row"})  # these may be outcomes too, as in draw,win,loss
 _TOTALS = frozenset({"total", "totals", "grand total", "sum"})
 _NUMBER = re.compile(
     r"[-+−]?((\d+([.,]\d*)*|[.,]\d+)([ed][-+−]?\d+|/\d+)?|0x[\da-f.]+(p[-+]?\d+)?"
@@ -283,12 +284,7 @@ def _with_labels(table: Table, titles: list[str] | None, expected: int | None) -
         titles = ["", *titles] if counts_up(first) or _mostly_words(first) else titles
     if titles is not None:
         titles = (titles + [""] * width)[:width]
-    named = width > 1 and (
-        (titles is not None and titles[0].lower() in _INDEX_TITLES)
-        or _mostly_words(first)
-        or (expected == width - 1 and len(first) > 2 and counts_up(first))
-    )
-    if not named:
+    if width == 1 or not _names_rows(first, titles[0].lower() if titles else None, width, expected):
         return replace(table, header=titles)
     return replace(
         table,
@@ -297,6 +293,15 @@ def _with_labels(table: Table, titles: list[str] | None, expected: int | None) -
         names=first,
         header=titles and titles[1:],
     )
+
+
+def _names_rows(first: list[str], title: str | None, width: int, expected: int | None) -> bool:
+    if title in _INDEX_TITLES or _mostly_words(first):
+        return True
+    if expected is None:
+        return title in _COUNTER_TITLES and len(first) > 3 and counts_up(first)
+    is_spare = expected == width - 1
+    return is_spare and (title in _COUNTER_TITLES or (len(first) > 2 and counts_up(first)))
 
 
 def _mostly_words(cells: list[str]) -> bool:

@@ -96,3 +96,9 @@ def test_files_are_utf8(tmp_path):
     path.write_text(PLAIN, encoding="utf-16")
     with pytest.raises(InputError, match="UTF-8"):
         read_table(path)
+
+
+def test_a_column_titled_draw_is_kept_where_the_law_needs_it():
+    text = "draw,win,loss\n" + named(["10", "20", "30"])
+    assert parse_table(text, columns=2).rows == ROWS
+    assert parse_table(text, columns=3).header == ["draw", "win", "loss"]

@@ -187,3 +187,12 @@ def test_a_long_run_shows_a_bar_on_a_terminal_only(run, monkeypatch):
     _, out, err = run("4,1\n0,5\n", "--json")
     assert "summing over partitions" in err
     assert json.loads(out)["method"] == "rationals"
+
+
+@pytest.mark.parametrize("draws", [(2, 0, 5, 2), (7, 3, 4, 9), (0, 1)])
+def test_draw_is_an_outcome_unless_it_numbers_the_rows(saved, draws):
+    counts = read_counts(saved("draw,win,loss\n" + "".join(f"{d},4,1\n" for d in draws)))
+    assert counts.outcomes == ("draw", "win", "loss")
+    assert counts.rows == tuple((d, 4, 1) for d in draws)
+    numbered = read_counts(saved("draw,win,loss\n1,4,1\n2,3,2\n3,0,5\n4,4,1\n"))
+    assert numbered.rows == ROWS
