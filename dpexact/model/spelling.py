@@ -1,11 +1,27 @@
-"""The names by which variables and their parts were declared, for any printer."""
+"""Variables and their parts as declared, and decimals as typed, for any printer."""
 
+import re
+from fractions import Fraction
 from functools import lru_cache
 
 from dpexact.model import algebra
 from dpexact.model.arrange import arranged
 from dpexact.model.positions import Ranges, count, gap, linear, surely_ordered
-from dpexact.model.terms import ONE, ZERO, Name, Term, fresh
+from dpexact.model.terms import ONE, ZERO, Name, Term, fresh, num, substitute
+
+_DECIMAL = re.compile(r"(?<![\w.])(\d*\.\d+|\d+(?=[eE][-+]?\d))([eE][-+]?\d{1,3})?(?!\d)")
+_LONGEST = 1000  # characters; a longer decimal prints as a fraction
+
+
+def with_decimals(term: Term, source: str) -> Term:
+    """The term for printing, in which a number that `source` has as a decimal stays one."""
+    spellings = {}
+    for match in _DECIMAL.finditer(source):
+        typed = "0" * match[0].startswith(".") + match[0].lower()
+        if len(typed) <= _LONGEST and (match[2] or Fraction(typed).denominator != 1):
+            spellings[num(-Fraction(typed))] = Term("neg", Term("decimal", typed))
+            spellings[num(Fraction(typed))] = Term("decimal", typed)
+    return substitute(term, spellings)
 
 
 def name_and_indices(term: Term) -> tuple[str, tuple[Term, ...]] | None:

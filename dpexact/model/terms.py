@@ -17,6 +17,7 @@ Variables   draw(Name, law or measure, *family index)   part(draw, position from
 Laws        law(name, *parameters): Dirichlet(vector)  Categorical(vector)  Multinomial(n, vector)
             Beta(a, b)  Gamma(shape, rate)  Uniform(low, high)  Normal(mean, sd)  Bernoulli(p)
             Binomial(n, p)  DP(finite measure)  DP(concentration, base)
+            A base may be a Dirichlet law; the draws from such a process are vectors.
 Vectors     vec(item, ...), whose items are numbers, `each` runs or vectors, spliced;
             add, mul, neg, div and pow act part by part
 Measures    sym  law (of a number)  draw (of a DP)  delta(point);  add, mul, div, sum of these
@@ -31,9 +32,11 @@ Statements  chain(rel, ...)  follows(x, law or measure, *conditions)  same_law(x
             independent(x, y, ...);  `show` also takes law_of(x, *conditions)
 Spelling    named(value, text, *indices) means `value`, and prints as the name that was typed
             within(value, index, low, high) means `value`, if low <= index <= high
+            decimal(text): a number as it was typed, for printing only
 Internal    given(x): x held at its observed value
             pin(x, value, is a condition): the density of x at a value
             seen(F, value): the likelihood that a draw from F has this value
+            coordinate(point, position, shapes): a part of a point drawn from law(Simplex, shapes)
             normaliser(shapes): the simplex integral of prod x^(shape - 1), left unevaluated
 """
 

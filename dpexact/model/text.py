@@ -37,7 +37,7 @@ _CONDITIONS_FROM = {**CONDITIONS_FROM, "law_of": 1}
 def text(term: Term, arrange: bool = False) -> str:
     """The term in its own order, or with `arrange` in a textbook's."""
     term = arranged(term) if arrange else term
-    return _Printer(term).at(term)
+    return Printer(term).at(term)
 
 
 def digits(number: int) -> str:
@@ -72,7 +72,9 @@ def _own_names(node: Term, whole: Term) -> Iterable[str]:
     return [node.args[1]] if node.op == "named" else []
 
 
-class _Printer:
+class Printer:
+    """Prints one term. The method `_op` spells the operator `op`; a subclass may respell it."""
+
     def __init__(self, term: Term) -> None:
         self.taken = names_in(term)
         self.letters: dict[Term, str] = {}
@@ -106,6 +108,9 @@ class _Printer:
         if value.denominator != 1:
             words, level = f"{words}/{digits(value.denominator)}", Level.QUOTIENT
         return words, Level.SIGNED if value < 0 else level
+
+    def _decimal(self, term: Term) -> _Piece:
+        return term.args[0], Level.ATOM
 
     def _sym(self, term: Term) -> _Piece:
         if term not in self.letters and term.args[0].name.startswith("#"):
@@ -155,6 +160,14 @@ class _Printer:
     def _polygamma(self, term: Term) -> _Piece:
         word = {0: "digamma", 1: "trigamma"}.get(term.args[0].args[0])
         return (f"{word}({self.at(term.args[1])})", Level.ATOM) if word else self._call(term)
+
+    def _cases(self, term: Term) -> _Piece:
+        """Like `or` and `not`, it comes from Python alone and does not read back."""
+        rows = [
+            self.at(value) + (f" if {self._in_words(event)}" if event.args else " otherwise")
+            for value, event in zip(term.args[::2], term.args[1::2], strict=True)
+        ]
+        return f"({'; '.join(rows)})", Level.ATOM
 
     def _call(self, term: Term) -> _Piece:
         if not term.args:
@@ -272,7 +285,22 @@ class _Printer:
         return " in ".join(map(self.at, term.args)), Level.RELATION
 
     def _and(self, term: Term) -> _Piece:
-        return self.listed(term.args), Level.LIST
+        return ", ".join(self._conjuncts(term)), Level.LIST
+
+    def _in_words(self, event: Term) -> str:
+        return " and ".join(self._conjuncts(event))
+
+    def _conjuncts(self, event: Term) -> list[str]:
+        if event.op != "and":
+            return [self.at(event)]
+        return [f"({self.at(e)})" if e.op == "or" else self.at(e) for e in event.args]
+
+    def _or(self, term: Term) -> _Piece:
+        sides = [f"({self._in_words(e)})" if e.op == "and" else self.at(e) for e in term.args]
+        return " or ".join(sides), Level.LIST
+
+    def _not(self, term: Term) -> _Piece:
+        return f"not ({self._in_words(term.args[0])})", Level.RELATION
 
     def _chain(self, term: Term) -> _Piece:
         links = [f" {link.args[0]} {self.at(link.args[2])}" for link in term.args]

@@ -10,7 +10,7 @@ from dpexact.model.positions import gap, linear
 from dpexact.model.results import Piece
 from dpexact.model.spelling import name_and_indices, respelled
 from dpexact.model.terms import CONDITIONS_FROM, ONE, ZERO, Term, substitute
-from dpexact.model.text import Level, _Printer, digits
+from dpexact.model.text import Level, Printer, digits
 
 _Piece = tuple[str, Level]
 _GREEK = (
@@ -50,6 +50,8 @@ def words(prose: str) -> str:
 
 def letter(name: str) -> str:
     """`alpha2` as a Greek letter with a subscript."""
+    if name != (bare := name.rstrip("'′")) and bare:
+        return "{" + letter(bare) + "'" * (len(name) - len(bare)) + "}"
     match = re.fullmatch(r"([^\W\d_]+)(?:_(\w+)|(\d+))?", name)
     if match is None:
         return f"{{{words(name)}}}"
@@ -80,7 +82,7 @@ def _subscripted(base: str, subscript: str) -> str:
     return f"{{{base}}}_{{{subscript}}}" if "_" in base else f"{base}_{{{subscript}}}"
 
 
-class _Typesetter(_Printer):
+class _Typesetter(Printer):
     """The text printer's choice of names, with a formula's notation for each operator."""
 
     def piece(self, term: Term) -> _Piece:
@@ -106,6 +108,12 @@ class _Typesetter(_Printer):
         if value.denominator != 1:
             size, level = rf"\frac{{{size}}}{{{digits(value.denominator)}}}", Level.POWER
         return (f"-{size}", Level.SIGNED) if value < 0 else (size, level)
+
+    def _decimal(self, term: Term) -> _Piece:
+        size, _, exponent = term.args[0].partition("e")
+        if exponent:
+            return rf"{size} \times 10^{{{int(exponent)}}}", Level.PRODUCT
+        return size, Level.ATOM
 
     def _sym(self, term: Term) -> _Piece:
         return letter(super()._sym(term)[0]), Level.ATOM
@@ -153,6 +161,9 @@ class _Typesetter(_Printer):
 
     def _betainc(self, term: Term) -> _Piece:
         return f"I_{{{self.at(term.args[0])}}}{_fenced(self.listed(term.args[1:]))}", Level.ATOM
+
+    def _gammainc(self, term: Term) -> _Piece:
+        return r"\mathrm{P}" + _fenced(self.listed(term.args)), Level.ATOM
 
     def _delta(self, term: Term) -> _Piece:
         return rf"\delta_{{{self.at(term.args[0])}}}", Level.ATOM

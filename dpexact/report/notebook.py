@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from dpexact.model.results import Result
+from dpexact.model.spelling import with_decimals
 from dpexact.report import wording
 from dpexact.report.latex import latex, words
 
@@ -16,7 +17,8 @@ def typeset(results: Iterable[Result], closing: str = "", arrange: bool = False)
 def _rows(result: Result, arrange: bool) -> Iterator[str]:
     step = result.step
     label = words(f"{step.label}: ") if step.label else ""
-    statement = words(step.text) if step.term is None else latex(step.term, arrange)
+    term = step.term and with_decimals(step.term, step.text)
+    statement = words(step.text) if term is None else latex(term, arrange)
     yield rf"\textbf{{{result.verdict.status}}} & {label}\displaystyle {statement}"
     for sentence in wording.explain_result(result):
         yield "& " + wording.spell(sentence, lambda *formula: f"{{{latex(*formula)}}}", words)

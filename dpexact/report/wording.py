@@ -8,6 +8,7 @@ from typing import NamedTuple
 from dpexact.model.errors import Undecided
 from dpexact.model.results import Piece, Result, Verdict, Witness
 from dpexact.model.sorts import sort_of
+from dpexact.model.spelling import with_decimals
 from dpexact.model.terms import BINDERS, CONDITIONS_FROM, Term, walk
 from dpexact.model.text import text
 
@@ -69,7 +70,7 @@ def decimal_of(term: Term | None) -> str | None:
 def explain_result(result: Result) -> Iterator[Sentence]:
     if result.step.kind == "refute" and result.verdict.status == "proved":
         yield ("this is true, but it is marked as a mistake; write claim for refute",)
-    yield from explain(result.verdict, result.step.term)
+    yield from explain(result.verdict, result.step.term, result.step.text)
     if result.rests_on:
         yield (f"rests on {foundations(result)}",)
 
@@ -78,13 +79,13 @@ def foundations(result: Result) -> str:
     return ", ".join(f"{name_of(step)} ({step.verdict.status})" for step in result.rests_on)
 
 
-def explain(verdict: Verdict, statement: Term | None) -> Iterator[Sentence]:
+def explain(verdict: Verdict, statement: Term | None, source: str = "") -> Iterator[Sentence]:
     if verdict.pieces:
         yield from (("= ", *case) for case in cases(verdict.pieces))
         yield from approximation(verdict.pieces)
     if verdict.link is not None:
         trouble = "fails" if verdict.status == "refuted" else "is not proved"
-        yield (f"the first link that {trouble} is ", Typed(verdict.link))
+        yield (f"the first link that {trouble} is ", Typed(with_decimals(verdict.link, source)))
     if verdict.witness:
         yield _counterexample(verdict.witness)
     if verdict.reason:

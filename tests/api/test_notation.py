@@ -111,3 +111,9 @@ def test_quoted_text_stays_text_in_a_notebook():
     page = dp.run(r'cite c: "$} \href{x}{y} <script> 5%"')._repr_latex_()
     assert not re.search(r"\\href|<script|(?<!\\)[$%]", page[1:-1])
     assert len(re.findall(r"(?<!\\)\{", page)) == len(re.findall(r"(?<!\\)\}", page))
+
+
+def test_decimals_and_primes_are_set_as_typed():
+    report = dp.run("let a' > 0; claim 0 < gammainc(a', 1e-3) + 1 < 0.0488988")
+    assert r"\mathrm{P}({a'}, 1 \times 10^{-3}) + 1 < 0.0488988" in report._repr_latex_()
+    assert "fails is gammainc(a', 1e-3) + 1 < 0.0488988" in repr(report)

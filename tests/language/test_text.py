@@ -143,3 +143,12 @@ def test_lowered_variables():
         text(Term("mul", Term("part", beta, ONE), Term("part", beta, num(2)))) == "u[k] (1 - u[k])"
     )
     assert text(Term("part", count, num(2))) == "m - h"
+
+
+def test_cases_and_logic_are_in_words():
+    small, large, even = Term("rel", "<", a, ONE), Term("rel", ">", a, b), Term("rel", "=", k, m)
+    either = Term("and", Term("or", small, large), Term("not", even))
+    assert text(either) == "(a < 1 or a > b), not (k = m)"
+    assert text(Term("cases", a, either, ONE, Term("and"))) == (
+        "(a if (a < 1 or a > b) and not (k = m); 1 otherwise)"
+    )
