@@ -296,7 +296,10 @@ class Reader:
         if isinstance(meaning, Barred):
             raise node.error(meaning.reason)
         if name in _INFINITIES:
-            raise node.error("values are real; oo can only end a range, an interval or a limit")
+            raise node.error(
+                "values are real; oo can only end a range, an interval or a limit. "
+                "To see whether a quantity is finite, `show` it"
+            )
         if name in functions.CONSTANTS:
             return functions.CONSTANTS[name]
         law = laws.law_called(name, due == "measure")

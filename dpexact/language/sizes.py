@@ -16,6 +16,7 @@ MAX_DEPTH = 200  # of a formula, with its names and laws written out
 MAX_NODES = 2_000_000  # of a formula, with its names written out
 MAX_DIGITS = 100_000  # of a typed number, and of its power of ten
 _EXACT_BITS = 20_000  # a larger constant is only estimated
+_GAMMAS = ("gamma", "factorial", "rising", "binomial")
 _Fact = TypeVar("_Fact")
 
 
@@ -46,7 +47,9 @@ def bounded(term: Term, node: Node) -> Term:
     if bits > MAX_BITS:
         raise node.error(f"`{node}` has over {MAX_BITS:,} bits; use a parameter in its place")
     if depth > MAX_DEPTH:
-        raise node.error(f"`{node}` is over {MAX_DEPTH} levels deep when written out; flatten it")
+        raise node.error(
+            f"`{node}` is over {MAX_DEPTH} levels deep when written out; use sum or prod"
+        )
     if nodes > MAX_NODES:
         raise node.error(f"`{node}` has over {MAX_NODES:,} parts when written out; shorten it")
     return term
@@ -81,6 +84,8 @@ def _size(term: Term) -> _Size:
     if term.op not in _VALUES or any(size.bits < 0 for size in below):
         return _Size(depth, nodes, -1, None)
     bits, values = _estimate(term.op, below), [size.value for size in below]
+    if term.op in _GAMMAS and bits > MAX_BITS:
+        return _Size(depth, nodes, -1, None)  # it stays a symbol, and is never written out
     try:
         value = None if None in values or bits > _EXACT_BITS else _VALUES[term.op](*values)
     except (ArithmeticError, ValueError):

@@ -118,7 +118,7 @@ class Digits:
         power = math.floor((number.p.bit_length() - number.q.bit_length() - 1) * math.log10(2)) - 1
         while abs(number) >= fmpq(10) ** (power + 1):
             power += 1
-        digits = (number * fmpq(10) ** (self.count - 1 - power)).round()
+        digits = _nearest(number * fmpq(10) ** (self.count - 1 - power))
         return (digits // 10, power + 1) if abs(digits) == 10**self.count else (digits, power)
 
     def _spell(self, digits: fmpz, power: int) -> str:
@@ -128,6 +128,12 @@ class Digits:
         if 0 <= power < self.count:
             return f"{sign}{text[: int(power) + 1]}.{text[int(power) + 1 :]}".rstrip(".")
         return f"{sign}{text[0]}.{text[1:]}".rstrip(".") + f"e{'+' * (power > 0)}{power}"
+
+
+def _nearest(number: fmpq) -> fmpz:
+    """`fmpq.round` goes through `Fraction`, whose gcd takes quadratic time."""
+    up, rest = divmod(2 * number.p + number.q, 2 * number.q)
+    return up if rest else up - up % 2
 
 
 class Sign:

@@ -19,6 +19,7 @@ MAX_EVALUATED = 100  # SymPy works out a function only at numbers up to this siz
 MAX_EXPANDED = 12  # and writes out a rising factorial of a symbol only up to this length
 MAX_MERGED = 3  # branches, beyond which SymPy's merging of conditions is slow and obscure
 MAX_ROOT_BITS = 2000
+MAX_REBUILT = 10_000  # SymPy works out the functions in an exponent, whatever it is told
 
 
 def _is_small(value: Any, limit: int = MAX_EVALUATED) -> bool:
@@ -31,6 +32,10 @@ def _function(function: Any) -> Callable[..., Any]:
 
 def _power(base: Any, exponent: Any) -> Any:
     """SymPy multiplies a power of a number out, and searches a root of one for factors."""
+    if base.is_Add and exponent.is_Integer and exponent.p not in (0, 1) and not base.is_number:
+        return sympy.Pow(base, exponent, evaluate=False)  # spares a search for the sign of the base
+    if _has_huge_gamma(exponent):
+        raise Undecided("SymPy would write out a huge factorial in an exponent")
     number = base.as_coeff_Mul()[0]
     if number.is_Rational and exponent.is_Rational:
         bits = max(abs(number.p), number.q).bit_length() - 1
@@ -39,6 +44,11 @@ def _power(base: Any, exponent: Any) -> Any:
         if bits > MAX_ROOT_BITS and not exponent.is_Integer:
             return sympy.UnevaluatedExpr(base) ** exponent
     return sympy.Pow(base, exponent)
+
+
+def _has_huge_gamma(value: Any) -> bool:
+    calls = value.atoms(sympy.gamma, sympy.factorial, sympy.rf, sympy.binomial)
+    return any(x.is_Rational and abs(x) > MAX_REBUILT for call in calls for x in call.args)
 
 
 def _rising(base: Any, length: Any) -> Any:

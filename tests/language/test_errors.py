@@ -41,7 +41,7 @@ MISTAKES = {
     "let z > 0 §claim z = z": "own line",
     "§9^9^9^9": "bits",
     "§9**9**9**9": "bits",
-    "1 + §(10^9)!": "bits",
+    "1 + §2^(100!)": "bits",
     "§1e999999999": "digits",
     "§exp(exp(exp(10)))": "bits",
     "let f[k] = 9^9^k; §f[9]": "bits",
