@@ -1,10 +1,14 @@
 """The command line. Each command is a thin module that imports its work only when it runs."""
 
+import _thread
 import gc
 import io
 import os
 import sys
+import threading
+from _thread import interrupt_main
 from importlib import import_module
+from threading import Timer
 
 import typer
 
@@ -12,7 +16,7 @@ from dpexact.model.errors import InputError, Undecided
 
 # Each is a module of this package with a function `command`, and perhaps its `SETTINGS`.
 COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested", "render")
-CLOSED_PIPE = 141  # the status that a shell gives for SIGPIPE
+INTERRUPTED, CLOSED_PIPE = 130, 141  # the statuses that a shell gives for SIGINT and SIGPIPE
 
 
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
@@ -31,10 +35,11 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 def main(arguments: list[str] | None = None) -> None:
     """Exit with 0 all as stated, 1 something the other way, 2 bad input, 3 undecided."""
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    hook, sys.unraisablehook = sys.unraisablehook, _keep_interrupts
     try:
         _run(sys.argv[1:] if arguments is None else arguments)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
     except InputError as error:
         _fail(f"error: {error}", 2)
     except BrokenPipeError:
@@ -45,9 +50,22 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(f"error: {cause}", 2)
     except Undecided as error:
         _fail(f"undecided: {error}", 3)
+    finally:
+        sys.unraisablehook = hook
+
+
+def _keep_interrupts(ignored: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands in a finaliser, so send it again once that has ended."""
+    if ignored.exc_type is KeyboardInterrupt:
+        threading.Timer(0.02, _thread.interrupt_main).start()
+    else:
+        sys.__unraisablehook__(ignored)
 
 
 def _run(arguments: list[str]) -> None:
+    sys.unraisablehook = _keep_interrupts
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000, 20, 100)  # derivations make many small objects and few cycles
     named = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
@@ -62,6 +80,14 @@ def _run(arguments: list[str]) -> None:
 # CPython maps and unmaps a small block of frames each time a recursion crosses its end, which
 # costs a deep derivation a sixth of its time. One large frame makes it map a large block once.
 _run.__code__ = _run.__code__.replace(co_stacksize=70_000)
+
+
+def _keep_interrupts(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that lands while a term is being freed, so send it again."""
+    if unraisable.exc_type is KeyboardInterrupt:
+        Timer(0.01, interrupt_main).start()
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def _fail(message: str, status: int) -> None:

@@ -1,6 +1,9 @@
 """Threads, and a question that is interrupted, leave nothing behind."""
 
+import signal
 import sys
+import time
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
@@ -9,6 +12,7 @@ import mpmath
 import pytest
 
 import dpexact as dp
+from dpexact import cli
 from dpexact.reference import beta
 
 DOCUMENT = """
@@ -53,3 +57,19 @@ def test_an_interrupt_spoils_no_later_answer(function, calls):
     finally:
         sys.setprofile(None)
     assert (settings(), answers(5)) == (before, expected)
+
+
+def test_a_command_stops_when_ctrl_c_lands_in_a_finaliser(monkeypatch, capsys):
+    def run(_):
+        weakref.finalize(set(), signal.raise_signal, signal.SIGINT)
+        for _ in range(1000):
+            time.sleep(0.01)
+
+    monkeypatch.setattr(cli, "_run", run)
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # background jobs ignore it
+    try:
+        with pytest.raises(SystemExit, match="130"):
+            cli.main([])
+    finally:
+        signal.signal(signal.SIGINT, handler)
+    assert capsys.readouterr().err == ""
