@@ -15,6 +15,7 @@ from dpexact.language.variables import parts_drawn
 from dpexact.language.vectors import length
 from dpexact.model.algebra import sub
 from dpexact.model.errors import InputError
+from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ZERO, Name, Term, sym
 
 
@@ -116,7 +117,12 @@ def _law(kind: str, values: Sequence[Any]) -> Term:
     roles = LAWS[kind].split(", ")
     if kind == "DP" and len(values) in (1, 2):
         concentration = [_parameter(kind, roles[0], value) for value in values[:-1]]
-        return Term("law", kind, *concentration, read(values[-1], "base", "measure"))
+        base = read(values[-1], "base", "measure", "law")
+        if sort_of(base) == "law" and (base.args[0] != "Dirichlet" or not concentration):
+            raise InputError(
+                f"base is {shown(values[-1])}; give a measure, or a Dirichlet law after M"
+            )
+        return Term("law", kind, *concentration, base)
     if roles[-1] == "..." and len(values) > (trials := int(kind == "Multinomial")):
         count = [_parameter(kind, "n", value) for value in values[:trials]]
         return Term("law", kind, *count, _weights(kind, values[trials:]))

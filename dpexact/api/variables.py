@@ -11,6 +11,7 @@ from dpexact.language.vectors import ARITHMETIC, length, sort
 from dpexact.model.algebra import build, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.positions import linear
+from dpexact.model.sorts import simplex_base
 from dpexact.model.terms import CONDITIONS_FROM, ONE, Name, Term, substitute, walk
 from dpexact.report.symbols import SympySymbol
 
@@ -116,7 +117,7 @@ def restored(term: Term) -> Term:
 
 def _part(draw: Term, position: Term) -> Term:
     """The engine holds a Beta or Binomial variable as the first of two parts."""
-    name, *parameters = draw.args[1].args
+    name, *parameters = (simplex_base(draw.args[1]) or draw.args[1]).args
     if name in ("Dirichlet", "Multinomial"):
         if not _is_guarded(position):
             position = guarded(linear(position), length(parameters[-1]))

@@ -6,6 +6,7 @@ from dpexact.language.vectors import element, length, sort
 from dpexact.model.algebra import add, int_of, sub
 from dpexact.model.errors import InputError
 from dpexact.model.positions import linear, surely_ordered
+from dpexact.model.sorts import simplex_base
 from dpexact.model.terms import ONE, Term, num, sym
 from dpexact.model.text import text
 
@@ -23,7 +24,8 @@ def spelled(draw: Term) -> Term:
     """A Dirichlet or Multinomial draw as the vector of its parts; any other draw as it is."""
     if sort(draw) != "vector":
         return draw
-    return run(lambda position: Term("part", draw, position), ONE, length(draw.args[1].args[-1]))
+    size = length((simplex_base(draw.args[1]) or draw.args[1]).args[-1])
+    return run(lambda position: Term("part", draw, position), ONE, size)
 
 
 def guarded(position: Term, size: Term) -> Term:

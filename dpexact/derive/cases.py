@@ -7,7 +7,7 @@ from math import ceil, floor
 from typing import TypeVar
 
 from dpexact.derive import products, sums
-from dpexact.kernel.budget import spend
+from dpexact.kernel.budget import OverBudget, spend
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import (
     ANY,
@@ -23,7 +23,7 @@ from dpexact.kernel.facts import (
     is_integer,
 )
 from dpexact.kernel.normal import expanded, is_zero, linear_in
-from dpexact.kernel.ranges import MAX_SHIFT, bound
+from dpexact.kernel.ranges import MAX_SHIFT, bound, subscripts
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, int_of, mul, neg, split_constant, sub, value_of, vector
 from dpexact.model.errors import Undecided, Undefined
@@ -84,11 +84,24 @@ def over_range(op: str, body: Body, low: Term, high: Term, scope: Scope) -> Term
         if scope.at_most(low, high):
             return _symbolic(op, body, low, high, scope)
         return _perhaps_empty(op, body, low, high, scope)
-    if count > (MAX_WRITTEN_OUT if op == "each" else MAX_SHIFT):
-        result = _symbolic(op, body, low, high, scope)
-        if result.names or count > MAX_WRITTEN_OUT or all(t.op != op for t in walk(result)):
-            return result
+    if count > MAX_WRITTEN_OUT:
+        return _symbolic(op, body, low, high, scope)
+    if count > MAX_SHIFT and (result := _without_writing_out(op, body, low, high, scope)):
+        return result
     return _joined(op, [body(add(low, i), scope) for i in range(count)])
+
+
+def _without_writing_out(op: str, body: Body, low: Term, high: Term, scope: Scope) -> Term | None:
+    """A long range in one piece: if it closes, is random, or is a vector given by a formula."""
+    try:
+        result = _symbolic(op, body, low, high, scope)
+    except OverBudget:
+        raise
+    except Undecided:
+        return None
+    if op == "each":
+        return None if result.names or subscripts(result) else result
+    return result if result.names or all(node.op != op for node in walk(result)) else None
 
 
 def _joined(op: str, parts: list[Term]) -> Term:

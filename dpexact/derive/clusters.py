@@ -2,15 +2,34 @@
 
 from __future__ import annotations
 
-from dpexact.derive import cases, evaluate, events, measures
+from dpexact.derive import cases, evaluate, events, expectation, measures
 from dpexact.derive.outcomes import assign, random_nodes
 from dpexact.derive.rules import is_on, use
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONZERO, POS, law_name
+from dpexact.kernel.normal import polynomial_in
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, div, sub, vector
+from dpexact.model.algebra import add, div, put, sub, vector
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, num
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, fresh, num
+
+LONG = 12  # draws
+
+
+def for_any_size(term: Term, scope: Scope) -> Term | None:
+    """The mean of a polynomial in one long count, found for a symbolic length first."""
+    counts = [node for node in random_nodes(term) if node.op == "distinct"]
+    if len(counts) != 1 or len(counts[0].args[0].args) <= LONG or not is_on("restaurant"):
+        return None
+    mark, size = fresh("K"), fresh("n", "integer", low=2)
+    outline = assign(term, {counts[0]: mark})
+    if outline.names or polynomial_in(outline, mark, scope) is None:
+        return None
+    values = _by_restaurant(term, counts, scope, size)
+    if values is None:
+        return None
+    mean = expectation.expect(assign(term, values), scope)
+    return put(mean, {size: vectors.length(counts[0].args[0])})
 
 
 def without_distinct(term: Term, scope: Scope) -> Term:
@@ -25,7 +44,9 @@ def without_distinct(term: Term, scope: Scope) -> Term:
     return evaluate.settle(assign(term, values), scope)
 
 
-def _by_restaurant(term: Term, counts: list[Term], scope: Scope) -> dict[Term, Term] | None:
+def _by_restaurant(
+    term: Term, counts: list[Term], scope: Scope, any_size: Term | None = None
+) -> dict[Term, Term] | None:
     """Draw i opens a new table with chance M/(M + i - 1), independently of the others."""
     sources = {_source(count.args[0], scope) for count in counts}
     process = sources.pop()
@@ -50,7 +71,7 @@ def _by_restaurant(term: Term, counts: list[Term], scope: Scope) -> dict[Term, T
             return ZERO
         return add(1, cases.over_range("sum", is_new, num(2), size, scope))
 
-    return {count: tables(vectors.length(count.args[0])) for count in counts}
+    return {count: tables(any_size or vectors.length(count.args[0])) for count in counts}
 
 
 def _source(items: Term, scope: Scope) -> Term | None:

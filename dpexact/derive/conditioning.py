@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dpexact.derive import bases, cases, evaluate, events, expectation, guesses, probes
+from dpexact.derive import bases, cases, evaluate, events, expectation, guesses, probes, process
 from dpexact.derive.expansion import derivative, termwise
 from dpexact.derive.observations import Conditions, likelihood_of
 from dpexact.derive.outcomes import draws_of, random_nodes, released
-from dpexact.derive.rules import note, use, without
+from dpexact.derive.rules import met, note, use, without
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
@@ -100,6 +100,22 @@ def operand(x: Term, conditions: Sequence[Term], scope: Scope) -> Term:
         return evaluate.evaluate(x, scope)
     run = evaluate.Evaluator(scope.without_outcomes())
     return _integrand(run, Conditions(run, tuple(conditions)), x)
+
+
+def posterior(measure: Term, conditions: Sequence[Term], scope: Scope) -> Term | None:
+    """The parameter of a derived process, given some draws from it and nothing else."""
+    if measure.op != "draw" or law_name(measure) != "DP" or measure.args[1].names or not conditions:
+        return None
+    given = Conditions(evaluate.Evaluator(scope), tuple(conditions))
+    sources = [
+        seen.target.args[1] if seen.target.op == "draw" else None for seen in given.observations
+    ]
+    if given.indicators or any(source is not measure for source in sources):
+        return None
+    pins = given.likelihood(scope, measure.names)
+    if not all(map(process.is_observation, factors(pins))):
+        return None
+    return released(process.posterior(measure.args[1].args[1], pins), given.names)
 
 
 def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
@@ -225,9 +241,10 @@ def _mean_or_atom(term: Term, given: Conditions, scope: Scope) -> Term:
         return _by_bayes(term, given, scope)
     except OverBudget:
         raise
-    except Undecided:
+    except Undecided as error:
         if given.has_events or not _is_bounded(term, scope):
             raise
+        met(str(error))
         return Term("E", normal(term, scope), *given.variables)
 
 
@@ -253,8 +270,8 @@ def _by_bayes(term: Term, given: Conditions, scope: Scope) -> Term:
 
 def _closed(term: Term, scope: Scope) -> Term:
     """The expectation, in which every likelihood must have been used up."""
-    value = expectation.expectation(term, scope)
-    if any(t.op == "pin" for t in walk(term)) and any(t.op in ("pin", "seen") for t in walk(value)):
+    value, nodes = expectation.expectation(term, scope), walk(term, lambda t: t.op != "draw")
+    if any(t.op == "pin" for t in nodes) and any(t.op in ("pin", "seen") for t in walk(value)):
         raise Undecided("something that is observed has both atoms and a density")
     return value
 

@@ -8,9 +8,9 @@ from math import comb, factorial, prod
 
 from flint import fmpz
 
-from dpexact.derive import cases, evaluate, events, expectation, shares
+from dpexact.derive import cases, evaluate, events, expectation, polynomials, shares
 from dpexact.derive.expansion import expansion, termwise
-from dpexact.derive.outcomes import apart, assign, holding, is_own, new_draw, random_nodes
+from dpexact.derive.outcomes import apart, assign, draws_of, holding, is_own, new_draw, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import spend
@@ -35,7 +35,7 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import ONE, ZERO, Term, fresh, num
+from dpexact.model.terms import MINUS_ONE, ONE, ZERO, Term, fresh, num
 
 MAX_LISTED = 5000  # outcomes
 
@@ -58,10 +58,13 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
         return _over_categories(term, draw, scope)
     if (result := _at_observed_counts(term, draw, scope)) is not None:
         return result
-    if is_listed(draw) and _outcome_count(term, draw) <= 40:
+    in_a_sum = len(draws_of(term)) > 3 and polynomials.degree(term, holding(draw)) is not None
+    if is_listed(draw) and _outcome_count(term, draw) <= 40 and not in_a_sum:
         return _listed(term, draw, scope)
     if not vectors.is_concrete(_chances(draw)) and draw.args[1].args[1] is ONE:
         return _through_a_category(term, draw, scope)
+    if (result := _tail(term, draw, scope)) is not None:
+        return result
     found = expansion(term, holding(draw))
     try:
         return add(*[mul(c, _moment(monomial, draw, scope)) for monomial, c in found.items()])
@@ -301,6 +304,24 @@ def _falling_sum(
             mul(ways, falling(trials, sum(falls)), *chosen, power(whole, sub(trials, sum(falls))))
         )
     return add(*terms)
+
+
+def _tail(term: Term, draw: Term, scope: Scope) -> Term | None:
+    """P[N >= k] = I_p(k, n - k + 1), for 1 <= k <= n."""
+    parts, trials = [t for t in random_nodes(term) if t.op == "part"], draw.args[1].args[1]
+    if term.op != "indicator" or term.args[0].op != "rel" or len(parts) != 1 or draw.args[1].names:
+        return None
+    gap, signs = fact_of(term.args[0])
+    line = linear_in(gap, parts[0], scope)
+    if signs == NIL or line is None or line[0].names or line[1] not in (ONE, MINUS_ONE):
+        return None
+    upper, edge = line[1] is ONE, expanded(neg(div(*line)), scope)
+    k = edge if upper == (signs == NONNEG) else add(edge, 1)
+    if not is_integer(k) or not (scope.decide(k, POS) and scope.decide(sub(trials, k), NONNEG)):
+        return None
+    chance = evaluate.entry(_chances(draw), parts[0].args[1], scope)
+    above = Term("betainc", chance, k, add(sub(trials, k), 1))
+    return above if upper else sub(1, above)
 
 
 def _over_binomial(term: Term, draw: Term, scope: Scope) -> Term:

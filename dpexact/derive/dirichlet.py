@@ -28,7 +28,6 @@ from dpexact.model.algebra import (
     div,
     factors,
     gamma,
-    int_of,
     mul,
     natural_of,
     power,
@@ -164,9 +163,10 @@ def group_of(form: LinearForm, segments: Segments) -> tuple[Term, Group] | None:
 
 
 def total_shape(draw: Term, span: Span, scope: Scope) -> Term:
-    shapes, low, high = shapes_of(draw), int_of(span[0]), int_of(span[1])
-    if low is not None and high is not None and vectors.is_concrete(shapes):
-        return shapes.args[low - 1] if low == high else add(*shapes.args[low - 1 : high])
+    """The sum of the shapes in a span."""
+    if all(end.op == "num" for end in span) and vectors.is_concrete(shapes_of(draw)):
+        return vectors.total_between(shapes_of(draw), span[0].args[0], span[1].args[0])
+    shapes = shapes_of(draw)
     return cases.over_range("sum", lambda p, inner: evaluate.entry(shapes, p, inner), *span, scope)
 
 

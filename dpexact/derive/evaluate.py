@@ -29,6 +29,7 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import simplex_base, sort_of
 from dpexact.model.terms import (
     EULER_E,
     HALF,
@@ -257,6 +258,8 @@ def _vector(run: Evaluator, term: Term) -> Term:
 def _law(run: Evaluator, term: Term) -> Term:
     name, *parameters = term.args
     values = [run(parameter) for parameter in parameters]
+    if name == "DP" and sort_of(values[-1]) == "law":  # its atoms are points that have coordinates
+        values[-1] = Term("law", "Simplex", values[-1].args[1])
     return Term("law", name, *([mul(*values)] if name == "DP" else values))
 
 
@@ -302,6 +305,11 @@ def _lowered(law: Term) -> Term:
 def _draw(run: Evaluator, term: Term) -> Term:
     draw, source = whole_draw(run, term), _source(run, term.args[1])
     law = draw.args[1]
+    if base := simplex_base(term.args[1]):
+        shapes = run(base.args[1])
+        return vectors.mapped(
+            shapes, lambda _, at: Term("coordinate", run.hooked(draw), at, shapes)
+        )
     if law.op != "law" or law.args[0] not in _VECTOR_LAWS:
         return run.hooked(draw)
     if law is not source:
@@ -313,6 +321,8 @@ def _draw(run: Evaluator, term: Term) -> Term:
 
 
 def _part(run: Evaluator, term: Term) -> Term:
+    if term.args[0].op == "draw" and term.args[0].args[1].op != "law":
+        return entry(run(term.args[0]), expanded(run(term.args[1]), run.scope), run.scope)
     key = ("draw", term.args[0], run.checked, run.hook)
     draw = run.scope.remembered(key, lambda: whole_draw(run, term.args[0]))
     position = expanded(run(term.args[1]), run.scope)
@@ -391,6 +401,7 @@ _FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
     "draw": _draw,
     "part": _part,
     "given": _given,
+    "coordinate": lambda run, term: Term("coordinate", *map(run, term.args)),
     "cases": _cases,
     "pin": _pin,
     "indicator": lambda run, term: events.indicator_of(term.args[0], run),

@@ -30,6 +30,7 @@ def expansion(term: Term, involved: Test, keep: Test = lambda _: False) -> Expan
 
     def visit(node: Term) -> Expansion:
         if node not in done:
+            spend(5 + 2 * len(node.args))
             done[node] = expand(node)
         return done[node]
 
@@ -50,6 +51,7 @@ def expansion(term: Term, involved: Test, keep: Test = lambda _: False) -> Expan
 
 
 def _collected(pairs: list[tuple[Term, Term]]) -> Expansion:
+    spend(sum(2 + len(coefficient.args) for _, coefficient in pairs))
     groups: dict[Term, list[Term]] = {}
     for monomial, coefficient in pairs:
         groups.setdefault(monomial, []).append(coefficient)

@@ -39,6 +39,8 @@ def expectation(term: Term, scope: Scope) -> Term:
         if node.op in ("abs", "indicator") and _holds_series(node):
             raise Undecided("there is no rule for the sign of an infinite sum of random terms")
     try:
+        if (mean := clusters.for_any_size(term, scope)) is not None:
+            return mean
         return expect(clusters.without_distinct(term, scope), scope)
     except Split as split:
         if split.term.names:
@@ -67,7 +69,7 @@ def _expect(term: Term, scope: Scope) -> Term:
             if scope.decide(constant, NONZERO):
                 raise
             return ZERO
-    for rule in (_through_sum, counts.by_generating_function):
+    for rule in (_by_independent_factors, _through_sum, counts.by_generating_function):
         if (result := rule(term, scope)) is not None:
             return result
     return _by_elimination(term, scope)
@@ -100,6 +102,15 @@ def _of_sum(whole: Term, parts: list[Term], scope: Scope) -> Term:
         raise Undecided("its terms diverge one by one, and may or may not cancel")
     scope.memo["factored", factored] = True
     return expect(factored, scope)
+
+
+def _by_independent_factors(term: Term, scope: Scope) -> Term | None:
+    """A long product whose factors share no variable, in a loop and not one inside another."""
+    parts = factors(term)
+    if len(parts) < 20 or sum(len(part.names) for part in parts) > len(term.names):
+        return None
+    use("independence")
+    return mul(*[termwise(expect, part, scope) for part in parts])
 
 
 def _is_random_sum(term: Term) -> bool:
@@ -311,7 +322,7 @@ def integrate_terms(found: dict[Term, Term], draw: Term, scope: Scope) -> Term:
 def is_tame(term: Term) -> bool:
     """Whether all moments of a term are evidently finite."""
     op, args = term.op, term.args
-    if not term.names or op == "indicator":
+    if not term.names or op in ("indicator", "coordinate"):
         return True
     if op in ("add", "mul", "abs", "vec", "delta", "against", "each", "sum", "prod"):
         is_range = op in ("each", "sum", "prod")
@@ -337,7 +348,7 @@ def is_polynomial(average: Term) -> bool:
     point = average.args[1]
     nodes = walk(average.args[0], lambda t: point in t.free and t.op != "indicator")
     return all(
-        t.op in ("add", "mul", "sym", "indicator", "against", "prod")
+        t.op in ("add", "mul", "sym", "indicator", "against", "prod", "coordinate")
         or t.op == "pow"
         and natural_of(t.args[1]) is not None
         for t in nodes

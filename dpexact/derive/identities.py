@@ -55,8 +55,8 @@ def in_free_variables(gap: Term, scope: Scope) -> Term:
     """Write out `distinct`, and one outcome through the others when they are all there."""
     nodes = {node: None for node in random_nodes(gap) if node.free <= gap.free}
     values = {t: events.count_new(t.args[0], scope) for t in nodes if t.op == "distinct"}
-    for draw in (node for node in nodes if node.op == "draw"):
-        parts, whole = _outcomes(draw, scope)
+    for source in (node for node in nodes if node.op in ("draw", "coordinate")):
+        parts, whole = _outcomes(source, scope)
         if parts and all(part in nodes for part in parts):
             values[parts[-1]] = sub(whole, add(*parts[:-1]))
     return evaluate.settle(assign(gap, values), scope) if values else gap
@@ -64,15 +64,21 @@ def in_free_variables(gap: Term, scope: Scope) -> Term:
 
 def _outcomes(draw: Term, scope: Scope) -> tuple[list[Term], Term]:
     """The parts of a vector or the indicators of a category, and what they add up to."""
+    if draw.op == "coordinate":
+        point, _, shapes = draw.args
+        places = range(1, len(shapes.args) + 1) if vectors.is_concrete(shapes) else range(0)
+        return [Term("coordinate", point, num(i), shapes) for i in places], ONE
     name, law = law_name(draw), draw.args[1]
     if name not in ("Dirichlet", "Multinomial", "Categorical") or not vectors.is_concrete(
         law.args[-1]
     ):
         return [], ONE
-    places = [i for i, weight in enumerate(law.args[-1].args, 1) if weight is not ZERO]
+    possible = [i for i, weight in enumerate(law.args[-1].args, 1) if weight is not ZERO]
     if name == "Categorical":
-        return [atoms.indicator(sub(draw, i), NIL, scope) for i in places], ONE
-    return [Term("part", draw, num(i)) for i in places], ONE if name == "Dirichlet" else law.args[1]
+        return [atoms.indicator(sub(draw, i), NIL, scope) for i in possible], ONE
+    return [Term("part", draw, num(i)) for i in possible], ONE if name == "Dirichlet" else law.args[
+        1
+    ]
 
 
 def edge_conditions(term: Term, scope: Scope) -> Iterator[Fact]:

@@ -4,20 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import product
+from itertools import combinations, product
 
-from dpexact.derive import cases, conditioning, evaluate, events, expectation, partitions
-from dpexact.derive.identities import is_identity
+from dpexact.derive import cases, conditioning, evaluate, events, expectation, partitions, probes
+from dpexact.derive.identities import in_free_variables, is_identity
 from dpexact.derive.observations import is_event
-from dpexact.derive.outcomes import draws_of, random_nodes, released
+from dpexact.derive.outcomes import draws_of, may_hold, random_nodes, released
 from dpexact.derive.polynomials import degree
-from dpexact.derive.rules import note, use
+from dpexact.derive.rules import is_on, note, use
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel import vectors
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.defined import demand
 from dpexact.kernel.facts import NIL, NONNEG, is_integer, law_name
+from dpexact.kernel.normal import is_zero
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, mul, neg, power, sub, vector
 from dpexact.model.errors import Undecided
@@ -53,8 +54,16 @@ def holds(statement: Term, scope: Scope) -> bool:
     if statement.op == "follows":
         demand_valid(statement.args[1], scope)
         evaluate.evaluate(Term("E", ONE, *conditions), scope)
-    if statement.op == "independent" and _share_nothing(values):
+    if statement.op == "independent" and all(
+        _share_nothing(*pair, scope) for pair in combinations(values, 2)
+    ):
         use("independence")
+        return True
+    if (
+        statement.op == "follows"
+        and is_on("posterior")
+        and _is_the_posterior(statement, values[0], scope)
+    ):
         return True
     if any(sort_of(x) == "measure" for x in objects):
         use("partitions_determine")
@@ -74,12 +83,27 @@ def values_of(statement: Term, scope: Scope) -> list[Term]:
     return [conditioning.operand(x, conditions, scope) for x in objects]
 
 
-def _share_nothing(values: list[Term]) -> bool:
-    return all(
-        first.names.isdisjoint(second.names)
-        for i, first in enumerate(values)
-        for second in values[:i]
+def _is_the_posterior(statement: Term, value: Term, scope: Scope) -> bool:
+    law, alpha = (
+        evaluate.evaluate(statement.args[1], scope),
+        conditioning.posterior(value, statement.args[2:], scope),
     )
+    if alpha is None or law.op != "law" or law.args[0] != "DP":
+        return False
+    region = probes.any_set()
+    return is_zero(sub(*[probes.mass_on(m, region, scope) for m in (alpha, law.args[1])]), scope)
+
+
+def _share_nothing(first: Term, second: Term, scope: Scope) -> bool:
+    """Whether two terms hold different variables, or different members of plain families."""
+    if first.names.isdisjoint(second.names):
+        return True
+    shared = first.names & second.names
+    for one, other in ((first, second), (second, first)):
+        draws = [t for t in walk(one) if t.op == "draw" and t.args[0] in shared]
+        if {d.args[0] for d in draws} == shared and all(d.free <= one.free for d in draws):
+            return not any(may_hold(other, draw, scope) for draw in draws)
+    return False
 
 
 def holds_for_numbers(statement: Term, scope: Scope) -> bool:
@@ -90,7 +114,7 @@ def holds_for_numbers(statement: Term, scope: Scope) -> bool:
         def agrees(case: Scope, tests: list[Test] = tests, kinds: tuple[str, ...] = kinds) -> bool:
             left, right = sides(statement, tests, case)
             note(f"for every {_ORDERS[kinds[0]]}, the two sides give", vector([left, right]))
-            return is_identity(sub(left, right), case)
+            return is_identity(in_free_variables(sub(left, right), case), case)
 
         try:
             if all(result is True for _, _, result in cases.by_cases(agrees, scope)):

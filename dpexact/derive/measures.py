@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from dpexact.derive import cases, evaluate, expectation
 from dpexact.derive.expansion import expansion, pulled, termwise
-from dpexact.derive.outcomes import apart
+from dpexact.derive.outcomes import apart, new_draw
 from dpexact.derive.rules import use
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NIL, NONNEG, POS, Split, event_of, fact_of
@@ -128,11 +128,22 @@ def _against_law(function: Term, y: Term, law: Term, scope: Scope) -> Term:
         raise Undecided("a variable of integration is a parameter of a random variable")
     if is_nonatomic(law, scope):
         function = _without_ties(function, y, scope)
+    if law.args[0] == "Simplex":
+        return _against_simplex(function, y, law, scope)
     draw = Term("draw", Name("y"), law)
     variable = evaluate.settle(draw, scope)
     whole = variable.args[0] if variable.op == "part" else variable
     function = evaluate.settle(put(function, {y: variable}), scope)
     return expectation.integrate(function, whole, scope) if whole.op == "draw" else function
+
+
+def _against_simplex(function: Term, y: Term, law: Term, scope: Scope) -> Term:
+    point = new_draw("y", "Dirichlet", law.args[1])
+    coordinates = [t for t in walk(function) if t.op == "coordinate" and t.args[0] is y]
+    function = put(function, {t: Term("part", point, t.args[1]) for t in coordinates})
+    if y in function.free:
+        raise Undecided("the points of this measure are vectors, and are used as numbers")
+    return expectation.integrate(evaluate.settle(function, scope), point, scope)
 
 
 def is_nonatomic(measure: Term, scope: Scope) -> bool:

@@ -273,6 +273,10 @@ def _whole_vector(items: Term, scope: Scope) -> Term | None:
     """The draw whose parts, in order, are the items."""
     first = items.args[0] if items.args else ZERO
     first = first.args[0] if first.op == "each" else first
+    if first.op == "coordinate":
+        point, _, shapes = first.args
+        own = vectors.mapped(shapes, lambda _, at: Term("coordinate", point, at, shapes))
+        return point if items is own and point.op == "draw" else None
     if first.op != "part" or not first.args[0].free <= items.free:
         return None
     misplaced = vectors.mapped(

@@ -8,11 +8,12 @@ from functools import lru_cache
 from dpexact.derive import expectation
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms
+from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import demand_defined
 from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Split
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import build, factors, mul
+from dpexact.model.algebra import build, factors, mul, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import BINDERS, Name, Term, rebound, renewed, walk
 
@@ -27,6 +28,18 @@ def draws_of(term: Term) -> frozenset[Term]:
     if term.op == "E":
         raise Undecided("it averages a conditional expectation that has no closed form")
     return frozenset().union(*{draws_of(child) for child in term.children})
+
+
+def may_hold(term: Term, draw: Term, scope: Scope) -> bool:
+    """Whether a term may depend on a draw, at any index of its ranges."""
+    if draw.args[0] not in term.names:
+        return False
+    if term.op == "draw" and term.args[0] is draw.args[0]:
+        return len(draw.args) != 3 or not scope.holds(sub(term.args[2], draw.args[2]), NONZERO)
+    if term.op in ("sum", "prod", "each"):
+        body, _, inner = scope.enter(term)
+        return may_hold(body, draw, inner) or any(draw.args[0] in t.names for t in term.args[2:])
+    return any(may_hold(child, draw, scope) for child in term.children)
 
 
 def apart(term: Term, involved: Callable[[Term], bool]) -> tuple[Term, Term]:
@@ -53,6 +66,7 @@ def assign(term: Term, values: Mapping[Term, Term]) -> Term:
 
     def visit(node: Term) -> Term:
         if node not in done and node.names:
+            spend(2 + len(node.args))
             source = node
             if node.op in BINDERS and node.args[1] in incoming:
                 source = rebound(node, renewed(node.args[1]))

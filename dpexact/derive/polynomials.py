@@ -164,7 +164,7 @@ def joint_moment(
     The recursion chooses the block of one fixed draw, so no partition is ever listed.
     """
     use("urn")
-    spend(25 * prod((n + 1) * (n + 2) // 2 for n in counts))
+    spend(60 * prod((n + 1) * (n + 2) // 2 for n in counts))
     weight = cache(lambda block: mul(factorial(sum(block) - 1), base_moment(block)))
     sums = {(0,) * len(counts): ONE}
     for state in list(product(*[range(n + 1) for n in counts]))[1:]:

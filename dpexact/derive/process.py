@@ -37,7 +37,7 @@ def integrate_point(term: Term, draw: Term, scope: Scope) -> Term:
     if pins is ONE:
         y = measures.point_in(measure, scope)
         function = assign(term, {draw: y})
-        if law_name(measure) == "DP":
+        if measure.op == "draw":
             return measures.average(function, y, measure)
         return measures.integral(evaluate.settle(function, scope), y, measure, scope)
     if pins.op != "pin" or pins.args[0] is not draw or measure.names and law_name(measure) != "DP":
@@ -48,8 +48,10 @@ def integrate_point(term: Term, draw: Term, scope: Scope) -> Term:
 
 def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     """Over F ~ DP(alpha)."""
-    term, seen = apart(term, _is_seen)
-    alpha = _posterior(draw.args[1].args[1], seen) if seen is not ONE else draw.args[1].args[1]
+    term, seen = apart(
+        term, lambda f: is_observation(f) and "pin" not in {t.op for t in random_nodes(f)}
+    )
+    alpha = posterior(draw.args[1].args[1], seen) if seen is not ONE else draw.args[1].args[1]
     if any(node.op == "seen" for node in random_nodes(term)):
         raise Undecided("there is no rule for this use of an observed draw")
     if is_on("urn"):
@@ -61,12 +63,12 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     return _on_cells(term, draw, alpha, scope)
 
 
-def _is_seen(factor: Term) -> bool:
+def is_observation(factor: Term) -> bool:
     base = base_and_exponent(factor)[0]
-    return _is_seen(base.args[0]) if base.op == "prod" else base.op == "seen"
+    return is_observation(base.args[0]) if base.op == "prod" else base.op in ("seen", "pin")
 
 
-def _posterior(alpha: Term, seen: Term) -> Term:
+def posterior(alpha: Term, seen: Term) -> Term:
     """The likelihood of the values is left out: it is not random, so it cancels in Bayes' rule."""
     if alpha.names:
         raise Undecided("draws are observed from a process whose own parameters are random")

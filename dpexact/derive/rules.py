@@ -100,6 +100,7 @@ class Derivation:
     used: dict[str, None] = field(default_factory=dict)
     lines: list[Line] = field(default_factory=list)
     members: dict[Term, Term] = field(default_factory=dict)  # those that a witness was asked for
+    obstacle: str = ""
     kept: dict[Hashable, Any] = field(default_factory=dict)
 
 
@@ -177,6 +178,17 @@ def unnoted() -> Iterator[None]:
         yield
     finally:
         del derivation.lines[count:]
+
+
+def met(obstacle: str) -> None:
+    """Record why a mean was left without a closed form."""
+    if (derivation := _current.get()) and not derivation.obstacle:
+        derivation.obstacle = obstacle
+
+
+def no_closed_form() -> str:
+    obstacle = (_current.get() or Derivation()).obstacle
+    return "a mean has no closed form here" + (f": {obstacle}" if obstacle else "")
 
 
 def chose(member: Term, value: Term) -> None:

@@ -25,7 +25,7 @@ def demand_valid(law: Term, scope: Scope) -> None:
     elif len(law.args) == 3:
         concentration, base = (evaluate.evaluate(arg, scope) for arg in law.args[1:])
         demand(concentration, POS, scope, "its concentration is not positive")
-        _demand_probability(base, scope)
+        (_demand_parameters if sort_of(base) == "law" else _demand_probability)(base, scope)
     else:
         demand_measure(value.args[1], scope)
         demand(measures.total(value.args[1], scope), POS, scope, "its measure has no mass")
@@ -49,6 +49,7 @@ def demand_measure(measure: Term, scope: Scope) -> None:
 
 def _demand_parameters(law: Term, scope: Scope) -> None:
     name, *values = law.args
+    name = "Dirichlet" if name == "Simplex" else name
     if name in ("Binomial", "Multinomial"):
         demand_integer(expanded(values[0], scope), "the number of trials")
         demand(values[0], NONNEG, scope, "its number of trials is negative")

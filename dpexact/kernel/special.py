@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from fractions import Fraction
+from itertools import accumulate
 from math import factorial, floor
 from typing import TYPE_CHECKING
 
@@ -33,7 +34,8 @@ if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
 
 EXACT = 20_000  # Gamma of a smaller number is shifted all the way down
-STRIDE = 1024  # other arguments are shifted to the nearest multiple of this
+STRIDE = 1024  # the longest shift of any other argument
+MAX_SHAPE = 3000  # of an incomplete beta function that is written out
 
 
 def rising(a: Term, n: int) -> Term:
@@ -64,7 +66,11 @@ def _representative(x: Term, scope: Scope) -> tuple[Term, int]:
         raise Undefined("it meets a pole of the Gamma function")
     whole = floor(constant)
     if abs(whole) > (EXACT if rest is ZERO else STRIDE // 2):
-        steps = whole - (whole + STRIDE // 2) // STRIDE * STRIDE
+        # The first large argument that is met serves its neighbours.
+        anchors = scope.widest(ONE).remembered(("anchors", add(x, -whole)), list[int])
+        if not any(abs(whole - anchor) <= STRIDE for anchor in anchors):
+            anchors.append(whole)
+        steps = whole - next(anchor for anchor in anchors if abs(whole - anchor) <= STRIDE)
         safe = steps <= 0 or scope.holds(add(x, -steps), POS)
         return (add(x, -steps), steps) if safe else (x, 0)
     lowest = (n for n in range(whole, 0, -1) if scope.holds(add(x, -n), POS))
@@ -84,7 +90,7 @@ def _polygamma(order: Term, x: Term, scope: Scope) -> Term:
     """psi_n(x + 1) = psi_n(x) + (-1)^n n!/x^(n + 1)."""
     n = order.args[0]
     start, steps = _representative(x, scope)
-    spend(abs(steps) * (20 + abs(steps) / 50) + n)
+    spend(abs(steps) * (20 + abs(steps) * (n + 1) ** 2 / 50) + n)
     passed = add(*[power(add(start, i), -n - 1) for i in range(min(steps, 0), max(steps, 0))])
     scale = (-1) ** n * factorial(n) * (1 if steps > 0 else -1)
     return add(_polygamma_value(n, start), mul(scale, passed))
@@ -129,9 +135,11 @@ def _incomplete_beta(x: Term, a: Term, b: Term, scope: Scope) -> Term:
     if x is ZERO or x is ONE or x is HALF and a is b:
         return x
     if _is_small(b) and not (_is_small(a) and a.args[0] < b.args[0]):
-        terms = [
-            mul(rising(a, i), Fraction(1, factorial(i)), power(rest, i)) for i in range(b.args[0])
-        ]
+        spend(b.args[0] * (100 if a.op == "num" else 10 * b.args[0]))
+        weights = accumulate(
+            range(1, b.args[0]), lambda w, i: mul(w, add(a, i - 1), Fraction(1, i)), initial=ONE
+        )
+        terms = [mul(weight, power(rest, i)) for i, weight in enumerate(weights)]
         return form.rewritten(mul(power(x, a), add(*terms)), scope)
     if _is_small(a) or (a.order, x.order) > (b.order, rest.order):
         return sub(1, _incomplete_beta(rest, b, a, scope))
@@ -139,7 +147,7 @@ def _incomplete_beta(x: Term, a: Term, b: Term, scope: Scope) -> Term:
 
 
 def _is_small(shape: Term) -> bool:
-    return 0 < (int_of(shape) or 0) <= STRIDE // 2
+    return 0 < (int_of(shape) or 0) <= MAX_SHAPE
 
 
 def _lowered_beta(x: Term, a: Term, b: Term, scope: Scope) -> Term:

@@ -40,6 +40,8 @@ def support(atom: Term, scope: Scope) -> Support:
         )
     if op == "part":
         return _of_part(args[0].args[1], args[1], scope)
+    if op == "coordinate":
+        return _of_part(Term("law", "Dirichlet", args[2]), args[1], scope)
     if op == "draw":
         return measure_support(args[1], scope)
     if op == "distinct":

@@ -4,15 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import lru_cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from dpexact.kernel.facts import NONNEG, POS
-from dpexact.model.algebra import add, int_of, mul, neg, put, sub, vector
-from dpexact.model.errors import Undefined
-from dpexact.model.terms import INFINITY, ONE, Term, renewed
+from dpexact.model.algebra import add, int_of, neg, put, sub, vector
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import INFINITY, ONE, Rational, Term, num, renewed
 
 if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
+
+MAX_ITEMS = 40
 
 
 @lru_cache(maxsize=256)
@@ -36,6 +39,8 @@ def entry(items: Term, position: Term, scope: Scope) -> Term:
     """The number at a position, counted from 1."""
     if is_concrete(items) and (at := int_of(position)) is not None and 0 < at <= len(items.args):
         return items.args[at - 1]
+    if len(items.args) > MAX_ITEMS and position.op != "num":
+        raise Undecided(f"a symbolic index runs over more than {MAX_ITEMS} listed parts")
     if scope.decide(position, POS):
         for item in items.args:
             size = item_length(item)
@@ -47,18 +52,27 @@ def entry(items: Term, position: Term, scope: Scope) -> Term:
     raise Undefined("an index is outside its vector")
 
 
+def total_between(items: Term, first: int, last: int) -> Term:
+    """The sum of some fixed items. Sums of numbers come from a table, so that each costs little."""
+    sums = _running_sums(items)
+    if sums is None or first == last:
+        return add(*items.args[first - 1 : last])
+    return num(sums[last] - sums[first - 1])
+
+
+@lru_cache(maxsize=8)
+def _running_sums(items: Term) -> list[Rational] | None:
+    if any(item.op != "num" for item in items.args):
+        return None
+    return list(accumulate((item.args[0] for item in items.args), initial=0))
+
+
 def starts(items: Term) -> list[Term]:
     """The position of each item's first number, and the position after the last."""
     found = [ONE]
     for item in items.args:
         found.append(add(found[-1], item_length(item)))
     return found
-
-
-def combined(op: str, items: Term) -> Term:
-    """The sum or the product of a vector's numbers, as a term."""
-    parts = [Term(op, *item.args) if item.op == "each" else item for item in items.args]
-    return add(*parts) if op == "sum" else mul(*parts)
 
 
 def mapped(items: Term, change: Callable[[Term, Term], Term]) -> Term:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dpexact.language.vectors import length
+from dpexact.language.vectors import bare, length
+from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term
 
 if TYPE_CHECKING:
@@ -40,7 +41,14 @@ def read_law(law: str, call: Call) -> Term:
     usage, reader = LAWS[law], call.reader
     if law == "DP":
         *concentration, base = call.arguments(usage, 1, 2)
-        return Term("law", law, *map(reader.number, concentration), reader.read(base, "measure"))
+        measure = (
+            reader.read(base, "measure", "law") if concentration else reader.read(base, "measure")
+        )
+        if sort_of(measure) == "law":
+            measure = bare(measure)
+            if measure.args[0] != "Dirichlet":
+                raise base.error("a base is a measure or a Dirichlet law; draw a measure from this")
+        return Term("law", law, *map(reader.number, concentration), measure)
     if not usage.endswith("..."):
         numbers = call.numbers(usage)
         return Term("law", *(("Gamma", ONE) if law == "Exponential" else (law,)), *numbers)

@@ -12,6 +12,7 @@ from dpexact.language.sizes import bounded
 from dpexact.language.vectors import bare, length, require_same_length, shifted
 from dpexact.model import algebra
 from dpexact.model.positions import surely_ordered
+from dpexact.model.sorts import simplex_base
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import ONE, Name, Term, fresh, substitute
 
@@ -26,6 +27,7 @@ def read_law(reader: Reader, node: Node) -> Term:
 
 def parts_drawn(law: Term) -> Term | None:
     """The length of a draw, if it is a vector."""
+    law = simplex_base(law) or law
     is_vector = law.op == "law" and law.args[0] in ("Dirichlet", "Multinomial")
     return length(law.args[-1]) if is_vector else None
 

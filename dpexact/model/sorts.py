@@ -29,7 +29,9 @@ def sort_of(term: Term) -> Sort:
         inner = sort_of(args[0])
         return "number" if inner == "point" and op in ("sum", "E") else inner
     if op == "draw":
-        return _OF_DRAW.get(args[1].args[0], "number") if args[1].op == "law" else "point"
+        if args[1].op == "law":
+            return _OF_DRAW.get(args[1].args[0], "number")
+        return "vector" if simplex_base(args[1]) else "point"
     if op == "law":
         return "law" if args[0] in _OF_DRAW else "measure"
     if op in ("vec", "each"):
@@ -37,6 +39,16 @@ def sort_of(term: Term) -> Sort:
     if op in _SETS:
         return "set"
     return "event" if op in EVENTS else "measure" if op == "delta" else "number"
+
+
+def simplex_base(measure: Term) -> Term | None:
+    """The Dirichlet law under a process whose atoms are vectors, however deep it lies."""
+    if measure.op == "named":
+        return simplex_base(measure.args[0])
+    if measure.op == "draw" and measure.args[1].op == "law" and measure.args[1].args[0] == "DP":
+        base = measure.args[1].args[-1]
+        return base if base.op == "law" and base.args[0] == "Dirichlet" else simplex_base(base)
+    return None
 
 
 def _sort_of_arithmetic(term: Term) -> Sort:

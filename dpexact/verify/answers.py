@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from dpexact.derive import cases, guesses
 from dpexact.derive.evaluate import evaluate
+from dpexact.derive.rules import deriving, no_closed_form
 from dpexact.kernel.budget import budget
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import ANY, NIL, Fact, event_of
@@ -31,7 +32,8 @@ class Case(NamedTuple):
 def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
     """The value of a term in each case. One that is undefined everywhere is bad input."""
     check_model(term, assumptions)
-    return pieces_of(term, assumptions)
+    with deriving():
+        return pieces_of(term, assumptions)
 
 
 def law_of(term: Term, conditions: Sequence[Term] = (), assumptions: Sequence[Term] = ()) -> Term:
@@ -48,7 +50,7 @@ def pieces_of(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
             return guesses.law_of(term.args[0], term.args[1:], scope)
         found = evaluate(term, scope)
         if any(node.op == "E" for node in walk(found)):
-            raise Undecided("no closed form was found")
+            raise Undecided(no_closed_form())
         return found
 
     with budget():

@@ -30,8 +30,11 @@ def with_estimates(gap: Term, scope: Scope, from_below: bool = True) -> tuple[Te
     return with_bounded_sums(gap, scope), scope
 
 
-def with_bounded_sums(term: Term, scope: Scope) -> Term:
-    """Write each sum of terms in [0, w[j]] as t sum(w[j]), for a new t in [0, 1]."""
+def with_bounded_sums(term: Term, scope: Scope, written: int = 0) -> Term:
+    """Write each sum of terms in [0, w[j]] as t sum(w[j]), for a new t in [0, 1].
+
+    An infinite sum first gives up its terms that stand elsewhere too, and `written` more.
+    """
     if not any(atom.op == "sum" for atom in atoms_of(term)):
         return term
     term = normal(term, scope)
@@ -47,7 +50,7 @@ def with_bounded_sums(term: Term, scope: Scope) -> Term:
         shorter = [r for r in shorter if scope.at_most(add(r.args[2], -1), r.args[3])]
         start = add(shorter[-1].args[3], 1) if shorter else run.args[2]
         head = (
-            range(start.args[0], last + 1)
+            range(start.args[0], max(last + 1, start.args[0]) + written)
             if start.op == "num" and run.args[3] is INFINITY
             else range(0)
         )

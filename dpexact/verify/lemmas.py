@@ -7,7 +7,7 @@ from itertools import islice
 from dpexact.derive import probes
 from dpexact.derive.evaluate import evaluate
 from dpexact.derive.observations import is_event
-from dpexact.derive.outcomes import apart, assign, draws_of
+from dpexact.derive.outcomes import apart, assign, draws_of, may_hold
 from dpexact.derive.rules import note, unnoted, use
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONZERO, SIGNS_OF, law_name
@@ -96,18 +96,40 @@ def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
 
 def settles(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> bool:
     """Whether a statement about laws is an instance of a lemma."""
-    for lemma in lemmas:
-        if lemma.statement.op == goal.op and any(
-            _are_the_same(instance, goal, scope) for instance in lemma.instances(goal, scope)
-        ):
-            return True
-    return False
+    alike = [lemma for lemma in lemmas if lemma.statement.op == goal.op]
+    instances = (instance for lemma in alike for instance in lemma.instances(goal, scope))
+    return any(_are_the_same(instance, goal, scope) for instance in instances)
 
 
 def _are_the_same(first: Term, second: Term, scope: Scope) -> bool:
     if len(first.args) != len(second.args):
         return False
+    if first.op == "follows" and len(first.args) == 2:
+        first = Term("follows", _with_twin(first.args[0], second.args[0], scope), first.args[1])
     return all(_are_equal(x, y, scope) for x, y in zip(first.args, second.args, strict=True))
+
+
+def _with_twin(x: Term, model: Term, scope: Scope) -> Term:
+    """x, with its one process that the model lacks exchanged for an independent one like it."""
+    value, other = evaluate(x, scope), evaluate(model, scope)
+    if "E" in {t.op for t in walk(Term("and", value, other))}:
+        return x
+    own, twins = (
+        [d for d in draws_of(a) - draws_of(b) if law_name(d) == "DP" and d.free <= a.free]
+        for a, b in ((value, other), (other, value))
+    )
+    if (
+        len(own) != 1
+        or len(twins) != 1
+        or own[0].args[1] is not twins[0].args[1]
+        or own[0].args[1].names
+    ):
+        return x
+    rest = assign(value, {own[0]: Term("given", own[0])})
+    in_laws = any(own[0].args[0] in draw.args[1].names for draw in draws_of(value))
+    if in_laws or may_hold(rest, own[0], scope) or may_hold(rest, twins[0], scope):
+        return x
+    return assign(value, {own[0]: twins[0]})
 
 
 def _are_equal(x: Term, y: Term, scope: Scope) -> bool:
@@ -132,41 +154,41 @@ def folded(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Term | None:
     """The goal with an instance of f(G, others) ~ law(G) replaced by G.
 
     That keeps the law of the whole, if the instance is independent of all that surrounds it.
+    A measure is handled through its mass on any set, or on the one set of a numerical goal.
     """
-    if (
-        goal.op != "follows"
-        or len(goal.args) > 2
-        or sort_of(goal.args[0]) not in ("number", "measure")
-    ):
+    if not _is_plain_law(goal):
         return None
-    region = probes.any_set()
+    is_measure, sets = (
+        sort_of(goal.args[0]) == "measure",
+        [s for s in goal.free if sort_of(s) == "set"],
+    )
+    region = probes.any_set() if is_measure or len(sets) != 1 else sets[0]
 
     def probe(x: Term) -> Term:
         return probes.mass_on(x, region, scope) if sort_of(x) == "measure" else evaluate(x, scope)
 
     for lemma in lemmas:
-        statement = lemma.statement
-        if not lemma.is_general or statement.op != "follows" or len(statement.args) > 2:
-            continue
-        if sort_of(statement.args[0]) != sort_of(goal.args[0]):
-            continue
-        whole = normal(probe(goal.args[0]), scope)
-        for instance, targets in _placements(lemma, whole, scope):
-            for pivot in targets:
-                if _are_equal(pivot.args[1], instance.args[1], scope):
+        if lemma.is_general and _is_plain_law(lemma.statement):
+            whole = normal(probe(goal.args[0]), scope)
+            for instance, targets in _placements(lemma, whole, scope):
+                for pivot in (t for t in targets if _are_equal(t.args[1], instance.args[1], scope)):
                     result = _replaced(whole, probe(instance.args[0]), probe(pivot), targets, scope)
                     if result is not None:
                         note(
-                            "by a lemma, this has the law of " + pivot.args[0].text,
+                            f"by a lemma, this has the law of {pivot.args[0].text}",
                             instance.args[0],
                         )
-                        value = (
-                            probes.as_measure(result, region, scope)
-                            if region in result.free
-                            else result
+                        return Term(
+                            "follows",
+                            probes.as_measure(result, region, scope) if is_measure else result,
+                            goal.args[1],
                         )
-                        return Term("follows", value, goal.args[1])
     return None
+
+
+def _is_plain_law(statement: Term) -> bool:
+    unconditional = statement.op == "follows" and len(statement.args) == 2
+    return unconditional and sort_of(statement.args[0]) in ("number", "measure")
 
 
 def _placements(lemma: Lemma, whole: Term, scope: Scope) -> Iterator[tuple[Term, list[Term]]]:
@@ -217,22 +239,6 @@ def _replaced(
     if not is_zero(sub(assign(result, {pivot: part}), whole), scope):
         return None
     others = assign(result, {pivot: Term("given", pivot)})
-    if any(_may_hold(others, target, scope) for target in targets):
+    if any(may_hold(others, target, scope) for target in targets):
         return None
     return result
-
-
-def _may_hold(term: Term, draw: Term, scope: Scope) -> bool:
-    """Whether a term may depend on a draw, at any index of its sums and products."""
-    if draw.args[0] not in term.names:
-        return False
-    if term.op == "draw" and term.args[0] is draw.args[0]:
-        return len(draw.args) != 3 or not scope.holds(
-            sub(term.args[2], evaluate(draw.args[2], scope)), NONZERO
-        )
-    if term.op in ("sum", "prod"):
-        body, _, inner = scope.enter(term)
-        return _may_hold(body, draw, inner) or any(
-            draw.args[0] in end.names for end in term.args[2:]
-        )
-    return any(_may_hold(child, draw, scope) for child in term.children)

@@ -28,7 +28,7 @@ _SIZES = [Fraction(size) for size in ("1", "2", "1/2", "3", "1/10", "10", "1000"
 def outcomes(term: Term, scope: Scope, tries: int = 24) -> Iterator[dict[Term, Term]]:
     """Values for the random leaves of a term, at which it is continuous in the continuous ones."""
     nodes = random_nodes(term)
-    if any(t.op in ("sum", "prod", "distinct", "E") for t in nodes):
+    if any(t.op in ("sum", "prod", "distinct", "E", "coordinate") for t in nodes):
         return
     for attempt in range(tries):
         outcome = Outcome(scope, attempt)

@@ -1,14 +1,14 @@
 """Proofs of one link or one statement about laws, over all the cases of its domain."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil, floor
 
 from dpexact.derive import cases, laws, probes
 from dpexact.derive.evaluate import Evaluator, evaluate
 from dpexact.derive.events import is_infinite
 from dpexact.derive.expectation import is_polynomial_in_one_vector
-from dpexact.derive.rules import note, use, was_used, without
+from dpexact.derive.rules import no_closed_form, note, use, was_used, without
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of, is_integer
 from dpexact.kernel.normal import is_zero
@@ -121,7 +121,8 @@ def _in_case(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | Non
         if signs == NIL
         else "no proof of the inequality was found"
     )
-    return Failure(reason, gap=gap)
+    is_open = any(node.op == "E" for node in walk(gap))
+    return Failure(no_closed_form() if is_open else reason, gap=gap)
 
 
 def demand_laws(term: Term, scope: Scope) -> None:
@@ -137,8 +138,8 @@ def _about_laws(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | 
     if lemmas:
         laws.values_of(goal, scope)
         evaluate(Term("E", ONE, *laws.operands(goal)[1]), scope)
-        if goal.op == "same_law":
-            goal = _as_follows(goal)
+        goal = _as_follows(goal)
+        lemmas = [replace(lemma, statement=_as_follows(lemma.statement)) for lemma in lemmas]
         while not settles(lemmas, goal, scope):
             if (simpler := folded(lemmas, goal, scope)) is None:
                 break
@@ -152,7 +153,7 @@ def _about_laws(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | 
 
 def _as_follows(goal: Term) -> Term:
     """same_law(F, x) is x ~ law, when F is a variable with a fixed law."""
-    for variable, other in (goal.args, goal.args[::-1]):
+    for variable, other in (goal.args, goal.args[::-1]) if goal.op == "same_law" else ():
         while variable.op == "named":
             variable = variable.args[0]
         if variable.op == "draw" and not variable.args[1].names:

@@ -21,9 +21,9 @@ from dpexact.model.algebra import mul, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.results import Witness
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import HALF, INFINITY, ONE, Name, Term, num, substitute
+from dpexact.model.terms import HALF, INFINITY, ONE, ZERO, Name, Term, num, substitute
 from dpexact.model.text import text
-from dpexact.verify.estimates import with_estimates
+from dpexact.verify.estimates import with_bounded_sums, with_estimates
 from dpexact.verify.outcomes import outcomes
 from dpexact.verify.points import Point, Points
 from dpexact.verify.prover import Failure, demand_laws
@@ -225,7 +225,7 @@ def _separated(left: Term, right: Term, signs: int, scope: Scope) -> Witness | N
         if informed.signs(bounded) & signs:
             return None
         return Witness({}, tidy(left, scope), tidy(right, scope))
-    for way in (_by_outcome, _by_moment, _by_chance):
+    for way in (_by_outcome, _by_first_terms, _by_moment, _by_chance):
         try:
             if (found := way(left, right, signs, scope)) is not None:
                 return found
@@ -251,6 +251,24 @@ def _by_outcome(left: Term, right: Term, signs: int, scope: Scope) -> Witness | 
             }
             return Witness({}, tidy(sides[0], scope), tidy(sides[1], scope), outcome=shown)
     return None
+
+
+def _by_first_terms(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+    """An outcome of the first terms of a series, at which no later terms can save the claim."""
+    sides = [with_bounded_sums(side, scope, written=2) for side in (left, right)]
+    shares = dict.fromkeys(sides[0].free | sides[1].free, ZERO)
+    found = _by_outcome(sides[0], sides[1], signs, scope) if shares else None
+    if found is None or found.left is None or found.right is None:
+        return None
+    left, right = (
+        tidy(evaluate(put(side, shares), scope), scope) for side in (found.left, found.right)
+    )
+    return replace(
+        found,
+        left=left,
+        right=right,
+        about="which fails whatever the later terms add, the value without them",
+    )
 
 
 def _height(value: Term) -> int:

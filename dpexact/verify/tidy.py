@@ -29,7 +29,7 @@ from dpexact.model.algebra import (
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.results import Line
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num
+from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num, walk
 
 LARGE = 400  # a sum with more terms is not put over one denominator
 LINE_WORK = 100_000
@@ -38,16 +38,37 @@ Powers = dict[Term, Term]
 
 
 def tidy(term: Term, scope: Scope) -> Term:
+    term = _tidied(term, scope)
+    nodes = walk(term, lambda node: node.op != "draw")
+    vectors = [
+        t
+        for t in nodes
+        if t.op == "coordinate" and t.names or t.op == "law" and t.args[0] == "Simplex"
+    ]
+    return put(
+        term,
+        {
+            t: Term("part", *t.args[:2])
+            if t.op == "coordinate"
+            else Term("law", "Dirichlet", t.args[1])
+            for t in vectors
+        },
+    )
+
+
+def _tidied(term: Term, scope: Scope) -> Term:
     if term.op in ("vec", "law"):
-        return Term(term.op, *[tidy(arg, scope) if type(arg) is Term else arg for arg in term.args])
+        return Term(
+            term.op, *[_tidied(arg, scope) if type(arg) is Term else arg for arg in term.args]
+        )
     if term.op == "each":
         body, index, inner = scope.enter(term)
-        return Term("each", tidy(body, inner), index, *term.args[2:])
+        return Term("each", _tidied(body, inner), index, *term.args[2:])
     if sort_of(term) == "measure" and term.op not in ("add", "mul"):
         return _dressed(term, scope)
     if sort_of(term) == "measure":
         pieces = expansion(term, lambda t: sort_of(t) == "measure").items()
-        return add(*[mul(tidy(weight, scope), tidy(leaf, scope)) for leaf, weight in pieces])
+        return add(*[mul(_tidied(weight, scope), _tidied(leaf, scope)) for leaf, weight in pieces])
     forms = _forms(term, scope)
     plain, best = min(
         ((form, _dressed(form, scope)) for form in forms), key=lambda pair: size(pair[1])

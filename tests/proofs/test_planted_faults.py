@@ -76,7 +76,7 @@ FAULTS = [
     ("splitting", shares, "_density", doubled),
     ("gamma_shares", shares, "_gathered_draws", with_shapes_raised),
     ("gamma_shares", shares, "_gathered_run", doubled_unless_none),
-    ("posterior", process, "_posterior", with_draws_counted_twice),
+    ("posterior", process, "posterior", with_draws_counted_twice),
     ("urn", polynomials, "joint_moment", with_argument_raised(2)),
     ("urn", polynomials, "_by_series", with_argument_raised(3)),
     ("urn", process, "_draw_by_draw", with_argument_raised(3)),
