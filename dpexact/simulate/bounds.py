@@ -10,7 +10,7 @@ import numpy as np
 from dpexact.model.algebra import base_and_exponent, mul, power, split_coefficient, sub, value_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EVENTS, Term
-from dpexact.simulate.conditions import law_name, parts_of
+from dpexact.simulate.conditions import law_name, parts_of, vector_law
 from dpexact.simulate.laws import NODE_BULK
 
 Range = tuple[float, float]
@@ -158,7 +158,7 @@ def _simplex_of(term: Term) -> Term | None:
     whole = term.args[0] if term.op == "part" and len(term.args) == 2 else term
     if whole.op == "sym":
         return whole if whole.args[0].high == 1 else None
-    if whole.op == "draw" and law_name(whole) == "Dirichlet":
+    if whole.op == "draw" and vector_law(whole) == "Dirichlet":
         return whole
     whole = sub(1, term) if term.op == "add" else term
     return whole if whole.op == "draw" and law_name(whole) == "Beta" else None

@@ -2,6 +2,7 @@
 
 from dpexact.model.algebra import add, base_and_exponent, factors, int_of, mul, power
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
+from dpexact.simulate.conditions import law_name, parts_of, vector_law
 
 MAX_NODES = 200
 _MULTILINEAR = ("add", "mul", "times")
@@ -46,10 +47,10 @@ def _parts_of_one(node: Term) -> list[Term]:
         other = region.args[0] if region.op == "complement" else Term("complement", region)
         return [node, Term("mass", measure, other)]
     whole = node.args[0] if node.op == "part" else node
-    law: tuple = whole.args[1].args if whole.op == "draw" and whole.args[1].op == "law" else ("",)
-    if law[0] == "Dirichlet":
-        return [Term("part", whole, num(i + 1)) for i in range(len(law[1].args))]
-    if law[0] == "Beta" or (whole.op == "sym" and whole.args[0].high == 1):
+    law = (vector_law(whole) or law_name(whole)) if whole.op == "draw" else ""
+    if law == "Dirichlet":
+        return [Term("part", whole, num(i + 1)) for i in range(parts_of(whole))]
+    if law == "Beta" or (whole.op == "sym" and whole.args[0].high == 1):
         return [whole, Term("part", whole, num(2))]
     return []
 

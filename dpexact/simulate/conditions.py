@@ -6,7 +6,7 @@ from typing import Any
 
 from dpexact.model.algebra import int_of
 from dpexact.model.errors import Undecided
-from dpexact.model.sorts import sort_of
+from dpexact.model.sorts import simplex_base, sort_of
 from dpexact.model.terms import EVENTS, Term, walk
 
 Pins = dict[Term, dict[int, Term]]  # for each draw, the values of its parts by position
@@ -28,9 +28,22 @@ def law_name(draw: Term) -> str:
     return draw.args[1].args[0] if draw.args[1].op == "law" else ""
 
 
+def vector_law(draw: Term) -> str:
+    """The law of a draw that is a vector, which for a draw from a process is the base."""
+    name = "Dirichlet" if simplex_base(draw.args[1]) else law_name(draw)
+    return name if name in ("Dirichlet", "Multinomial") else ""
+
+
 def parts_of(draw: Term) -> int:
-    is_vector = law_name(draw) in ("Dirichlet", "Multinomial")
-    return len(draw.args[1].args[-1].args) if is_vector else 1
+    law = simplex_base(draw.args[1]) or draw.args[1]
+    return len(law.args[-1].args) if vector_law(draw) else 1
+
+
+def of_numbers(measure: Term) -> Term:
+    """The measure, if sets and integrands of one number apply to it."""
+    if simplex_base(measure):
+        raise Undecided("a process whose atoms are vectors can only be drawn from")
+    return measure
 
 
 def plan(target: Term, conditions: Sequence[Term]) -> Plan:

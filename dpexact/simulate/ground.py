@@ -29,6 +29,7 @@ from dpexact.model.terms import (
     substitute,
     walk,
 )
+from dpexact.simulate.conditions import parts_of, vector_law
 
 MAX_TERMS = 300_000
 Ground = Term | tuple[Term, ...]
@@ -118,10 +119,9 @@ class Grounder:
 
     def _draw(self, term: Term) -> Ground:
         name, source, *indices = term.args
-        law = self.one(source)
-        draw = Term("draw", name, law, *[num(self._index(index)) for index in indices])
-        if law.op == "law" and law.args[0] in ("Dirichlet", "Multinomial"):
-            return tuple(Term("part", draw, num(i + 1)) for i in range(len(law.args[-1].args)))
+        draw = Term("draw", name, self.one(source), *[num(self._index(index)) for index in indices])
+        if vector_law(draw):
+            return tuple(Term("part", draw, num(i + 1)) for i in range(parts_of(draw)))
         return draw
 
     def _part(self, term: Term) -> Ground:

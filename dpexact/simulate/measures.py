@@ -45,8 +45,21 @@ class Measure:
     def has_atom(self, value: Wide) -> Array:
         raise NotImplementedError
 
+    def point(self, value: Wide, rows: Array) -> laws.Parts:
+        """What a drawn value stands for: itself, unless it is the label of a vector."""
+        return (value,)
+
+    def label(self, point: laws.Parts) -> Wide:
+        """The value that stands for a point, in every row."""
+        return point[0]
+
+    def observe(self, point: laws.Parts) -> Array:
+        """Make the next draw of every row this point, and return the log likelihood of that."""
+        value = self.label(point)
+        return self.pin(value, self.all_rows, np.broadcast_to(self.has_atom(value), self.size))
+
     def node(self) -> laws.Parts:
-        return (self.draw(self.all_rows),)
+        return self.point(self.draw(self.all_rows), self.all_rows)
 
     def total(self) -> Wide:
         return Wide(1.0)
@@ -58,6 +71,14 @@ class Measure:
 
     def mass(self, region: Region, mode: Mode) -> Wide:
         return self.integrate(region.indicator, mode)
+
+    def _with_room(self, table: Wide, height: int) -> Wide:
+        """A table with a column for each row, doubled with NaNs until it is so high."""
+        while (old := len(table.mantissa)) < height:
+            self.run.spend(self.size, old)
+            filled, table = table, Wide(np.full((2 * old, self.size), np.nan))
+            table[:old] = filled
+        return table
 
 
 class Delta(Measure):
@@ -99,6 +120,9 @@ class Law(Measure):
     def log_density(self, value: laws.Parts) -> Array:
         self.run.spend(self.size, 3 * len(self.parameters))
         return laws.log_density(self.name, self.parameters, value)
+
+    def observe(self, point: laws.Parts) -> Array:
+        return self.log_density(point)
 
     def completed(self, known: dict[int, Wide], left: Wide) -> tuple[laws.Parts, Array]:
         """A point of the simplex with the known parts, and its log importance weight.

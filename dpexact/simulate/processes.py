@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.simulate.laws import Parts
 from dpexact.simulate.measures import Integrand, Measure, Region
 from dpexact.simulate.run import Mode, Run
 from dpexact.simulate.wide import Array, Wide, total
@@ -27,11 +28,11 @@ class Process(Measure):
             raise Undecided("an observed value may equal an earlier draw that is not observed")
         return self.seen.equals(value).any(axis=0) | self.base.has_atom(value)
 
-    def _make_room(self, height: int) -> None:
-        while (old := len(self.seen.mantissa)) < height:
-            self.run.spend(self.size, old)
-            seen, self.seen = self.seen, Wide(np.full((2 * old, self.size), np.nan))
-            self.seen[:old] = seen
+    def point(self, value: Wide, rows: Array) -> Parts:
+        return self.base.point(value, rows)
+
+    def label(self, point: Parts) -> Wide:
+        return self.base.label(point)
 
 
 class Sticks(Process):
@@ -48,7 +49,7 @@ class Sticks(Process):
             if k == MAX_STICKS:
                 raise Undecided(f"it needs more than {MAX_STICKS:,} sticks")
             self.run.spend(self.size, 2)
-            self._make_room(k + 1)
+            self.seen = self._with_room(self.seen, k + 1)
             self.log_kept.append(-self.run.rng.standard_exponential(self.size) / self.concentration)
             self.log_left.append(self.log_left[k] + self.log_kept[k])
         return self.log_kept[k]
@@ -134,7 +135,7 @@ class Urn(Process):
 
     def _record(self, value: Wide, rows: Array) -> None:
         self.run.spend(len(rows), 3)
-        self._make_room(self.count.max() + 1)
+        self.seen = self._with_room(self.seen, self.count.max() + 1)
         self.seen[self.count[rows], rows] = value
         self.count[rows] += 1
 

@@ -10,9 +10,10 @@ import numpy as np
 
 from dpexact.model.algebra import add, mul, power, sub
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.sorts import sort_of
+from dpexact.model.sorts import simplex_base, sort_of
 from dpexact.model.terms import EVENTS, INFINITY, ONE, Name, Term, num, walk
 from dpexact.model.text import text
+from dpexact.simulate.conditions import of_numbers
 from dpexact.simulate.simulator import PILOT, Simulator
 
 ALLOWANCE = Fraction(1, 10**8)  # for rounding and truncation, in an almost-sure claim
@@ -99,7 +100,7 @@ class Questions:
     def _regions(self, measure: Term) -> list[Term]:
         while measure.op in ("E", "named"):
             measure = measure.args[0]
-        point = self.ground.one(Term("draw", _POINT, measure))
+        point = self.ground.one(Term("draw", _POINT, of_numbers(measure)))
         try:
             cuts = self._cuts(point)
         except (Undecided, Undefined):  # a signed measure, say, has no draws
@@ -128,7 +129,8 @@ class Questions:
 
     def _probes(self, variables: Sequence[Term]) -> list[Question]:
         """Functions of the variables that are bounded, and not negative so as to keep an order."""
-        numbers = [x for v in variables for x in self._numbers(v, v) if x.term.names]
+        usable = [v for v in variables if not simplex_base(v)]
+        numbers = [x for v in usable for x in self._numbers(v, v) if x.term.names]
         return [
             self._bounded(x, x)
             if self.simulator.support(x.term)[0] >= 0

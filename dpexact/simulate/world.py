@@ -14,9 +14,10 @@ from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term
 from dpexact.simulate.cancellation import rewritten
-from dpexact.simulate.conditions import Plan, density_of, identity, law_name, plan
+from dpexact.simulate.conditions import Plan, density_of, identity, law_name, of_numbers, plan
 from dpexact.simulate.functions import COSTS, FUNCTIONS, RELATIONS, distinct
 from dpexact.simulate.ground import Grounder
+from dpexact.simulate.labels import Labels
 from dpexact.simulate.laws import Parts
 from dpexact.simulate.measures import Delta, Law, Measure, Mixture, Region
 from dpexact.simulate.processes import Sticks, Urn
@@ -80,6 +81,8 @@ class World:
             return self.measure(draw.args[1]).node()
         *first, last = draw.args[1].args[1:]
         base = self.measure(last)
+        if isinstance(base, Law) and base.name == "Dirichlet":
+            base = Labels(self.run, self.size, base.parameters)
         concentration = self.value(first[0]) if first else base.total()
         by_urn = self.run.urn or np.any(concentration.floats > MAX_CONCENTRATION)
         return (Urn if by_urn else Sticks)(self.run, self.size, concentration, base)
@@ -230,10 +233,10 @@ class World:
             return [(mul(scale, weight), item) for weight, item in self._items(measure)]
         if term.op not in ("draw", "delta", "law"):
             raise Undecided(f"`{term.op}` of a measure is not a measure that can be drawn from")
-        return [(ONE, term)]
+        return [(ONE, of_numbers(term))]
 
     def _mass(self, term: Term, mode: Mode) -> Wide:
-        return self.measure(term.args[0]).mass(self.region(term.args[1]), mode)
+        return self.measure(of_numbers(term.args[0])).mass(self.region(term.args[1]), mode)
 
     def _against(self, term: Term, mode: Mode) -> Wide:
         body, variable, measure = term.args
@@ -243,7 +246,7 @@ class World:
             world.bound, world.variables[variable] = variable, point
             return world.value(body, mode)
 
-        return self.measure(measure).integrate(integrand, mode)
+        return self.measure(of_numbers(measure)).integrate(integrand, mode)
 
     # Conditions and inner expectations
 
@@ -263,12 +266,9 @@ class World:
         if law_name(draw) in ("Beta", "Dirichlet"):
             left = source.value(sub(1, add(*values.values())), Mode.SHARP)
             parts, log = cast(Law, measure).completed(known, left)
-        elif isinstance(measure, Law):
-            parts = tuple(known[i] for i in range(len(known)))
-            log = measure.log_density(parts)
         else:
-            parts, atomic = (known[0],), np.broadcast_to(measure.has_atom(known[0]), self.size)
-            log = measure.pin(known[0], measure.all_rows, atomic)
+            parts = tuple(known[i] for i in range(len(known)))
+            log = measure.observe(parts)
         self.variables[identity(draw)] = parts
         return log
 

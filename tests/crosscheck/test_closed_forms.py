@@ -36,6 +36,7 @@ EXAMPLES = {
     topics.random_means: 12,
     topics.hierarchies: 12,
     topics.nested_processes: 12,
+    topics.vector_atoms: 12,
 }
 FIRST_DRAWS, MOST_DRAWS = 4_000, 1_024_000
 FALSE_CLAIMS = 1  # of each topic, since a refutation costs more than a closed form

@@ -328,6 +328,20 @@ def nested_processes(w):
     return w.case(w.pick(f"{asked} | {given}]", f"{asked} | {given}]", f"P[{given}]"), urns=BOTH)
 
 
+def vector_atoms(w):
+    """Dice from one machine: the process has a Dirichlet base, so its draws are vectors."""
+    faces, rows = w.integer(2, 4), w.integer(1, 2)
+    base = f"Dirichlet{listed([w.shape() for _ in range(faces)])}"
+    w.say(f"G ~ DP({w.concentration()}, {base})", "p[i] ~ G", "N[i] ~ Multinomial(2, p[i])")
+    rolls = [[w.integer(1, faces), w.integer(1, faces)] for _ in range(rows)]
+    counts = [listed([str(pair.count(k + 1)) for k in range(faces)]) for pair in rolls]
+    each = ", ".join(f"N[{i}] = {row}" for i, row in enumerate(counts, 1))
+    given = w.pick(each, each, f"N[1][1] + N[2][{faces}] = {w.integer(1, 2)}")
+    parts = [f"p[{w.integer(1, rows + 1)}][{w.integer(1, faces)}]" for _ in range(2)]
+    asked = w.pick(f"E[{parts[0]}", f"E[{' * '.join(parts)}", f"P[p[1] = p[{rows + 1}]")
+    return w.case(w.pick(f"{asked} | {given}]", f"{asked}]", f"P[{given}]"), urns=BOTH)
+
+
 def scaled_moments(w):
     """Numbers under symbolic powers, which the tidying of a result must carry along."""
     parts, _ = w.dirichlet(2, 3)

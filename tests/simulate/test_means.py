@@ -25,6 +25,7 @@ NORMALS = "m ~ Normal(0, 1); y ~ Normal(m, 1);"
 STICKS = "u[j] ~ Beta(1, 2); let w[j] = u[j] prod(1 - u[l], l = 1..j-1);"
 PROCESS = "F ~ DP(2, Uniform(0, 1)); x[i] ~ F;"
 HIERARCHY = "H ~ DP(1, Uniform(0, 1)); G[j] ~ DP(2, H); r ~ G[1]; s ~ G[2];"
+DICE = "G ~ DP(2, Dirichlet(1, 2, 3)); p[i] ~ G; N ~ Multinomial(2, p[1]); K ~ DP(1, G); q[i] ~ K;"
 
 
 def simulated(source, **options):
@@ -177,6 +178,14 @@ def test_masses_of_concrete_laws(law, cdf):
     [
         (PROCESS + "E[F((0, 1/2]) F((1/4, 1])]", 3 / 8 - 1 / 24),
         (PROCESS + "P[x[1] = x[2]]", 1 / 3),
+        (DICE + "P[q[1] = q[2]]", 1 / 2 + 1 / 6),
+        (DICE + "E[p[1][1] p[2][2]]", (2 / 42 + 2 / 18) / 3),
+        (DICE + "E[p[2][1] | N = (2, 0, 0)]", (3 / 8 + 2 / 6) / 3),
+        (DICE + "E[q[1][1] | p[1] = (0.8, 0.1, 0.1)]", (0.8 + 2 / 6) / 3),
+        (DICE + "E[p[3][2] | p[1] = (0.2, 0.7, 0.1), p[2] = (0.2, 0.7, 0.1)]", (1.4 + 2 / 3) / 4),
+        (DICE + "E[p[3][2] | p[1] = (0.2, 0.7, 0.1), p[2] = (0.2, 0.1, 0.7)]", (0.8 + 2 / 3) / 4),
+        ("G ~ DP(1, Dirichlet(1e-3, 1e-3)); p[i] ~ G; P[p[1] = p[2]]", 1 / 2),
+        ("G ~ DP(1, Dirichlet(1e-3, 1e-3)); p ~ G; E[log(1 - p[1])]", digamma(A) - digamma(2 * A)),
         (PROCESS + "E[(F - delta(2))((0, 1/2])]", 1 / 2),
         (PROCESS + "P[distinct(x[1..5]) = 2]", 200 / 720),
         (PROCESS + "E[mean(F)^2]", 1 / 4 + 1 / 36),
@@ -263,6 +272,8 @@ def test_an_infinite_mean_is_called_unreliable():
         (COIN + "E[E[t[1] | t[1] + t[2]]^2]", Undecided, "function of the variables"),
         ("F ~ DP(1, Beta(1e-3, 1e-3)); x[i] ~ F; P[x[1] = x[2]]", Undecided, "round to 1"),
         ("F ~ DP(1000, Uniform(0, 1)); E[log(F((0, 1/2]))]", Undecided, "urn"),
+        (DICE + "E[mean(G)]", Undecided, "atoms are vectors"),
+        (DICE + "y ~ G/2 + K/2; E[y]", Undecided, "atoms are vectors"),
         (STICKS + "E[sum(u[j], j = 1..10^6)]", Undecided, "too many terms"),
     ],
 )
