@@ -1,11 +1,9 @@
 """The command line. Each command is a thin module that imports its work only when it runs."""
 
-import _thread
 import gc
 import io
 import os
 import sys
-import threading
 from _thread import interrupt_main
 from importlib import import_module
 from threading import Timer
@@ -57,13 +55,12 @@ def main(arguments: list[str] | None = None) -> None:
 def _keep_interrupts(ignored: "sys.UnraisableHookArgs") -> None:
     """Python drops a Ctrl-C that lands in a finaliser, so send it again once that has ended."""
     if ignored.exc_type is KeyboardInterrupt:
-        threading.Timer(0.02, _thread.interrupt_main).start()
+        Timer(0.02, interrupt_main).start()
     else:
         sys.__unraisablehook__(ignored)
 
 
 def _run(arguments: list[str]) -> None:
-    sys.unraisablehook = _keep_interrupts
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000, 20, 100)  # derivations make many small objects and few cycles
@@ -80,14 +77,6 @@ def _run(arguments: list[str]) -> None:
 # CPython maps and unmaps a small block of frames each time a recursion crosses its end, which
 # costs a deep derivation a sixth of its time. One large frame makes it map a large block once.
 _run.__code__ = _run.__code__.replace(co_stacksize=70_000)
-
-
-def _keep_interrupts(unraisable: "sys.UnraisableHookArgs") -> None:
-    """Python drops a Ctrl-C that lands while a term is being freed, so send it again."""
-    if unraisable.exc_type is KeyboardInterrupt:
-        Timer(0.01, interrupt_main).start()
-    else:
-        sys.__unraisablehook__(unraisable)
 
 
 def _fail(message: str, status: int) -> None:
