@@ -11,7 +11,7 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, put, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, ONE, Term
+from dpexact.model.terms import INFINITY, ONE, Term, walk
 
 if TYPE_CHECKING:
     from dpexact.derive.evaluate import Evaluator
@@ -105,6 +105,9 @@ def _beyond(x: Term, end: Term, closed: bool, side: int, run: Evaluator) -> Term
 
 def distinct(items: Term, scope: Scope) -> Term:
     items = items if items.op == "vec" else Term("vec", items)
+    parts = [node.args[:2] for node in walk(items) if node.op == "coordinate"]
+    if parts and all(len(set(column)) > 1 for column in zip(*parts, strict=True)):
+        raise Undecided("distinct counts numbers; to count vectors, give it their first parts")
     return Term("distinct", items) if items.names else count_new(items, scope)
 
 

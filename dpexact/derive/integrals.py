@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dpexact.derive import cases, evaluate, expectation
+from dpexact.derive import cases, evaluate, expectation, variables
 from dpexact.derive.events import is_infinite
 from dpexact.derive.normaliser import normaliser
 from dpexact.derive.outcomes import new_draw, released
@@ -35,7 +35,7 @@ if TYPE_CHECKING:
 
 def on_simplex(run: Evaluator, term: Term) -> Term:
     body, point = term.args
-    draw = evaluate.whole_draw(run, point)
+    draw = variables.whole_draw(run, point)
     shapes = draw.args[1].args[1]
     size = vectors.length(shapes)
     demand(size, POS, run.scope, "a simplex has no coordinates")

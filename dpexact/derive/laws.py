@@ -6,7 +6,16 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import combinations, product
 
-from dpexact.derive import cases, conditioning, evaluate, events, expectation, partitions, probes
+from dpexact.derive import (
+    cases,
+    conditioning,
+    evaluate,
+    events,
+    expectation,
+    partitions,
+    probes,
+    variables,
+)
 from dpexact.derive.identities import in_free_variables, is_identity
 from dpexact.derive.observations import is_event
 from dpexact.derive.outcomes import draws_of, may_hold, random_nodes, released
@@ -22,7 +31,7 @@ from dpexact.kernel.normal import is_zero
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, mul, neg, power, sub, vector
 from dpexact.model.errors import Undecided
-from dpexact.model.sorts import sort_of
+from dpexact.model.sorts import simplex_base, sort_of
 from dpexact.model.terms import EULER_E, ONE, Name, Term, fresh, walk
 
 Test = Callable[[Term, Scope], Term]  # a function of a derived number or vector
@@ -143,8 +152,8 @@ def sides(statement: Term, tests: Sequence[Test], scope: Scope) -> Sides:
         _check_lengths(values[0], values[1], scope)
         return mean(tests[0](values[0], scope)), mean(tests[0](values[1], scope))
     model, names = from_law(statement.args[1], scope)
-    variables = frozenset().union(*[c.names for c in conditions if not is_event(c)])
-    if not statement.args[1].names <= variables:
+    given = frozenset().union(*[c.names for c in conditions if not is_event(c)])
+    if not statement.args[1].names <= given:
         raise Undecided("the law has random parameters that are not among the variables given")
     _check_lengths(values[0], model, scope=scope)
     under_law = partial(evaluate.evaluate, Term("E", tests[0](model, scope)))
@@ -160,7 +169,10 @@ def from_law(law: Term, scope: Scope) -> tuple[Term, frozenset[Name]]:
         return Term("given", released(node, value.names)) if node.names else None
 
     held = evaluate.settle(value, scope, hold)
-    return evaluate.evaluate(Term("draw", Name("Y"), held), scope), value.names
+    model = evaluate.evaluate(Term("draw", Name("Y"), held), scope)
+    if base := simplex_base(law):
+        model = variables.coordinates(model, evaluate.evaluate(base.args[1], scope))
+    return model, value.names
 
 
 def _check_lengths(first: Term, second: Term, scope: Scope) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
-from dpexact.derive import bases, cases, evaluate, events
+from dpexact.derive import bases, cases, evaluate, events, variables
 from dpexact.derive.outcomes import draws_of
 from dpexact.kernel import vectors
 from dpexact.kernel.defined import Unmet
@@ -275,7 +275,7 @@ def _whole_vector(items: Term, scope: Scope) -> Term | None:
     first = first.args[0] if first.op == "each" else first
     if first.op == "coordinate":
         point, _, shapes = first.args
-        own = vectors.mapped(shapes, lambda _, at: Term("coordinate", point, at, shapes))
+        own = variables.coordinates(point, shapes)
         return point if items is own and point.op == "draw" else None
     if first.op != "part" or not first.args[0].free <= items.free:
         return None

@@ -82,9 +82,9 @@ def with_a_pair_merged(term: Term, draw: Term, scope: Scope) -> Term:
         return integrated(
             term, {Term("part", draw, num(used[0])): Term("part", shorter, ONE)}, [shorter], scope
         )
-    if not all(scope.decide(shape, POS) for shape in own[:2]):
-        zero = next(p for p, shape in zip(used, own, strict=True) if scope.holds(shape, NIL))
-        return integrated(term, {Term("part", draw, num(zero)): ZERO}, [draw], scope)
+    for position, shape in zip(used[:2], own, strict=False):
+        if not scope.decide(shape, POS):  # shapes are not negative, so this one is 0
+            return integrated(term, {Term("part", draw, num(position)): ZERO}, [draw], scope)
     shorter = new_draw("S", "Dirichlet", vector([add(*own[:2]), *own[2:], *others]))
     pair = new_draw("B", "Dirichlet", vector(own[:2]))
     total, share = Term("part", shorter, ONE), Term("part", pair, ONE)

@@ -37,8 +37,8 @@ class _Arranger:
             return self._product(*self.monomial(term))
         if op in ("named", "draw"):
             return Term(op, *args[:2], *map(self.term, args[2:]))
-        if op == "part":
-            return Term(op, self.term(args[0]), args[1])
+        if op in ("part", "coordinate"):
+            return Term("part", self.term(args[0]), args[1])
         return Term(op, *[self.term(arg) if type(arg) is Term else arg for arg in args])
 
     def _sum(self, term: Term, sign: int = 1) -> Term:

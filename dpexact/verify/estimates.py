@@ -1,6 +1,7 @@
 """Bounds on what has no closed form: tails of series, and expectations."""
 
 from collections.abc import Iterator
+from itertools import permutations
 
 from dpexact.derive import cases, series
 from dpexact.derive.evaluate import evaluate, settle
@@ -11,7 +12,7 @@ from dpexact.derive.rules import note, use
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONNEG, POS, Split
-from dpexact.kernel.normal import factor_list, normal
+from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.ranges import subscripts
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, int_of, mul, neg, power, put, sub
@@ -27,6 +28,11 @@ def with_estimates(gap: Term, scope: Scope, from_below: bool = True) -> tuple[Te
         if atom.op == "E":
             for bound in _bounds_on_mean(atom, scope, from_below):
                 scope = scope.assume(bound, NONNEG) or scope
+    for first, second in permutations([atom for atom in atoms_of(gap) if atom.op == "E"], 2):
+        if first.args[1:] == second.args[1:] and is_zero(
+            sub(power(first.args[0], 2), second.args[0]), scope.without_outcomes()
+        ):
+            scope = scope.assume(sub(second, power(first, 2)), NONNEG) or scope  # a variance
     return with_bounded_sums(gap, scope), scope
 
 

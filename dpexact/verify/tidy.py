@@ -138,7 +138,8 @@ def _forms(term: Term, scope: Scope) -> list[Term]:
         if size(term) > 1_000_000:
             raise
         return [term]
-    if not any(map(_is_special, atoms_of(factored))):
+    has_digammas = any(atom.op == "polygamma" and atom.free for atom in atoms_of(term))
+    if not has_digammas and not any(map(_is_special, atoms_of(factored))):
         return [factored, *_less_one(factored, scope), *_without_last_parts(factored, scope)]
     return [factored, _collected(factored, scope), *_with_shifts_kept(term, scope)]
 

@@ -1,0 +1,133 @@
+"""The values of random variables: draws, their parts, and observed values."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
+
+from dpexact.derive import (
+    cases,
+    evaluate,
+)
+from dpexact.kernel import vectors
+from dpexact.kernel.defined import demand, demand_integer
+from dpexact.kernel.facts import NONNEG
+from dpexact.kernel.normal import expanded
+from dpexact.model.algebra import (
+    int_of,
+    sub,
+    vector,
+)
+from dpexact.model.errors import Undecided
+from dpexact.model.sorts import simplex_base
+from dpexact.model.terms import (
+    ONE,
+    ZERO,
+    Name,
+    Term,
+)
+
+if TYPE_CHECKING:
+    from dpexact.derive.evaluate import Evaluator
+
+_VECTOR_LAWS = ("Dirichlet", "Multinomial")
+_rows: WeakKeyDictionary[Name, dict[tuple[Term, ...], Name]] = WeakKeyDictionary()
+
+
+def whole_draw(run: Evaluator, term: Term) -> Term:
+    """A draw with its law derived. Beta and Binomial variables become vectors of two parts."""
+    if term.op == "named":
+        return whole_draw(run, term.args[0])
+    if term.op == "given":
+        return Term("given", whole_draw(replace(run, hook=None), term.args[0]))
+    name, source, *indices = term.args
+    indices = [expanded(run(index), run.scope) for index in indices]
+    if any(index.names for index in indices):
+        raise Undecided(f"a member of {name.text} is chosen by a random index")
+    if len(indices) > 1:
+        name = _row(run.require("draw", name, ZERO, *indices).args[0], tuple(indices[:-1]))
+        indices = indices[-1:]
+    return run.require("draw", name, _lowered(_source(run, source)), *indices)
+
+
+def _source(run: Evaluator, law: Term) -> Term:
+    """A law that is already derived changes only through a hook on its random parameters."""
+    return run(law) if run.checked or run.hook and law.names else law
+
+
+def _row(name: Name, first: tuple[Term, ...]) -> Name:
+    """x[2, j] is a family of its own."""
+    if any(index.op != "num" for index in first):
+        raise Undecided(f"only the last index of {name.text} may be symbolic")
+    spelling = name.text + "".join(f"[{index.args[0]}]" for index in first)
+    return _rows.setdefault(name, {}).setdefault(first, replace(name, text=spelling))
+
+
+def _lowered(law: Term) -> Term:
+    name, *values = law.args if law.op == "law" else (None,)
+    if name == "Beta":
+        return Term("law", "Dirichlet", vector(values))
+    if name in ("Bernoulli", "Binomial"):
+        trials = values[0] if name == "Binomial" else ONE
+        return Term("law", "Multinomial", trials, vector([values[-1], sub(1, values[-1])]))
+    return law
+
+
+def of_draw(run: Evaluator, term: Term) -> Term:
+    draw, source = whole_draw(run, term), _source(run, term.args[1])
+    law = draw.args[1]
+    if base := simplex_base(term.args[1]):
+        return coordinates(run.hooked(draw), run(base.args[1]))
+    if law.op != "law" or law.args[0] not in _VECTOR_LAWS:
+        return run.hooked(draw)
+    if law is not source:
+        return _part_of(run, draw, ONE)
+    size = vectors.length(law.args[-1])
+    return cases.over_range(
+        "each", lambda p, s: _part_of(run.within(s), draw, p), ONE, size, run.scope
+    )
+
+
+def coordinates(point: Term, shapes: Term) -> Term:
+    """A point of the simplex as the vector of its parts."""
+    return vectors.mapped(shapes, lambda _, at: Term("coordinate", point, at, shapes))
+
+
+def of_part(run: Evaluator, term: Term) -> Term:
+    if term.args[0].op == "draw" and term.args[0].args[1].op != "law":
+        return evaluate.entry(run(term.args[0]), expanded(run(term.args[1]), run.scope), run.scope)
+    key = ("draw", term.args[0], run.checked, run.hook)
+    draw = run.scope.remembered(key, lambda: whole_draw(run, term.args[0]))
+    position = expanded(run(term.args[1]), run.scope)
+    size = vectors.length(_unheld(draw).args[1].args[-1])
+    if run.checked and not (0 < (int_of(position) or 0) <= (int_of(size) or 0)):
+        demand_integer(position, "an index")
+        for gap in (sub(position, 1), sub(size, position)):
+            demand(gap, NONNEG, run.scope, "an index is outside its vector")
+    return _part_of(run, draw, position)
+
+
+def _unheld(draw: Term) -> Term:
+    return draw.args[0] if draw.op == "given" else draw
+
+
+def _part_of(run: Evaluator, draw: Term, position: Term) -> Term:
+    part = Term("part", _unheld(draw), position)
+    weights = part.args[0].args[1].args[-1]
+    if position.op == "num" and vectors.is_concrete(weights):
+        weight = vectors.entry(weights, position, run.scope)
+        if weight is ZERO:
+            return ZERO
+        if part.args[0].args[1].args[0] == "Dirichlet" and _is_alone(weights, position.args[0]):
+            return ONE
+    return Term("given", part) if draw.op == "given" else run.hooked(part)
+
+
+def _is_alone(weights: Term, position: int) -> bool:
+    return all(w is ZERO for i, w in enumerate(weights.args, 1) if i != position)
+
+
+def of_given(run: Evaluator, term: Term) -> Term:
+    value = replace(run, hook=None)(term.args[0])
+    return run.apply(lambda _, x: Term("given", x) if x.names else x, [value])
