@@ -84,19 +84,19 @@ class Measure:
 class Delta(Measure):
     def __init__(self, run: Run, size: int, point: Wide) -> None:
         super().__init__(run, size)
-        self.point = point
+        self.location = point
 
     def draw(self, rows: Array) -> Wide:
-        return self.point[rows]
+        return self.location[rows]
 
     def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
-        return np.where(self.point[rows].equals(value), 0.0, -np.inf)
+        return np.where(self.location[rows].equals(value), 0.0, -np.inf)
 
     def has_atom(self, value: Wide) -> Array:
-        return self.point.equals(value)
+        return self.location.equals(value)
 
     def integrate(self, function: Integrand, mode: Mode) -> Wide:
-        return function((self.point,))
+        return function((self.location,))
 
 
 class Law(Measure):

@@ -47,3 +47,8 @@ def test_no_closed_form_is_undecided(dpexact):
     outcome = dpexact("eval", "X ~ Beta(1, 2); E[exp(exp(X))]", "--format", "sympy")
     assert outcome.status == 3
     assert "undecided" in outcome.out
+
+
+def test_a_process_on_one_point_is_simulated(dpexact):
+    outcome = dpexact("eval", "F ~ DP(2, delta(1/3)); E[mean(F)]", "--simulate", "--json")
+    assert float(outcome.results[0]["simulation"]["estimates"][0]["value"]) == pytest.approx(1 / 3)
