@@ -20,6 +20,7 @@ from dpexact.model.statements import Declaration, Document, Step
 from dpexact.report.page.formulas import typeset
 from dpexact.report.page.markdown import prose_parser, words_parser
 from dpexact.report.page.mathml import UnknownLatex
+from dpexact.report.page.words import with_scripts
 
 _HTML_COMMENTS = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _COMMENT = re.compile(r'(?:[^"“#]|"(?:[^"\\]|\\.)*"|“[^”]*”)*+#+\s*(.+)')
@@ -89,11 +90,11 @@ class Chapter(RendererHTML):
             tokens, at, self._parser.options, {}
         )
 
-    def _inline(self, token: Token) -> str:
-        return self.renderInline(token.children or [], self._parser.options, {})
+    def _inline(self, token: Token, scripts: bool = False) -> str:
+        return self.renderInline(token.children or [], self._parser.options, {"scripts": scripts})
 
     def _words(self, words: str) -> Markup:
-        return Markup(self._inline(words_parser().parseInline(words)[0]))
+        return Markup(self._inline(words_parser().parseInline(words)[0], scripts=True))
 
     def _warn(self, message: str) -> None:
         self._book.warnings.append(f"{Place(self._document.file, self._line)}: {message}")
@@ -155,7 +156,7 @@ class Chapter(RendererHTML):
         if name not in PLATES:
             message = f"there is no figure `{name}`; write one of {', '.join(PLATES)}"
             raise InputError(message, Place(self._document.file, self._line))
-        number, caption = next(self._book.figures), Markup(self._inline(image))
+        number, caption = next(self._book.figures), Markup(self._inline(image, scripts=True))
         return str(self._book.macros.figure(plate(name, f"figure:{number}"), number, caption))
 
     def table_open(self, *_: Any) -> str:
@@ -169,6 +170,9 @@ class Chapter(RendererHTML):
         return f"<pre><code>{escape(visible)}</code></pre>" if visible else ""
 
     # Within a paragraph
+
+    def text(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
+        return str((with_scripts if env.get("scripts") else escape)(tokens[at].content))
 
     def html_inline(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
         return str(escape(_HTML_COMMENTS.sub("", tokens[at].content)))
