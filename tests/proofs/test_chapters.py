@@ -14,6 +14,7 @@ from dpexact.verify.prover import prove
 from dpexact.verify.run import check_documents
 
 PROVABLE = [name for name, rule in RULES.items() if rule.statement]
+EVEN = (*[8] * 7, 7, 7)
 FIGURES = ["coins", "draws", "self-similarity", "stick", "triangle", "truncation"]
 
 
@@ -88,9 +89,18 @@ def test_each_figure_is_placed_once():
     assert sorted(re.findall(r"\n\n!\[.+\]\(figure:(.+)\)\n\n", source)) == FIGURES
 
 
-def last_flip(heads, concentration=1):
+def pennies(heads, concentration=1):
     counts = [(count, 10 - count) for count in heads] + [(0, 9)]
-    return float(nested(counts, concentration=concentration, base=(0.5, 0.5)).rows[9][0])
+    return nested(counts, concentration=concentration, base=(0.5, 0.5))
+
+
+def last_flip(heads, concentration=1):
+    return float(pennies(heads, concentration).rows[9][0])
+
+
+def test_the_prose_gives_the_chance_of_the_next_penny():
+    chance = pennies(EVEN).new_row[0].digits(2)
+    assert f"next penny a chance of {chance}." in " ".join(bundled()[-1].source.split())
 
 
 def test_the_prose_names_the_extreme_splits_of_the_70_heads():
@@ -101,5 +111,4 @@ def test_the_prose_names_the_extreme_splits_of_the_70_heads():
 
 
 def test_the_prose_says_where_the_machine_starts_to_win():
-    even = (*[8] * 7, 7, 7)
-    assert last_flip(even, Fraction(2, 10_000)) < 1 / 2 < last_flip(even, Fraction(1, 10_000))
+    assert last_flip(EVEN, Fraction(2, 10_000)) < 1 / 2 < last_flip(EVEN, Fraction(1, 10_000))
