@@ -18,6 +18,7 @@ from dpexact.derive import (
     process,
     scalars,
     shares,
+    symmetry,
 )
 from dpexact.derive.expansion import expansion, pulled, termwise
 from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes
@@ -41,11 +42,22 @@ def expectation(term: Term, scope: Scope) -> Term:
     try:
         if (mean := clusters.for_any_size(term, scope)) is not None:
             return mean
-        return expect(clusters.without_distinct(term, scope), scope)
+        return _with_symmetry(clusters.without_distinct(term, scope), scope)
     except Split as split:
         if split.term.names:
             raise cases.unsettled(split) from None
         raise
+
+
+def _with_symmetry(term: Term, scope: Scope) -> Term:
+    try:
+        return expect(term, scope)
+    except OverBudget:
+        raise
+    except Undecided:
+        if (mean := symmetry.constant_average(term, scope.without_outcomes())) is None:
+            raise
+        return mean
 
 
 def expect(term: Term, scope: Scope) -> Term:

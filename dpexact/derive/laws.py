@@ -45,6 +45,7 @@ _KINDS: dict[str, tuple[Callable[[Term, Term], Term], dict]] = {
     "pgf": (lambda x, z: power(z, x), _POSITIVE),
     "laplace": (lambda x, t: power(EULER_E, neg(mul(t, x))), _POSITIVE),
     "mgf": (lambda x, t: power(EULER_E, mul(t, x)), {}),
+    "cdf": (lambda x, t: Term("indicator", Term("rel", "<=", x, t)), {}),
 }
 _ORDERS = {
     "power": "order n of the moments",
@@ -52,6 +53,7 @@ _ORDERS = {
     "pgf": "t > 0 in the mean of t^x",
     "laplace": "t > 0 in the mean of exp(-t x)",
     "mgf": "t in the mean of exp(t x)",
+    "cdf": "t in the probability of x <= t",
     "set": "set B in the probability of x in B",
 }
 
@@ -238,6 +240,8 @@ def _kinds(values: list[Term], scope: Scope) -> list[str]:
         "power": light and not has_logs,
         "laplace": positive and ("Gamma" in laws or has_logs),
         "odds": positive and not light,
+        "cdf": listed
+        and any(t.op in ("indicator", "abs") for x in values for t in random_nodes(x)),
     }
     return [kind for kind, fits in suitable.items() if fits] + ["power"] * (light and has_logs)
 
