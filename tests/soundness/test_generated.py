@@ -66,3 +66,9 @@ def test_false_perturbations_are_never_proved_and_mostly_refuted():
 def test_a_part_that_may_be_the_whole_has_negative_moments_there(source):
     trial, _ = judged("zero shapes", source, Random(0))
     assert (trial.status, trial.checked) == ("shown", True), trial
+
+
+def test_a_sure_count_can_be_compared_with_another():
+    model = "let m, n natural; let p in (0, 1); g ~ Binomial(m, p); h ~ Binomial(n, 1)"
+    trial, _ = judged("counts", f"{model}; show P[g = h]", Random(0))
+    assert trial.status not in FAULTS, trial
