@@ -7,6 +7,7 @@ from math import ceil, floor
 from typing import TypeVar
 
 from dpexact.derive import products, sums
+from dpexact.derive.expansion import termwise
 from dpexact.kernel.budget import OverBudget, spend
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import (
@@ -146,11 +147,12 @@ def _symbolic(op: str, body: Body, low: Term, high: Term, scope: Scope) -> Term:
             if term.op == "vec":
                 raise Undecided("a vector of symbolic length has vectors as its parts")
             return vector([bound("each", term, index, low, high)])
-        for condition in open_indicators(term):
-            if _cuts(*condition, index, scope):
-                inner.decide(*condition)
+        cut_at_indicators(term, index, scope, inner)
         close = sums.summation if op == "sum" else products.product
-        return close(term, index, low, high, scope, inner)
+        if high is INFINITY:
+            return close(term, index, low, high, scope, inner)
+        # Finitely many terms that have values have a total, whatever fails in the search for it.
+        return termwise(close, term, index, low, high, scope, inner)
     except Split as split:
         if index not in split.term.free:
             raise
@@ -160,6 +162,13 @@ def _symbolic(op: str, body: Body, low: Term, high: Term, scope: Scope) -> Term:
     ends = [*[add(cut, -1) for cut in cuts], high]
     pieces = zip([low, *cuts], ends, strict=True)
     return _joined(op, [over_range(op, body, start, end, scope) for start, end in pieces])
+
+
+def cut_at_indicators(term: Term, index: Term, scope: Scope, inner: Scope) -> None:
+    """Ask for a split wherever a condition in a term changes along the range."""
+    for condition in open_indicators(term):
+        if _cuts(*condition, index, scope):
+            inner.decide(*condition)
 
 
 def _is_inside(cuts: list[Term], low: Term, high: Term, scope: Scope) -> bool:

@@ -29,7 +29,7 @@ from dpexact.kernel.defined import demand
 from dpexact.kernel.facts import NIL, NONNEG, is_integer, law_name
 from dpexact.kernel.normal import is_zero
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, div, mul, neg, power, sub, vector
+from dpexact.model.algebra import add, div, mul, neg, power, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import simplex_base, sort_of
 from dpexact.model.terms import EULER_E, ONE, Name, Term, fresh, walk
@@ -124,7 +124,8 @@ def holds_for_numbers(statement: Term, scope: Scope) -> bool:
 
         def agrees(case: Scope, tests: list[Test] = tests, kinds: tuple[str, ...] = kinds) -> bool:
             left, right = sides(statement, tests, case)
-            note(f"for every {_ORDERS[kinds[0]]}, the two sides give", vector([left, right]))
+            note(f"for every {_ORDERS[kinds[0]]}, the left side gives", left)
+            note("and the right side gives", right)
             return is_identity(in_free_variables(sub(left, right), case), case)
 
         try:

@@ -46,7 +46,7 @@ def limit_of(run: Evaluator, term: Term) -> Term:
         raise Undefined("a parameter tends to a value that its domain does not reach")
     if len(values) == 2 and not run.scope.decide(sub(*values), NIL):
         raise Undefined("its limits from the left and from the right differ")
-    note("in the limit", Term("rel", "=", term, values[0]))
+    note("by the rules of limits", Term("rel", "=", term, values[0]))
     return values[0]
 
 

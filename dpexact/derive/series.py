@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dpexact.derive import cases, evaluate, expectation, hypergeometric, limits
+from dpexact.derive import cases, evaluate, expectation, hypergeometric, limits, sums
 from dpexact.derive.gosper import is_rational
 from dpexact.derive.outcomes import apart, released
 from dpexact.derive.rules import use
@@ -11,7 +11,7 @@ from dpexact.kernel.facts import NIL, NONNEG, NONZERO, Split
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.ranges import bound, separated
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, div, mul, put, sub
+from dpexact.model.algebra import mul, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
@@ -62,9 +62,10 @@ def _series(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> T
                 raise
     if not _is_random(body):
         flat = normal(body, inner)
-        ratio = normal(div(put(flat, {index: add(index, 1)}), flat), inner)
+        ratio = sums.term_ratio(flat, index, inner)
         if (
-            is_rational(ratio, index)
+            ratio is not None
+            and is_rational(ratio, index)
             and (found := hypergeometric.infinite(flat, ratio, index, low, scope)) is not None
         ):
             return found

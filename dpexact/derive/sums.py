@@ -27,6 +27,7 @@ def summation(body: Term, index: Term, low: Term, high: Term, scope: Scope, inne
         return series.infinite_sum(body, index, low, scope, inner)
     if not body.names and sort_of(body) != "measure":
         body = normal(body, inner)
+        cases.cut_at_indicators(body, index, scope, inner)
     if index not in body.free:
         return mul(add(high, neg(low), 1), body)
     outside, inside = separated(body, index, scope)
@@ -129,6 +130,14 @@ def _term_by_term(
     return add(*parts)
 
 
+def term_ratio(body: Term, index: Term, scope: Scope) -> Term | None:
+    """The next term over this one, unless this one is 0."""
+    try:
+        return normal(div(put(body, {index: add(index, 1)}), body), scope)
+    except Undefined:
+        return None
+
+
 def closed(
     body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope
 ) -> Term | None:
@@ -136,8 +145,8 @@ def closed(
     if index not in body.free:
         return mul(add(high, neg(low), 1), body)
     steps = scope.between(index, low, add(high, -1))
-    following = put(body, {index: add(index, 1)})
-    ratio = normal(div(following, body), steps)
+    if (ratio := term_ratio(body, index, steps)) is None:
+        return None
     for candidate in _antidifferences(body, ratio, index, inner, steps):
         if _is_certificate(candidate, body, index, inner, steps):
             use("telescoping")

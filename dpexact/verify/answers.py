@@ -117,5 +117,6 @@ def _piece(case: Case, whole: Scope) -> Piece:
     for fact in list(path):  # drop what the other conditions imply
         others = [other for other in path if other != fact]
         path = others if _along(others, whole).holds(*fact) else path
-    when = tuple(_condition(fact, _along([f for f in path if f != fact], whole)) for fact in path)
-    return Piece(when, None if isinstance(case.value, Undefined) else tidy(case.value, case.scope))
+    when = [_condition(fact, _along([f for f in path if f != fact], whole)) for fact in path]
+    value = None if isinstance(case.value, Undefined) else tidy(case.value, case.scope)
+    return Piece(tuple(dict.fromkeys(when)), value)
