@@ -101,10 +101,7 @@ class Formulas:
         return next(value for key, value in self.point.items() if key.args[0] == symbol)
 
     def _member(self, family, index):
-        position = self.value(index)
-        if position < 1:
-            raise Undefined("an index")
-        return self.point[family](position)
+        return self.point[family](self.value(index))
 
     def _named(self, value, *_):
         return self.value(value)
