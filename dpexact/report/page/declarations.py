@@ -1,13 +1,12 @@
 """Declarations as sentences of words and formulas."""
 
 from collections.abc import Callable
-from functools import partial
 from itertools import groupby
 
+from dpexact.model.spelling import with_decimals
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import Symbol, Term, num, sym
 from dpexact.report.latex import latex
-from dpexact.report.page.typed import typed_latex
 
 _NOUNS = {
     "measure": ("a probability measure", "probability measures"),
@@ -19,7 +18,10 @@ Spell = Callable[[Term], str]
 
 
 def phrases(declaration: Declaration) -> list[Phrase]:
-    terms, spell = declaration.terms, partial(typed_latex, text=declaration.text)
+    def spell(term: Term) -> str:
+        return latex(with_decimals(term, declaration.text))
+
+    terms = declaration.terms
     if declaration.kind == "let":
         groups = groupby([term.args[0] for term in terms], _all_but_name)
         domains = [_domain(list(group), spell) for _, group in groups]

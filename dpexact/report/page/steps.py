@@ -8,6 +8,7 @@ from latex2mathml.converter import Converter
 from markupsafe import Markup, escape
 
 from dpexact.model.results import Result
+from dpexact.model.spelling import with_decimals
 from dpexact.model.statements import Declaration, Step
 from dpexact.model.terms import Term
 from dpexact.model.text import text
@@ -16,7 +17,6 @@ from dpexact.report.latex import latex, latex_pieces
 from dpexact.report.page.declarations import phrases
 from dpexact.report.page.formulas import typeset
 from dpexact.report.page.mathml import UnknownLatex
-from dpexact.report.page.typed import typed_latex
 
 MAX_NODES = 250  # of a derived formula that is set; a reader follows no longer one
 _TOO_LONG = Markup("<i>(a formula too long to set here; dpexact check --steps prints it)</i>")
@@ -26,7 +26,7 @@ def statement(result: Result) -> Markup:
     """The formula as its author wrote it, and for a `show` its answer."""
     step, pieces = result.step, result.verdict.pieces
     assert step.term is not None
-    source = typed_latex(step.term, step.text)
+    source = latex(with_decimals(step.term, step.text))
     if pieces and all(piece.value is None or _is_legible(piece.value) for piece in pieces):
         source += f" = {latex_pieces(pieces)}"
     return _or_typed(source, step.text, display=True)
