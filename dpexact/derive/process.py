@@ -77,8 +77,8 @@ def posterior(alpha: Term, seen: Term) -> Term:
 
 
 def _point_masses(seen: Term) -> Term:
-    if seen.op == "mul":
-        return add(*map(_point_masses, seen.args))
+    if seen.op == "mul" or seen is ONE:
+        return add(*map(_point_masses, factors(seen)))
     if seen.op == "pow":
         return mul(seen.args[1], _point_masses(seen.args[0]))
     if seen.op == "prod":
