@@ -280,18 +280,14 @@ def cold(*arguments, repeats=3):
 def start_up():
     peer, question = cold("-c", "import sympy"), "let a, b > 0; X ~ Beta(a, b); Var[X]"
     compare("--help", cold("-m", "dpexact", "--help"), peer, "import sympy", "under 0.7 times")
-    compare("eval", cold("-m", "dpexact", "eval", question), peer, "import sympy", "none")
+    compare(
+        "eval", cold("-m", "dpexact", "eval", question), peer, "import sympy", "within 2.5 times"
+    )
 
 
 def prove():
-    peer = cold("-c", "import sympy")
-    compare(
-        "prove, cold",
-        cold("-m", "dpexact", "prove", repeats=1),
-        peer,
-        "import sympy",
-        "within 15 times",
-    )
+    ours, peer = cold("-m", "dpexact", "prove"), cold("-c", "import sympy")
+    compare("prove, cold", ours, peer, "import sympy", "within 15 times")
 
 
 def many_claims():

@@ -1,5 +1,6 @@
 """The command line. Each command is a thin module that imports its work only when it runs."""
 
+import atexit
 import gc
 import io
 import os
@@ -64,6 +65,7 @@ def _run(arguments: list[str]) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000, 20, 100)  # derivations make many small objects and few cycles
+    atexit.register(gc.freeze)  # so that nothing is collected on the way out
     named = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
         build_app(named or COMMANDS)(arguments, prog_name="dpexact")

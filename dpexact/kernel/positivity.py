@@ -214,6 +214,21 @@ class Positivity:
         high: Bound | None,
         facts: list[Inequality],
     ) -> int:
+        results = []
+        for part in reversed(self._along(parts, low, high)):  # the leading one fails soonest
+            results.append(self._prove(part, facts))
+            if results[-1] == ANY:
+                return ANY
+        start = low or high
+        assert start
+        return _combined(results[::-1], start.strict, not (low and high) or high.strict)
+
+    def _along(
+        self, parts: list[fmpq_mpoly], low: Bound | None, high: Bound | None
+    ) -> list[fmpq_mpoly]:
+        """The coefficients in t >= 0, as t takes the unknown from one bound to the other."""
+        if low and not high and not low.top and low.bottom.is_one():
+            return parts
         t = self.ring.context.gen(self.t)
         if low and high:
             top = low.top * high.bottom + high.top * low.bottom * t
@@ -226,15 +241,7 @@ class Positivity:
         for part in reversed(parts[:-1]):
             value, scale = times(value, top) + times(part, scale), times(scale, bottom)
         found = coefficients(value, self.t)
-        found += [0 * t] * (len(parts) - len(found))
-        results = []
-        for part in reversed(found):  # the leading one fails soonest
-            results.append(self._prove(part, facts))
-            if results[-1] == ANY:
-                return ANY
-        start = low or high
-        assert start
-        return _combined(results[::-1], start.strict, not (low and high) or high.strict)
+        return found + [0 * t] * (len(parts) - len(found))
 
 
 def _at(bounds: list[Bound], point: list[fmpq]) -> list[fmpq]:
@@ -260,6 +267,8 @@ def _combined(results: list[int], open_start: bool, open_end: bool) -> int:
 def _by_multiple(poly: fmpq_mpoly, fact: Inequality) -> int:
     """poly = c fact + d, with c > 0 and d >= 0."""
     if not fact.poly or abs(len(poly) - len(fact.poly)) > 1:
+        return ANY
+    if not poly or poly.monomial(0) != fact.poly.monomial(0):
         return ANY
     ratio = poly.leading_coefficient() / fact.poly.leading_coefficient()
     rest = poly - ratio * fact.poly

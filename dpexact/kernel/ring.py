@@ -73,7 +73,11 @@ def raised(poly: fmpq_mpoly, n: int) -> fmpq_mpoly:
 
 def coefficients(poly: fmpq_mpoly, position: int) -> list[fmpq_mpoly]:
     """The coefficients of the powers of one generator, lowest first."""
-    generator = poly.context().gen(position)
+    generator, degree = poly.context().gen(position), int(poly.degrees()[position])
+    if degree == 1:
+        spend(3 + len(poly) / 10)
+        slope = poly.derivative(position)
+        return [poly - slope * generator, slope]
 
     def halve(part: fmpq_mpoly, count: int) -> list[fmpq_mpoly]:
         if count <= 1 or not part:
@@ -82,7 +86,7 @@ def coefficients(poly: fmpq_mpoly, position: int) -> list[fmpq_mpoly]:
         high, low = divmod(part, generator ** (count // 2))
         return halve(low, count // 2) + halve(high, count - count // 2)
 
-    return halve(poly, int(poly.degrees()[position]) + 1)
+    return halve(poly, degree + 1)
 
 
 def total(polys: list[fmpq_mpoly]) -> fmpq_mpoly:
