@@ -31,7 +31,6 @@ RULES = {
     "linearity": Rule("expectation is linear"),
     "monotonicity": Rule("sums and expectations keep inequalities"),
     "independence": Rule("the expectation of independent factors is a product"),
-    "symmetry": Rule("exchangeable variables may be put in any order"),
     "bayes": Rule("Bayes' rule"),
     "null_sets": Rule("a continuous variable misses any one value"),
     "tower": Rule("the tower rule"),

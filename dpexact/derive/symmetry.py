@@ -31,7 +31,8 @@ def constant_average(term: Term, scope: Scope) -> Term | None:
             copies = [assign(term, dict(zip(group, p, strict=True))) for p in permutations(group)]
             total = normal(add(*[evaluate.settle(copy, ordered) for copy in copies]), ordered)
             if not total.names:
-                use("symmetry")
+                use("euler_integrals")  # an exchange is a change of variables
+                use("null_sets")
                 return mul(num(Fraction(1, len(copies))), total)
     return None
 

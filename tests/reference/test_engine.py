@@ -86,6 +86,19 @@ def test_the_engine_proves_that_an_inverse_solves_its_equation(template, value):
     assert dpexact.run(f"{MODEL}claim {template.format(spelled(value))}").ok
 
 
+def test_the_engine_brackets_the_concentration_for_a_mean():
+    near = clusters.concentration(3, 5).digits(20)
+    for shift, sign in (("-", "<"), ("+", ">")):
+        model = f"measure H nonatomic; F ~ DP({near} {shift} 10^(-18), H); x[i] ~ F"
+        assert dpexact.run(f"{model}; claim E[distinct(x[1..5])] {sign} 3").ok
+
+
+def test_the_engine_proves_that_a_confident_level_is_the_least():
+    k = int(sticks.level("1/10", M, confidence="9/10"))
+    model = f"g ~ Gamma({k}, {M}); h ~ Gamma({k - 1}, {M})"  # the law of -log R[k], and one before
+    assert dpexact.run(f"{model}; claim P[h >= log(10)] < 9/10 <= P[g >= log(10)]").ok
+
+
 def test_the_engine_refutes_the_value_at_other_shapes():
     wrong = spelled(dirichlet.entropy(["1/2", 2, "5/2"]))
     assert (
