@@ -1,25 +1,14 @@
 """Reading and printing: start-up against `import sympy`, and growth with the size of the input."""
 
-import resource
-import subprocess
-import sys
 import time
+
+from timing import cold_seconds
 
 from dpexact.language.documents import read_document
 from dpexact.model.terms import unnamed
 from dpexact.model.text import text
 
 QUESTION = "let a, b > 0; X ~ Beta(a, b); Var[X]"
-
-
-def process_seconds(code):
-    def used():
-        usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return usage.ru_utime + usage.ru_stime
-
-    before = used()
-    subprocess.run([sys.executable, "-c", code], check=True)
-    return used() - before
 
 
 def claims(count):
@@ -52,7 +41,7 @@ def seconds(source):
 
 def main():
     reading = f"from dpexact.language.documents import read_question; read_question({QUESTION!r})"
-    ours, peer = (min(map(process_seconds, [code] * 3)) for code in (reading, "import sympy"))
+    ours, peer = (cold_seconds("-c", code, repeats=3) for code in (reading, "import sympy"))
     print(f"a fresh process reads a question in {ours:.2f} s, {ours / peer:.2f} x import sympy")
     seconds(claims(1))
     for make, size in ((claims, 1000), (indexed_parts, 10_000), (named_parts, 10_000)):

@@ -5,9 +5,7 @@ Name features to time only those.
 """
 
 import contextlib
-import os
 import random
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -19,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 import sympy
 from sympy import Eq, Product, Rational
+from timing import cold_seconds
 
 import dpexact as dp
 from dpexact.audit import audit
@@ -225,12 +224,6 @@ def warm_seconds(call: Callable[[], object]) -> float:
     start = time.process_time()
     call()
     return time.process_time() - start
-
-
-def cold_seconds(*arguments: str) -> float:
-    before = os.times()
-    subprocess.run([sys.executable, *arguments], stdout=subprocess.DEVNULL, check=True)
-    return sum(os.times()[2:4]) - sum(before[2:4])
 
 
 def timed(job: Job) -> list[float | None]:

@@ -6,7 +6,6 @@ With p = 1 X1 + 2 X2 + ... + m Xm + X1 X2.
 
 import multiprocessing
 import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,6 +16,7 @@ from pathlib import Path
 import sympy
 from flint import ctx, fmpq, fmpq_poly, fmpq_series, fmpz_mpoly_ctx
 from sympy.core.cache import clear_cache
+from timing import cold_seconds
 
 import dpexact as dp
 
@@ -266,15 +266,7 @@ def random_mean():
 
 
 def cold(*arguments, repeats=3):
-    """The least processor time of a fresh interpreter with these arguments."""
-
-    def once():
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        subprocess.run([sys.executable, *arguments], check=True, stdout=subprocess.DEVNULL)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
-
-    return min(once() for _ in range(repeats)), None
+    return cold_seconds(*arguments, repeats=repeats), None
 
 
 def start_up():

@@ -30,6 +30,8 @@ def check_plot(path: Path | None) -> None:
 
 def save_plot(figure: Any, path: Path) -> None:
     """The file is touched only once the whole figure is drawn."""
+    from dpexact.model.files import write_whole
+
     picture = io.BytesIO()
     figure.savefig(picture, format=path.suffix[1:].lower(), dpi=150)
-    path.write_bytes(picture.getvalue())
+    write_whole(path, picture.getvalue())

@@ -13,6 +13,14 @@ from dpexact.model.terms import ONE, ZERO, Term, num, walk
 MAX_DEGREE = 40
 
 
+def term_ratio(body: Term, index: Term, scope: Scope) -> Term | None:
+    """The next term over this one, unless this one is 0."""
+    try:
+        return normal(div(put(body, {index: add(index, 1)}), body), scope)
+    except Undefined:
+        return None
+
+
 def is_rational(term: Term, index: Term) -> bool:
     return all(
         t is index or t.op in ("add", "mul") or t.op == "pow" and int_of(t.args[1]) is not None
@@ -136,9 +144,8 @@ def partial_fractions(body: Term, j: Term, scope: Scope) -> Term | None:
         body = normal(sub(body, div(residue, power(x, order))), scope)
     if not parts:
         return None
-    if body is not ZERO:
-        multiple = gosper(normal(div(put(body, {j: add(j, 1)}), body), scope), j, scope)
-        parts.append(normal(mul(multiple or ZERO, body), scope))
+    if (ratio := term_ratio(body, j, scope)) is not None:
+        parts.append(normal(mul(gosper(ratio, j, scope) or ZERO, body), scope))
     return add(*parts)
 
 

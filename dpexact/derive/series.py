@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from dpexact.derive import cases, evaluate, expectation, hypergeometric, limits, sums
-from dpexact.derive.gosper import is_rational
+from dpexact.derive import cases, evaluate, expectation, hypergeometric, limits
+from dpexact.derive.gosper import is_rational, term_ratio
 from dpexact.derive.outcomes import apart, released
 from dpexact.derive.rules import use
 from dpexact.kernel.budget import OverBudget
@@ -62,7 +62,7 @@ def _series(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> T
                 raise
     if not _is_random(body):
         flat = normal(body, inner)
-        ratio = sums.term_ratio(flat, index, inner)
+        ratio = term_ratio(flat, index, inner)
         if (
             ratio is not None
             and is_rational(ratio, index)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from dpexact.derive import cases, evaluate, hypergeometric, series
 from dpexact.derive.expansion import expansion, pulled
-from dpexact.derive.gosper import gosper, is_rational, partial_fractions
+from dpexact.derive.gosper import gosper, is_rational, partial_fractions, term_ratio
 from dpexact.derive.outcomes import apart
 from dpexact.derive.rules import use
 from dpexact.kernel import special, vectors
@@ -128,14 +128,6 @@ def _term_by_term(
     ):
         return None
     return add(*parts)
-
-
-def term_ratio(body: Term, index: Term, scope: Scope) -> Term | None:
-    """The next term over this one, unless this one is 0."""
-    try:
-        return normal(div(put(body, {index: add(index, 1)}), body), scope)
-    except Undefined:
-        return None
 
 
 def closed(

@@ -5,12 +5,12 @@ from pathlib import Path
 from uuid import uuid4
 
 
-def write_whole(path: Path | str, text: str) -> None:
-    """Replace the file at `path` with `text` in one step, or leave it as it was."""
+def write_whole(path: Path | str, content: str | bytes) -> None:
+    """Replace the file at `path` with `content` in one step, or leave it as it was."""
     target = Path(path).resolve()
     draft = target.parent / f".{uuid4().hex}.part"
     try:
-        draft.write_text(text, encoding="utf-8", newline="")
+        draft.write_bytes(content.encode() if isinstance(content, str) else content)
         os.replace(draft, target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None

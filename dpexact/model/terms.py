@@ -78,6 +78,11 @@ class Symbol:
     family: bool = False
     serial: int = 0  # tells bound variables of one name apart
 
+    def admits(self, x: Rational) -> bool:
+        above = self.low is None or x > self.low or x == self.low and not self.low_open
+        below = self.high is None or x < self.high or x == self.high and not self.high_open
+        return above and below and (self.kind != "integer" or x.denominator == 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Name:

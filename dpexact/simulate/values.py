@@ -104,19 +104,13 @@ def _move_one(values: Values, relation: Term) -> None:
                 root = old.args[0] - before / (gap() - before)
                 for x in (root + 2, root * Fraction(3, 2), root / 2, root - 1, root):
                     values.used[name] = num(x)
-                    if _in_domain(x, _symbol_of(name)) and _holds(values, relation):
+                    if _symbol_of(name).admits(x) and _holds(values, relation):
                         return
             values.used[name] = old
 
 
 def _symbol_of(term: Term) -> Symbol:
     return (term.args[0] if term.op == "member" else term).args[0]
-
-
-def _in_domain(x: Fraction, symbol: Symbol) -> bool:
-    above = symbol.low is None or x > symbol.low or x == symbol.low and not symbol.low_open
-    below = symbol.high is None or x < symbol.high or x == symbol.high and not symbol.high_open
-    return above and below and (symbol.kind != "integer" or x.denominator == 1)
 
 
 def _holds(values: Values, assumption: Term) -> bool:

@@ -236,25 +236,15 @@ def _numbers(symbol: Symbol, roots: list[Rational], constants: list[Rational]) -
     special = [_simplest_between(low, high) for low, high in pairwise(marks)]
     special += [*roots, *ends, *[floor(mark) + step for mark in marks for step in (1, -1, 0, 2)]]
     late = [value for c in constants for value in (c, c + 1, Fraction(c) / 2)]
-    plain = [
-        v for v in (_INTEGERS if symbol.kind == "integer" else _REALS) if _is_within(v, symbol)
-    ]
+    plain = [v for v in (_INTEGERS if symbol.kind == "integer" else _REALS) if symbol.admits(v)]
     values = [*plain[:4], *special, *plain[4:], *late]
-    return list(dict.fromkeys(value for value in values if _is_within(value, symbol)))
+    return list(dict.fromkeys(value for value in values if symbol.admits(value)))
 
 
 def _simplest_between(low: Rational, high: Rational) -> Rational:
     middle = Fraction(low + high) / 2
     guesses = (middle.limit_denominator(10**digits) for digits in count())
     return next(guess for guess in guesses if low < guess < high)
-
-
-def _is_within(value: Rational, symbol: Symbol) -> bool:
-    above = symbol.low is None or value > symbol.low or value == symbol.low and not symbol.low_open
-    below = (
-        symbol.high is None or value < symbol.high or value == symbol.high and not symbol.high_open
-    )
-    return above and below and (symbol.kind != "integer" or value.denominator == 1)
 
 
 def _tables(symbol: Symbol, numbers: list[Term]) -> list[Term]:
