@@ -77,6 +77,7 @@ class Symbol:
     high_open: bool = False
     family: bool = False
     serial: int = 0  # tells bound variables of one name apart
+    moments: float = 0  # of a measure: those up to this order are finite; `math.inf` for all
 
     def admits(self, x: Rational) -> bool:
         above = self.low is None or x > self.low or x == self.low and not self.low_open
