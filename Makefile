@@ -1,11 +1,19 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: prove test
+.PHONY: prove test crosscheck
 
 prove: .venv/installed
-	$(BIN)/python -m compileall -q dpexact
-	$(BIN)/dpexact prove
+	@$(BIN)/python -m compileall -q dpexact
+	@for script in proofs/sympy/*.py; do $(BIN)/python $$script || exit; done > .venv/derivations.txt
+	@cat .venv/derivations.txt
+	@echo "Comparing the four results with the engine and with Monte Carlo draws"
+	@$(BIN)/pytest -q tests/sympy_proofs
+	@$(BIN)/dpexact prove > .venv/proofs.txt || { cat .venv/proofs.txt; exit 1; }
+	@echo
+	@sed -n '/^Theorem /,/^$$/p' .venv/derivations.txt
+	@echo "The bundled proofs, which \`dpexact prove\` lists step by step:"
+	@grep -E '^[0-9,]+ steps: ' .venv/proofs.txt
 
 test: .venv/installed-test
 	$(BIN)/ruff check .
@@ -15,11 +23,16 @@ test: .venv/installed-test
 	$(BIN)/python -m compileall -q dpexact
 	$(BIN)/pytest -q -n 2
 
+# `DPEXACT_SEED=7 make crosscheck` repeats a run.
+crosscheck: .venv/installed-test
+	@export DPEXACT_SEED=$${DPEXACT_SEED:-$$(date +%s)}; echo "DPEXACT_SEED=$$DPEXACT_SEED"; \
+	$(BIN)/pytest -q -n 2 tests/crosscheck tests/sympy_proofs tests/soundness
+
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml | $(BIN)/python
-	$(BIN)/pip install -q -e .
+	$(BIN)/pip install -q -e . pytest
 	touch $@
 
 .venv/installed-test: pyproject.toml | $(BIN)/python

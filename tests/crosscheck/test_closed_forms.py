@@ -5,6 +5,7 @@ from crosscheck import topics
 from crosscheck.writing import Case, Writer
 from hypothesis import Phase, given, seed, settings
 from hypothesis import strategies as st
+from seeding import SEED
 
 from dpexact.language.documents import read_document
 from dpexact.model.terms import CONDITIONS_FROM, Term, num, walk
@@ -75,7 +76,7 @@ def compare(term, case, urn, exact, factor):
     step, values = read(f"{case.model}; show {term}", case)
     draws, low, high = FIRST_DRAWS, *sorted([factor * exact.low, factor * exact.high])
     while True:
-        found = estimate(step.term, values, draws=draws, urn=urn)
+        found = estimate(step.term, values, draws=draws, seed=SEED, urn=urn)
         if found.high < low - 1e-9 or high + 1e-9 < found.low:
             raise Disagreement(f"{term} is {factor * exact.value}, but draws give {found}")
         sharp = 0.9 * exact.value not in found and 1.1 * exact.value not in found
@@ -88,7 +89,7 @@ def check_true_claim(case):
     step, values = read(f"{case.model}; claim {case.true}", case)
     verdict = judge(step.term, step.assumptions)
     assert verdict.status == "proved", f"{case.true}: {verdict.reason}"
-    assert_draws_allow(simulate_step(step, values, draws=2_000), case.true)
+    assert_draws_allow(simulate_step(step, values, draws=2_000, seed=SEED), case.true)
 
 
 def check_false_claim(case):
@@ -109,7 +110,7 @@ def run_property(topic, factor):
     """For each comparison, whether it could tell a value that is 10% off."""
     sharp, refuted = [], []
 
-    @seed(0)
+    @seed(SEED)
     @settings(max_examples=EXAMPLES[topic], phases=[Phase.generate])
     @given(st.composite(lambda draw: topic(Writer(draw)))())
     def agrees(case):

@@ -6,6 +6,7 @@ from random import Random
 import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
+from seeding import SEED
 from soundness import oracle
 from soundness.scalars import Unknown
 from soundness.topics import RATIONAL_TRUTHS
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptio
 
 
 def test_no_wrong_verdict_and_most_decided():
-    claims = [trials(seed, SECONDS)[-1] for seed in range(150)]
+    claims = [trials(150 * SEED + i, SECONDS)[-1] for i in range(150)]
     assert [claim for claim in claims if claim.status in FAULTS] == []
     decided = [claim for claim in claims if claim.status != "undecided"]
     assert len(decided) >= 0.9 * len(claims)
