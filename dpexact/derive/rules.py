@@ -17,7 +17,6 @@ class Rule:
 
     summary: str
     statement: str = ""
-    needs: tuple[str, ...] = ()
 
 
 RULES = {
@@ -51,7 +50,6 @@ RULES = {
         claim E[prod(X[j]^(b[j] - a[j]), j = 1..m)]
             = (prod(Gamma(b[j])/Gamma(a[j]), j = 1..m)
                * Gamma(sum(a[j], j = 1..m))/Gamma(sum(b[j], j = 1..m)))""",
-        ("normaliser",),
     ),
     "splitting": Rule(
         "a part split by an independent Dirichlet vector leaves a Dirichlet vector",
@@ -59,7 +57,6 @@ RULES = {
         (S, Y[1..m]) ~ Dirichlet(sum(a[j], j = 1..k), b[1..m])
         V[1..k] ~ Dirichlet(a[1..k])
         claim (S V[1..k], Y[1..m]) ~ Dirichlet(a[1..k], b[1..m])""",
-        ("moments",),
     ),
     "gamma_shares": Rule(
         "independent Gamma variables are their total times an independent Dirichlet vector",
@@ -68,28 +65,24 @@ RULES = {
         T ~ Gamma(sum(a[j], j = 1..m), r)
         X[1..m] ~ Dirichlet(a[1..m])
         claim same_law(g[1..m], T X[1..m])""",
-        ("moments",),
     ),
     "posterior": Rule(
         "draws from a Dirichlet process add point masses to its parameter",
         """let M > 0; let n natural; measure F0
         F ~ DP(M, F0); x[i] ~ F
         claim F | x[1..n] ~ DP(M F0 + sum(delta(x[i]), i = 1..n))""",
-        ("moments", "splitting"),
     ),
     "urn": Rule(
         "draws from a Dirichlet process follow the Polya urn",
         """let M > 0; let n natural; measure F0; set A
         F ~ DP(M, F0); x[i] ~ F
         claim P[x[n+1] in A | x[1..n]] = (M F0(A) + sum(indicator(x[i] in A), i = 1..n))/(M + n)""",
-        ("posterior",),
     ),
     "restaurant": Rule(
         "under a base with no atoms, draw n + 1 is new with chance M/(M + n), whatever came before",
         """let M > 0; let n natural; measure F0 nonatomic
         F ~ DP(M, F0); x[i] ~ F
         claim E[prod(indicator(x[n+1] != x[i]), i = 1..n) | x[1..n]] = M/(M + n)""",
-        ("urn",),
     ),
 }
 
@@ -110,8 +103,9 @@ _current: ContextVar[Derivation | None] = ContextVar("derivation", default=None)
 
 
 def with_dependents(rule: str) -> frozenset[str]:
-    dependents = [with_dependents(name) for name, other in RULES.items() if rule in other.needs]
-    return frozenset({rule}).union(*dependents)
+    """A provable rule and all after it in RULES. Its proof may use none, so no circle can form."""
+    provable = [name for name, other in RULES.items() if other.statement]
+    return frozenset(provable[provable.index(rule) :])
 
 
 @contextmanager
