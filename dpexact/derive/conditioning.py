@@ -6,7 +6,17 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
-from dpexact.derive import bases, cases, evaluate, events, expectation, guesses, probes, process
+from dpexact.derive import (
+    bases,
+    cases,
+    evaluate,
+    events,
+    expectation,
+    guesses,
+    probes,
+    process,
+    tails,
+)
 from dpexact.derive.expansion import derivative, termwise
 from dpexact.derive.observations import Conditions, likelihood_of
 from dpexact.derive.outcomes import draws_of, random_nodes, released
@@ -194,7 +204,8 @@ def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
 def _by_differentiation(x: Term, t: Term, given: Conditions, scope: Scope) -> Term:
     """The derivative of P[x < s] at s = t, where one formula holds on both sides of t."""
     if "vec" in (x.op, t.op) or any(
-        law_name(d) not in ("Dirichlet", "Gamma", "Normal", "Uniform") for d in draws_of(x)
+        law_name(d) not in ("Dirichlet", "Gamma", "Normal", "Uniform", "Pareto")
+        for d in draws_of(x)
     ):
         raise Undecided("there is no rule for this density")
     s, near = fresh("s"), scope
@@ -279,7 +290,7 @@ def _closed(term: Term, scope: Scope) -> Term:
 def _is_bounded(term: Term, scope: Scope) -> bool:
     """Whether a term's expectation surely exists, so that it can stand as an unknown."""
     try:
-        if not expectation.is_tame(term):
+        if not tails.has_all_moments(term):
             expectation.check_dominated(term.args[0] if term.op == "abs" else term, scope)
     except Undecided:
         return is_small(term, scope)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from functools import lru_cache
 
 from dpexact.derive import (
     cases,
@@ -19,9 +18,10 @@ from dpexact.derive import (
     scalars,
     shares,
     symmetry,
+    tails,
 )
 from dpexact.derive.expansion import expansion, pulled, termwise
-from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes
+from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes, share_nothing
 from dpexact.derive.rules import use
 from dpexact.kernel.budget import OverBudget, spend
 from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split, law_name
@@ -29,7 +29,7 @@ from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, walk
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term
 
 _DISCRETE = ("Multinomial", "Categorical")
 
@@ -97,18 +97,23 @@ def is_polynomial_in_one_vector(term: Term) -> bool:
 
 
 def _of_sum(whole: Term, parts: list[Term], scope: Scope) -> Term:
-    """Linearity. One divergent part makes the whole diverge; several may cancel."""
+    """Linearity. A divergent part makes the whole diverge, unless another depends on it."""
     use("linearity")
-    values, errors = [], []
+    values, errors = [], {}
     for part in parts:
         try:
             values.append(expect(part, scope))
         except Undefined as error:
-            errors.append(error)
+            errors[part] = error
     if not errors:
         return add(*values)
-    if len(errors) == 1 or any(all(scope.holds(p, s) for p in parts) for s in (NONNEG, NONPOS)):
-        raise errors[0]
+    first, *others = errors
+    if (
+        not others
+        or share_nothing(first, add(*others), scope)
+        or any(all(scope.holds(p, s) for p in parts) for s in (NONNEG, NONPOS))
+    ):
+        raise errors[first]
     factored = normal(whole, scope)
     if factored is whole or ("factored", factored) in scope.memo:
         raise Undecided("its terms diverge one by one, and may or may not cancel")
@@ -180,12 +185,19 @@ def majorant(term: Term, scope: Scope) -> Term:
         return power(Term("sum", majorant(body, inner), index, *base.args[2:]), exponent)
     if _is_likelihood(term) or scope.holds(term, NONNEG):
         return term
-    return mul(-1, term) if scope.holds(term, NONPOS) else add(1, power(term, 2))
+    if scope.holds(term, NONPOS):
+        return mul(-1, term)
+    if natural_of(exponent) and not tails.has_all_moments(base):  # its square may have no mean
+        if base.op == "against":
+            return power(Term("against", Term("abs", base.args[0]), *base.args[1:]), exponent)
+        if base.op == "draw" and law_name(base) is None:
+            return power(Term("abs", base), exponent)
+    return add(1, power(term, 2))
 
 
 def check_dominated(term: Term, scope: Scope) -> None:
     """Fubini's theorem needs E|term| to be finite."""
-    if ("dominated", term) not in scope.memo:
+    if not tails.is_integrable(term) and ("dominated", term) not in scope.memo:
         scope.memo["dominated", term] = True
         try:
             expect(majorant(term, scope), scope)
@@ -239,7 +251,7 @@ def without_draws(draws: list[Term], term: Term, scope: Scope) -> Term:
         use("independence")
     for draw in draws:
         rest, inner = _involving(draw, term, scope)
-        if not is_tame(term):
+        if not tails.is_integrable(term):
             return _carefully(draw, rest, inner, scope)
         term = mul(rest, integrate(inner, draw, scope))
     return expect(term, scope)
@@ -264,7 +276,11 @@ def _carefully(draw: Term, rest: Term, inner: Term, scope: Scope) -> Term:
     if found != {inner: ONE}:
         return _of_sum(whole, [mul(rest, c, monomial) for monomial, c in found.items()], scope)
     if (whole.names != {draw.args[0]} or rest.names) and not has_one_sign(inner, scope):
-        check_dominated(whole, scope)
+        try:
+            check_dominated(whole, scope)
+        except Undecided:
+            _check_independent_factors(whole, scope)
+            raise
     try:
         value = integrate(inner, draw, scope)
     except Undefined as error:
@@ -274,6 +290,15 @@ def _carefully(draw: Term, rest: Term, inner: Term, scope: Scope) -> Term:
     # digamma(M + 1) - digamma(M) has no rule of its own, but 1/M has.
     has_digammas = any(node.op == "polygamma" for node in random_nodes(value))
     return expect(mul(rest, normal(value, scope) if has_digammas else value), scope)
+
+
+def _check_independent_factors(term: Term, scope: Scope) -> None:
+    """E|f g| = E|f| E|g| for independent f and g, so it diverges with E|f| unless g is 0."""
+    for factor in factors(term):
+        rest = mul(*[other for other in factors(term) if other is not factor])
+        is_apart = rest.names and tails.has_all_moments(rest) and share_nothing(factor, rest, scope)
+        if is_apart and scope.holds(expect(power(rest, 2), scope), POS):
+            expect(factor, scope)
 
 
 def monomials(term: Term, draw: Term, scope: Scope) -> dict[Term, Term]:
@@ -302,7 +327,7 @@ def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
     if found and found[0].args[3] is not INFINITY:
         return termwise(sum_of, *found, lambda t, s: integrate(t, draw, s), scope)
     found = pulled(term, lambda base: base.op == "against" and draw not in draws_of(base.args[2]))
-    if found and is_tame(term):
+    if found and tails.is_integrable(term):
         return _inside_integral(*found, draw, scope)
     name = law_name(draw)
     if name == "Dirichlet":
@@ -328,47 +353,3 @@ def _draws_of_ends(run: Term) -> frozenset[Term]:
 
 def integrate_terms(found: dict[Term, Term], draw: Term, scope: Scope) -> Term:
     return termwise(lambda: add(*[mul(c, integrate(m, draw, scope)) for m, c in found.items()]))
-
-
-@lru_cache(maxsize=50_000)
-def is_tame(term: Term) -> bool:
-    """Whether all moments of a term are evidently finite."""
-    op, args = term.op, term.args
-    if not term.names or op in ("indicator", "coordinate"):
-        return True
-    if op in ("add", "mul", "abs", "vec", "delta", "against", "each", "sum", "prod"):
-        is_range = op in ("each", "sum", "prod")
-        if is_range and (args[3] is INFINITY or args[2].names or args[3].names):
-            return False
-        return all(map(is_tame, term.children)) and (op != "against" or is_polynomial(term))
-    if op == "pow":
-        return natural_of(args[1]) is not None and is_tame(args[0]) or _is_bounded_count(term)
-    if op == "part":
-        law = args[0].args[1]
-        return law.args[0] == "Dirichlet" or is_tame(law.args[1])
-    if op == "draw":
-        if any(t.op == "sum" and t.args[3] is INFINITY for t in walk(args[1])):
-            return False
-        return law_name(term) == "Categorical" or is_tame(args[1])
-    if op == "law":
-        return all(map(is_tame, term.children)) and not (args[0] == "Gamma" and args[2].names)
-    return False
-
-
-def is_polynomial(average: Term) -> bool:
-    """Whether a function that is averaged grows no faster than a polynomial."""
-    point = average.args[1]
-    nodes = walk(average.args[0], lambda t: point in t.free and t.op != "indicator")
-    return all(
-        t.op in ("add", "mul", "sym", "indicator", "against", "prod", "coordinate")
-        or t.op == "pow"
-        and natural_of(t.args[1]) is not None
-        for t in nodes
-        if point in t.free
-    )
-
-
-def _is_bounded_count(term: Term) -> bool:
-    """z^N, for a fixed z and a count with a fixed number of trials."""
-    leaves = [t for t in random_nodes(term.args[1]) if t.op == "draw"]
-    return not term.args[0].names and not _holds_series(term) and all(map(counts.is_listed, leaves))

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import combinations
 
-from dpexact.derive import cases, evaluate, expectation
+from dpexact.derive import cases, evaluate, expectation, tails
 from dpexact.derive.expansion import expansion, termwise
 from dpexact.derive.outcomes import apart, assign, draws_of, new_draw, random_nodes
 from dpexact.derive.rules import use
@@ -50,7 +50,7 @@ def without_family(name: Name, term: Term, scope: Scope) -> Term:
     for factor in factors(inner):
         if (simpler := _simpler(factor, name, scope)) is not None:
             return expectation.expect(assign(term, {factor: simpler}), scope)
-    if not expectation.is_tame(rest) and not _runs_have_one_sign(inner, scope):
+    if not tails.has_all_moments(rest) and not _runs_have_one_sign(inner, scope):
         raise Undecided("a product could not be shown to converge absolutely")
     runs = [run for factor in factors(inner) for run in _runs(factor, name, scope)]
     return expectation.expect(_by_segments(runs, rest, name, scope), scope)
@@ -209,7 +209,7 @@ def _member_mean(runs: list[Run], name: Name) -> cases.Body:
         body, members = _identified(body, name, scope)
         if not members:
             return body
-        if not expectation.is_tame(body) and not expectation.has_one_sign(body, scope):
+        if not tails.has_all_moments(body) and not expectation.has_one_sign(body, scope):
             raise Undecided("a product could not be shown to converge absolutely")
         return termwise(expectation.integrate, body, members[0], scope)
 

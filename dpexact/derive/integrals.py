@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dpexact.derive import cases, evaluate, expectation, variables
+from dpexact.derive import cases, evaluate, expectation, tails, variables
 from dpexact.derive.events import is_infinite
 from dpexact.derive.normaliser import normaliser
 from dpexact.derive.outcomes import new_draw, released
@@ -120,7 +120,7 @@ def _root(split: Split, x: Term, low: Term, high: Term, scope: Scope) -> Term:
 
 def _mean(function: Term, x: Term, value: Term, draw: Term, scope: Scope) -> Term:
     function = evaluate.settle(put(function, {x: value}), scope)
-    if not expectation.is_tame(function):
+    if not tails.has_all_moments(function):
         function = normal(function, scope)
     return expectation.integrate(function, draw, scope)
 

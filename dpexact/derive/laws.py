@@ -11,14 +11,14 @@ from dpexact.derive import (
     conditioning,
     evaluate,
     events,
-    expectation,
     partitions,
     probes,
+    tails,
     variables,
 )
 from dpexact.derive.identities import in_free_variables, is_identity
 from dpexact.derive.observations import is_event
-from dpexact.derive.outcomes import draws_of, may_hold, random_nodes, released
+from dpexact.derive.outcomes import draws_of, random_nodes, released, share_nothing
 from dpexact.derive.polynomials import degree
 from dpexact.derive.rules import is_on, note, use
 from dpexact.derive.validity import demand_valid
@@ -66,7 +66,7 @@ def holds(statement: Term, scope: Scope) -> bool:
         demand_valid(statement.args[1], scope)
         evaluate.evaluate(Term("E", ONE, *conditions), scope)
     if statement.op == "independent" and all(
-        _share_nothing(*pair, scope) for pair in combinations(values, 2)
+        share_nothing(*pair, scope) for pair in combinations(values, 2)
     ):
         use("independence")
         return True
@@ -103,18 +103,6 @@ def _is_the_posterior(statement: Term, value: Term, scope: Scope) -> bool:
         return False
     region = probes.any_set()
     return is_zero(sub(*[probes.mass_on(m, region, scope) for m in (alpha, law.args[1])]), scope)
-
-
-def _share_nothing(first: Term, second: Term, scope: Scope) -> bool:
-    """Whether two terms hold different variables, or different members of plain families."""
-    if first.names.isdisjoint(second.names):
-        return True
-    shared = first.names & second.names
-    for one, other in ((first, second), (second, first)):
-        draws = [t for t in walk(one) if t.op == "draw" and t.args[0] in shared]
-        if {d.args[0] for d in draws} == shared and all(d.free <= one.free for d in draws):
-            return not any(may_hold(other, draw, scope) for draw in draws)
-    return False
 
 
 def holds_for_numbers(statement: Term, scope: Scope) -> bool:
@@ -254,7 +242,7 @@ def _numbers(value: Term, scope: Scope) -> list[tuple[Term, Scope]]:
 
 def _has_light_tails(x: Term, scope: Scope) -> bool:
     """Bounded, or linear in Gamma and Normal variables of fixed laws, with bounded coefficients."""
-    if expectation.is_tame(x):
+    if tails.has_all_moments(x):
         laws = [t for t in walk(x, _is_open) if t.op == "law" and t.args[0] in ("Gamma", "Normal")]
         abstract = any(t.op == "sym" and sort_of(t) == "measure" for t in walk(x, _is_open))
         if not laws and not abstract:

@@ -6,12 +6,12 @@ against(monomial, y, measure), in which intervals are written through the half-l
 
 from __future__ import annotations
 
+from math import ceil, inf
 from typing import TYPE_CHECKING, Any
 
-from dpexact.derive import cases, evaluate, expectation
+from dpexact.derive import cases, evaluate, expectation, tails
 from dpexact.derive.expansion import expansion, pulled, termwise
 from dpexact.derive.outcomes import apart, new_draw
-from dpexact.derive.rules import use
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NIL, NONNEG, POS, Split, event_of, fact_of
 from dpexact.kernel.normal import linear_in, normal
@@ -34,7 +34,7 @@ from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, fresh, substitu
 if TYPE_CHECKING:
     from dpexact.derive.evaluate import Evaluator
 
-_CONTINUOUS = ("Beta", "Gamma", "Normal", "Uniform")
+_CONTINUOUS = ("Beta", "Gamma", "Normal", "Uniform", "Pareto")
 
 
 def mass(run: Evaluator, term: Term) -> Term:
@@ -134,6 +134,8 @@ def _against_law(function: Term, y: Term, law: Term, scope: Scope) -> Term:
     variable = evaluate.settle(draw, scope)
     whole = variable.args[0] if variable.op == "part" else variable
     function = evaluate.settle(put(function, {y: variable}), scope)
+    if function.names == {draw.args[0]} and not tails.has_all_moments(variable):
+        return expectation.expect(function, scope)  # which tells when a sum diverges
     return expectation.integrate(function, whole, scope) if whole.op == "draw" else function
 
 
@@ -199,10 +201,16 @@ def _of_monomial(monomial: Term, y: Term, measure: Term, scope: Scope) -> Term:
         return _against_law(monomial, y, measure, scope)
     edges = {factor: edge for factor in factors(monomial) if (edge := _edge(factor, y, scope))}
     rest = mul(*[factor for factor in factors(monomial) if factor not in edges])
-    _check_finite(rest, y, measure, scope)
     for t, _, signs in edges.values():
         if signs == NIL:
-            return mul(evaluate.settle(put(monomial, {y: t}), scope), _atom_at(t, y, measure))
+            at_t = termwise(lambda t=t: evaluate.settle(put(monomial, {y: t}), scope))
+            return mul(at_t, _atom_at(t, y, measure))
+    try:
+        _check_finite(rest, y, measure, scope)
+    except tails.Undeclared:
+        if len({side for t, side, _ in edges.values() if not tails.varies(t, y)}) < 2:
+            raise
+        return average(monomial, y, measure)  # finite on its interval, if not on the half-lines
     if any(t.names for t, _, _ in edges.values()):
         return average(monomial, y, measure)
     return _over_interval(rest, list(edges.values()), y, measure, scope)
@@ -250,24 +258,22 @@ def _over_interval(
 
 def _check_finite(monomial: Term, y: Term, measure: Term, scope: Scope) -> None:
     """An atom must stand for a finite number."""
-    _, growing = apart(monomial, lambda factor: not _is_bounded(factor, scope))
-    if growing is ONE:
+    order = tails.degree(monomial, y, scope)
+    if order is not None and order <= 0:
         return
     if measure.op == "sym":
-        if not expectation.is_polynomial(Term("against", growing, y, measure)):
+        if order is None:
             raise Undecided("an integral against an abstract measure may be infinite")
-        use("finite_moments")
+        if order > tails.moments_of(measure):
+            raise tails.Undeclared({measure: inf if order == inf else ceil(order)})
         return
     source = measure.args[0] if measure.op == "given" else measure
+    if order is not None and measure.op != "law" and tails.has_all_moments_pathwise(source):
+        return
     under = measure if measure.op == "law" else source.args[1].args[1]
+    _, growing = apart(monomial, lambda f: f.op != "indicator" and not is_small(f, scope))
     size = growing if scope.holds(growing, NONNEG) else expectation.majorant(growing, scope)
     try:
         integral(size, y, under, scope)
     except Undefined:
         raise Undecided("an integral against a random measure may be infinite") from None
-
-
-def _is_bounded(factor: Term, scope: Scope) -> bool:
-    if factor.op == "indicator":
-        return True
-    return is_small(factor, scope)

@@ -42,6 +42,18 @@ def may_hold(term: Term, draw: Term, scope: Scope) -> bool:
     return any(may_hold(child, draw, scope) for child in term.children)
 
 
+def share_nothing(first: Term, second: Term, scope: Scope) -> bool:
+    """Whether two terms hold different variables, or different members of plain families."""
+    if first.names.isdisjoint(second.names):
+        return True
+    shared = first.names & second.names
+    for one, other in ((first, second), (second, first)):
+        draws = [t for t in walk(one) if t.op == "draw" and t.args[0] in shared]
+        if {d.args[0] for d in draws} == shared and all(d.free <= one.free for d in draws):
+            return not any(may_hold(other, draw, scope) for draw in draws)
+    return False
+
+
 def apart(term: Term, involved: Callable[[Term], bool]) -> tuple[Term, Term]:
     """A product as the factors that are not involved, and those that are."""
     groups: tuple[list[Term], list[Term]] = [], []

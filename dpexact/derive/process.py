@@ -11,7 +11,7 @@ from dpexact.derive.polynomials import joint_moment
 from dpexact.derive.rules import is_on, use
 from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import NIL, law_name
+from dpexact.kernel.facts import NIL, NONNEG, law_name
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
@@ -26,7 +26,7 @@ from dpexact.model.algebra import (
     sub,
     vector,
 )
-from dpexact.model.errors import Undecided
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
 
@@ -56,8 +56,11 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
         raise Undecided("there is no rule for this use of an observed draw")
     if is_on("urn"):
         found = expansion(term, holding(draw))
+        if found == {term: ONE} and _is_product_of_averages(term, draw):
+            return _by_urn(term, draw, alpha, scope)
         if all(_is_product_of_averages(monomial, draw) for monomial in found):
-            return add(*[mul(c, _by_urn(m, draw, alpha, scope)) for m, c in found.items()])
+            means = {m: termwise(_by_urn, m, draw, alpha, scope) for m in found}
+            return add(*[mul(c, means[m]) for m, c in found.items()])
     elif (base := _single_average(term, draw)) is not None:
         return _mean_of_one(base, draw, alpha, scope)
     return _on_cells(term, draw, alpha, scope)
@@ -118,7 +121,12 @@ def _by_urn(monomial: Term, draw: Term, alpha: Term, scope: Scope) -> Term:
         return measures.integral(mul(*map(power, functions, block)), y, alpha, scope)
 
     counts = tuple(n.args[0] for _, n in powers)
-    return termwise(joint_moment, counts, base_moment, total)
+    try:
+        return joint_moment(counts, base_moment, total)
+    except Undefined as error:
+        if not alpha.names and all(scope.holds(function, NONNEG) for function in functions):
+            raise  # no seating's term is negative, so none can cancel the one that diverges
+        raise Undecided(f"in one of its terms, {error}") from None
 
 
 def _point_of(draw: Term, alpha: Term, scope: Scope) -> Term:

@@ -10,6 +10,7 @@ from dpexact.derive.expansion import expansion, termwise
 from dpexact.derive.outcomes import apart, assign, holding, new_draw, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms, vectors
+from dpexact.kernel.defined import demand
 from dpexact.kernel.facts import NEG, NIL, NONNEG, NONZERO, POS, fact_of
 from dpexact.kernel.normal import factor_list, linear_in, normal, polynomial_in
 from dpexact.kernel.scope import Scope
@@ -24,6 +25,7 @@ from dpexact.model.algebra import (
     neg,
     power,
     sub,
+    value_of,
     vector,
 )
 from dpexact.model.errors import Undecided
@@ -157,7 +159,8 @@ def _bounded(
             for signs, kept in _orders(gap, bounds, scope):
                 narrowed = [kept, *bounds[2:]]
                 pair = (narrowed, highs) if side > 0 else (lows, narrowed)
-                total = add(total, mul(signs, _bounded(smooth, *pair, between, scope)))
+                piece = partial(_bounded, smooth, *pair, between, scope)
+                total = add(total, piece() if signs is ONE else mul(signs, termwise(piece)))
             return total
     low, high = (bounds[0] if bounds else None for bounds in (lows, highs))
     filled = ONE if low is None or high is None else _guard(sub(high, low), scope)
@@ -185,7 +188,19 @@ def _beta_between(x: Term, smooth: Term, low: Term | None, high: Term | None, sc
     if low is ZERO and high is ONE:
         return expectation.integrate(smooth, x.args[0], scope)
     found = expansion(normal(smooth, scope), holding(x.args[0]), lambda base: base is sub(1, x))
+    if low is ZERO and scope.holds(high, POS):
+        _demand_no_pole_at_zero(found, x, scope)
     return add(*[mul(c, _partial_mean(m, x, low, high, scope)) for m, c in found.items()])
+
+
+def _demand_no_pole_at_zero(terms: dict[Term, Term], x: Term, scope: Scope) -> None:
+    """In a combination of x^p for different numbers p, the least p decides convergence at 0."""
+    orders = {value_of(base_and_exponent(m)[1]): c for m, c in terms.items() if m is not ONE}
+    if None not in orders and all(m is ONE or base_and_exponent(m)[0] is x for m in terms):
+        least = min(filter(None, orders), default=0)
+        if least < 0 and scope.holds(orders[least], NONZERO):
+            shape = add(dirichlet.shapes_of(x.args[0]).args[0], least)
+            demand(shape, POS, scope, "an expectation or an integral diverges")
 
 
 def _partial_mean(monomial: Term, x: Term, low: Term, high: Term, scope: Scope) -> Term:

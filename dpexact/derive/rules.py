@@ -36,7 +36,6 @@ RULES = {
     "induction": Rule("induction"),
     "moments_determine": Rule("moments determine a bounded or Gamma law, as a transform does any"),
     "partitions_determine": Rule("finite partitions determine the law of a random measure"),
-    "finite_moments": Rule("an abstract measure is taken to have the moments that are written"),
     "normaliser": Rule(
         "the integral of a monomial over the simplex",
         """let m natural; assume m >= 1; let a[j] > 0

@@ -1,4 +1,4 @@
-"""Integrals over a Gamma, a Normal or a Uniform variable."""
+"""Integrals over a Gamma, a Normal, a Uniform or a Pareto variable."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 from math import prod
 
-from dpexact.derive import expectation, regions, shares
+from dpexact.derive import regions, shares, tails
 from dpexact.derive.expansion import derivative, expansion, termwise
 from dpexact.derive.outcomes import apart, assign, holding, is_in_support, is_own, new_draw
 from dpexact.derive.rules import use
@@ -35,10 +35,13 @@ from dpexact.model.text import text
 
 def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     use("definition")
-    name, first, second = draw.args[1].args
     rest, pins = apart(term, lambda factor: factor.op == "pin")
     if pins is not ONE:
         return _pinned(rest, pins, draw, scope)
+    if law_name(draw) == "Pareto":  # the reciprocal of a Beta(shape, 1) variable
+        unit = new_draw("U", "Dirichlet", vector([draw.args[1].args[1], ONE]))
+        return shares.integrated(term, {draw: div(1, Term("part", unit, ONE))}, [unit], scope)
+    name, first, second = draw.args[1].args
     if name == "Uniform":
         unit = new_draw("U", "Dirichlet", vector([ONE, ONE]))
         value = add(first, mul(sub(second, first), Term("part", unit, ONE)))
@@ -65,12 +68,16 @@ def _pinned(rest: Term, pin: Term, draw: Term, scope: Scope) -> Term:
 
 
 def _density(draw: Term, x: Term, pin: Term, scope: Scope) -> Term:
+    observed = is_own(pin.args[1], pin.args[0])
+    if law_name(draw) == "Pareto":
+        shape = draw.args[1].args[1]
+        inside = observed or is_in_support([sub(x, 1)], pin.args[2], scope)
+        return mul(shape, power(x, sub(-1, shape))) if inside else ZERO
     name, first, second = draw.args[1].args
     if name == "Normal":
         exponent = mul(Fraction(-1, 2), power(div(sub(x, first), second), 2))
         return div(power(EULER_E, exponent), mul(second, power(mul(2, PI), HALF)))
     gaps = [x] if name == "Gamma" else [sub(x, first), sub(second, x)]
-    observed = is_own(pin.args[1], pin.args[0])
     if not observed and not is_in_support(gaps, pin.args[2], scope):
         return ZERO
     if name == "Uniform":
@@ -84,7 +91,7 @@ def _density(draw: Term, x: Term, pin: Term, scope: Scope) -> Term:
 
 
 def _between(draw: Term, term: Term, low: Term | None, high: Term | None, scope: Scope) -> Term:
-    found = expansion(term if expectation.is_tame(term) else normal(term, scope), holding(draw))
+    found = expansion(term if tails.has_all_moments(term) else normal(term, scope), holding(draw))
     rule = _of_gamma if law_name(draw) == "Gamma" else _of_normal
 
     def total() -> Term:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dpexact.derive import dirichlet, evaluate, events, expectation
+from dpexact.derive import dirichlet, evaluate, events, expectation, tails
 from dpexact.derive.expansion import termwise
 from dpexact.derive.normaliser import normaliser
 from dpexact.derive.outcomes import (
@@ -56,7 +56,7 @@ def integrated(term: Term, values: dict[Term, Term], draws: list[Term], scope: S
     term = evaluate.settle(assign(term, values), scope)
     if (
         len(draws) > 1
-        and not expectation.is_tame(term)
+        and not tails.has_all_moments(term)
         and not expectation.has_one_sign(term, scope)
     ):  # else a 0 from one hides that the next diverges
         termwise(lambda: _in_turn(expectation.majorant(normal(term, scope), scope), draws, scope))
@@ -182,7 +182,7 @@ def gathered(term: Term, draw: Term, scope: Scope) -> Term | None:
         hard = (
             node.op in ("log", "indicator", "abs", "pin")
             or node.op == "pow"
-            and not expectation.is_tame(node)
+            and not tails.has_all_moments(node)
         )
         inside = node.args[0] if hard else ONE
         gammas = [

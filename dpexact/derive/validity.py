@@ -65,6 +65,8 @@ def _demand_parameters(law: Term, scope: Scope) -> None:
     elif name == "Gamma":
         for value, role in zip(values, ("shape", "rate"), strict=True):
             demand(value, POS, scope, f"its {role} is not positive")
+    elif name == "Pareto":
+        demand(values[0], POS, scope, "its shape is not positive")
     elif name == "Normal":
         demand(values[1], POS, scope, "its standard deviation is not positive")
     else:

@@ -118,6 +118,8 @@ def measure_support(measure: Term, scope: Scope) -> Support:
         return End(ZERO, scope.holds(parameters[0], POS)), End(ONE, scope.holds(parameters[1], POS))
     if name == "Uniform":
         return End(parameters[0], True), End(parameters[1], True)
+    if name == "Pareto":
+        return End(ONE, True), None
     if name == "Categorical":
         return End(ONE), End(length(parameters[0]))
     if name in ("Bernoulli", "Binomial"):

@@ -21,6 +21,7 @@ LAWS = {
     "Exponential": "rate",
     "Uniform": "low, high",
     "Normal": "mean, sd",
+    "Pareto": "shape",
     "Bernoulli": "p",
     "Binomial": "n, p",
 }

@@ -1,6 +1,7 @@
 """`let`, `measure`, `set` and `assume`."""
 
 import math
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from typing import Any
@@ -12,6 +13,7 @@ from dpexact.language.operands import VALUES, require
 from dpexact.language.patterns import Target
 from dpexact.language.scope import Axis, Barred, Indexed, Value
 from dpexact.language.sizes import rational
+from dpexact.language.tokens import spelling
 from dpexact.language.vectors import bare, length, require_same_length, sort
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, fresh, sym, walk
@@ -224,23 +226,40 @@ def _readings(reader: Reader, node: Node) -> tuple[Term, Term | None]:
 
 
 def abstract(reader: Reader, keyword: str, statement: Node, text: str) -> Declaration:
-    """`measure F0, H nonatomic` or `set A, B`. The word holds for the names before it."""
-    kind: Any = keyword
-    nodes, kinds = [], []
+    """`measure F0, H nonatomic with moments` or `set A, B`. Words hold for the names before."""
+    domain: dict[str, Any] = {"kind": keyword}
+    nodes, domains = [], []
     for item in reversed(statement.parts):
-        node, words = _without_words(item, ["nonatomic"] if keyword == "measure" else [])
+        node, stated = _measure(item) if keyword == "measure" else (item, {})
         if node.name is None:
-            example = "measure F0, H nonatomic" if keyword == "measure" else "set A, B"
+            example = "measure F0, H nonatomic with 2 moments" if keyword != "set" else "set A, B"
             mend = f"write `{example}`, or name a given one with `let`"
             raise item.error(f"`{keyword}` takes plain names; {mend}")
-        kind = "nonatomic" if words else kind
+        domain = domain | stated
         nodes.append(node)
-        kinds.append(kind)
+        domains.append(domain)
     symbols = []
-    for target, kind in zip(patterns.read_targets(reader, nodes[::-1]), kinds[::-1], strict=True):
-        symbols.append(reader.scope.new_parameter(sym(target.name, kind)))
+    targets = patterns.read_targets(reader, nodes[::-1])
+    for target, domain in zip(targets, domains[::-1], strict=True):
+        symbols.append(reader.scope.new_parameter(sym(target.name, **domain)))
         reader.scope.names[target.name] = Value(symbols[-1])
     return Declaration("let", statement.first.place, text, tuple(symbols))
+
+
+def _measure(item: Node) -> tuple[Node, dict[str, Any]]:
+    """The name in `F0 nonatomic with 2 moments`, and what the words say of it."""
+    name, *words = spelling(item.first, item.last).split()
+    words = [word.lower() for word in words]
+    stated: dict[str, Any] = {"kind": "nonatomic"} if "nonatomic" in words else {}
+    clause = " ".join(word for word in words if word != "nonatomic")
+    if match := re.fullmatch(r"with (?:moments|([0-9]{1,6}) moments?)", clause):
+        stated["moments"] = int(match[1]) if match[1] else math.inf
+    elif {"with", "moment", "moments"}.intersection(words):
+        mend = f"write `{name} with moments`, or a whole number of them: `{name} with 2 moments`"
+        raise item.error(f"`{item}` does not say which moments are finite; {mend}")
+    if clause and "moments" not in stated or item.kind != "run" or item.first.typed != name:
+        return item, {}
+    return Node("run", item.first, item.first, item.parts[:1]), stated
 
 
 def assume(reader: Reader, statement: Node, text: str) -> Declaration:

@@ -16,7 +16,7 @@ Binders     sum, prod, each, integral: (body, variable, low, high)
 Variables   draw(Name, law or measure, *family index)   part(draw, position from 1)
 Laws        law(name, *parameters): Dirichlet(vector)  Categorical(vector)  Multinomial(n, vector)
             Beta(a, b)  Gamma(shape, rate)  Uniform(low, high)  Normal(mean, sd)  Bernoulli(p)
-            Binomial(n, p)  DP(finite measure)  DP(concentration, base)
+            Binomial(n, p)  Pareto(shape)  DP(finite measure)  DP(concentration, base)
             A base may be a Dirichlet law; the draws from such a process are vectors.
 Vectors     vec(item, ...), whose items are numbers, `each` runs or vectors, spliced;
             add, mul, neg, div and pow act part by part

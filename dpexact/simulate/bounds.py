@@ -135,6 +135,8 @@ class Bounds:
                 return 1.0, len(chances.args)
             case "Gamma", *_:
                 return 0.0, math.inf
+            case "Pareto", _:
+                return 1.0, math.inf
         return ANY if measure.args[0] == "Normal" else UNIT
 
     def _integral(self, body: Range, measure: Term) -> Range:

@@ -37,6 +37,8 @@ def _is_valid(name: str, p: Sequence[Array]) -> Array:
     match name:
         case "Gamma" | "Normal":
             return (p[0] >= 0 if name == "Gamma" else np.isfinite(p[0])) & (p[1] > 0)
+        case "Pareto":
+            return p[0] > 0
         case "Uniform":
             return p[0] < p[1]
         case "Bernoulli" | "Binomial":
@@ -69,6 +71,8 @@ def sample(name: str, parameters: Sequence[Wide], rng: np.random.Generator, size
             return (_gamma(p[0], rng, size) / parameters[1],)
         case "Uniform":
             return (Wide(rng.uniform(p[0], p[1], size)),)
+        case "Pareto":
+            return (Wide.from_log(rng.standard_exponential(size) / p[0]),)
         case "Normal":
             return (Wide(rng.normal(p[0], p[1], size)),)
         case "Bernoulli":
@@ -129,6 +133,8 @@ def log_density(name: str, parameters: Sequence[Wide], value: Parts) -> Array:
             return np.where(x >= 0, log, -np.inf)
         case "Uniform":
             return np.where((p[0] <= x) & (x <= p[1]), -np.log(p[1] - p[0]), -np.inf)
+        case "Pareto":
+            return np.where(x >= 1, np.log(p[0]) - (p[0] + 1) * value[0].log_abs, -np.inf)
         case "Normal":
             return -(((x - p[0]) / p[1]) ** 2) / 2 - np.log(p[1] * math.sqrt(2 * math.pi))
         case "Bernoulli" | "Binomial":
@@ -161,6 +167,8 @@ def cdf(name: str, p: Sequence[Array], x: Array) -> Array:
     """The distribution function of a continuous law."""
     if name == "Uniform":
         return np.clip((x - p[0]) / (p[1] - p[0]), 0, 1)
+    if name == "Pareto":
+        return 1 - np.maximum(x, 1) ** -p[0]
     if name == "Normal":
         return np.vectorize(math.erfc, otypes=[float])((p[0] - x) / (p[1] * math.sqrt(2))) / 2
     if name == "Beta":

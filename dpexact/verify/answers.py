@@ -7,6 +7,7 @@ from typing import NamedTuple
 from dpexact.derive import cases, guesses
 from dpexact.derive.evaluate import evaluate
 from dpexact.derive.rules import deriving, no_closed_form
+from dpexact.derive.tails import Undeclared
 from dpexact.kernel.budget import budget
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import ANY, NIL, Fact, event_of
@@ -16,7 +17,8 @@ from dpexact.model.algebra import sub
 from dpexact.model.errors import InputError, Undecided, Undefined
 from dpexact.model.results import Piece
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import Term, walk
+from dpexact.model.terms import Term, substitute, walk
+from dpexact.verify import undeclared
 from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
 from dpexact.verify.prover import demand_laws
@@ -44,6 +46,16 @@ def law_of(term: Term, conditions: Sequence[Term] = (), assumptions: Sequence[Te
 
 
 def pieces_of(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
+    def again(measures: dict[Term, Term]) -> None:
+        _pieces(substitute(term, measures), [substitute(e, measures) for e in assumptions])
+
+    try:
+        return _pieces(term, assumptions)
+    except Undeclared as error:
+        raise undeclared.in_full(error, again) from None
+
+
+def _pieces(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
     def value(scope: Scope) -> Term:
         demand_laws(term, scope)
         if term.op == "law_of":

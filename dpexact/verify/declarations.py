@@ -6,6 +6,7 @@ from functools import lru_cache
 from dpexact.derive import cases
 from dpexact.derive.evaluate import evaluate
 from dpexact.derive.rules import deriving
+from dpexact.derive.tails import Undeclared
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel.budget import budget
 from dpexact.kernel.defined import Unmet
@@ -92,6 +93,8 @@ def _invalidity(
                     if isinstance(result, Undefined):
                         verb = "may be" if path else "is"
                         return f"{lead} {verb} invalid: {result}{_mend(result, path)}"
+    except Undeclared as error:
+        return f"{lead} may be invalid: {error}"
     except Undecided as error:
         return (
             f"{lead} could not be shown to be valid: {error}; narrow its parameters with `assume`"

@@ -160,7 +160,8 @@ def _of_link(
                 return Verdict("proved")
         return Verdict("undecided", failure.reason, held_on=tuple(search.held_on[:MAX_HELD]))
     if witness.undefined:
-        return Verdict("refuted", witness=witness, mend=_mend(failure))
+        advice = failure.reason if failure.moments else ""
+        return Verdict("refuted", advice, witness, mend=_mend(failure))
     return Verdict("refuted", witness=witness, closed_forms=_closed_forms(link, assumptions))
 
 

@@ -5,6 +5,7 @@ from itertools import combinations, permutations
 from typing import Any
 
 from dpexact.derive.evaluate import evaluate
+from dpexact.derive.tails import moments_of
 from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONZERO, is_integer
@@ -160,9 +161,11 @@ def _may_stand_for(variable: Term, target: Term) -> bool:
     if target.names or sort_of(target) != sort_of(variable):
         return False
     is_family = target.op == "sym" and target.args[0].family
-    if symbol.kind == "nonatomic":
-        return target.op == "sym" and target.args[0].kind == "nonatomic"
-    return target.op in ("sym", "law") if symbol.kind == "measure" else symbol.family == is_family
+    if sort_of(variable) != "measure":
+        return bool(symbol.family == is_family)
+    if target.op not in ("sym", "law") or moments_of(target) < symbol.moments:
+        return False
+    return symbol.kind == "measure" or target.op == "sym" and target.args[0].kind == "nonatomic"
 
 
 def _is_within(variable: Term, value: Term, scope: Scope) -> bool:

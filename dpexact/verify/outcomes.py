@@ -113,6 +113,8 @@ class Outcome:
     def _scalar(self, name: str, parameters: list[Term]) -> Term:
         if name == "Categorical":
             return num(self.random.choice(self._possible(parameters[0])) + 1)
+        if name == "Pareto":
+            return num(1 + self._choose(_SIZES))
         if name == "Uniform":
             left, right = self._choose(_WEIGHTS), self._choose(_WEIGHTS)
             return add(parameters[0], mul(sub(*parameters[::-1]), Fraction(left, left + right)))

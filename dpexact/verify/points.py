@@ -1,9 +1,9 @@
 """Points of a domain, simplest first: exact values for parameters, measures and sets."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import count, islice, pairwise
-from math import floor
+from math import floor, inf
 from random import Random
 
 from flint import fmpq_poly
@@ -18,7 +18,7 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import Rational, Symbol, Term, num, substitute, walk
+from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, num, substitute, walk
 from dpexact.verify.domains import is_true
 
 Point = dict[Term, Term]
@@ -33,7 +33,10 @@ _CELLS = [(1,), (2,), (), (1, 2), (1, 3), (2, 3), (1, 2, 3, 4), (3,), (1, 2, 3),
 
 
 class Points:
-    """`facts` steer the search to one case, and the roots of `hints` are tried as values."""
+    """`facts` steer the search to one case, and the roots of `hints` are tried as values.
+
+    A measure in `lacking` is given a tail that is too heavy for the moment of that order.
+    """
 
     def __init__(
         self,
@@ -41,11 +44,12 @@ class Points:
         assumptions: Sequence[Term],
         facts: Sequence[Fact] = (),
         hints: Sequence[Term] = (),
+        lacking: Mapping[Term, float] | None = None,
     ) -> None:
         terms = [term, *assumptions]
         symbols = frozenset().union(*[t.free for t in terms])
         self.symbols = sorted(symbols, key=_precedence)
-        self.assumptions = assumptions
+        self.assumptions, self.lacking = assumptions, lacking or {}
         self.facts = [fact for fact in facts if fact[0].free <= symbols and not fact[0].names]
         self.hints = [*hints, *[fact[0] for fact in self.facts], *_gaps(assumptions)]
         nodes = [node for t in terms for node in walk(t)]
@@ -108,7 +112,11 @@ class Points:
         variable = self.symbols[len(earlier)]
         symbol = variable.args[0]
         if symbol.kind == "set":
-            return [self._set(cells) for cells in _CELLS]
+            tails = [Term("interval", ONE, INFINITY, False, False)] if self.lacking else []
+            return tails + [self._set(cells) for cells in _CELLS]
+        if variable in self.lacking:  # Pareto(k + 1) has exactly k moments
+            shapes = dict.fromkeys([symbol.moments + 1, self.lacking[variable]])
+            return [Term("law", "Pareto", num(int(shape))) for shape in shapes if shape != inf]
         if symbol.kind in ("measure", "nonatomic"):
             splits = [(c, 1 - c) for c in self.constants if 0 < c < 1]
             return [self._measure(weights, symbol) for weights in [*_WEIGHTS, *splits]]

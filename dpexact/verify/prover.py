@@ -9,6 +9,7 @@ from dpexact.derive.evaluate import Evaluator, evaluate
 from dpexact.derive.events import is_infinite
 from dpexact.derive.expectation import is_polynomial_in_one_vector
 from dpexact.derive.rules import no_closed_form, note, use, was_used, without
+from dpexact.derive.tails import Undeclared
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of, is_integer
 from dpexact.kernel.normal import is_zero
@@ -17,7 +18,7 @@ from dpexact.model.algebra import add, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, Term, num, substitute, walk
-from dpexact.verify import venn
+from dpexact.verify import undeclared, venn
 from dpexact.verify.domains import domain, narrowed
 from dpexact.verify.lemmas import Lemma, folded, settles, with_facts
 from dpexact.verify.matching import renamed
@@ -33,6 +34,7 @@ class Failure:
     facts: list[Fact] = field(default_factory=list)
     gap: Term | None = None
     error: Undefined | None = None
+    moments: dict[Term, float] = field(default_factory=dict)  # the orders that it lacked
 
 
 def difference(link: Term, scope: Scope) -> Term:
@@ -64,7 +66,18 @@ def prove(
         if attempt is None:
             return None
         failures.append(attempt)
-    return next((failure for failure in failures if failure.error), failures[0])
+    failure = next((f for f in failures if f.error or f.moments), failures[0])
+    return _with_all_lacking(failure, goal, assumptions) if failure.moments else failure
+
+
+def _with_all_lacking(failure: Failure, goal: Term, assumptions: Sequence[Term]) -> Failure:
+    def again(measures: dict[Term, Term]) -> None:
+        scopes = domain(substitute(event, measures) for event in assumptions)
+        if (further := _throughout(substitute(goal, measures), scopes, ())) and further.moments:
+            raise Undeclared(further.moments)
+
+    error = undeclared.in_full(Undeclared(failure.moments), again)
+    return Failure(str(error), moments=error.orders)
 
 
 def _attempts(
@@ -96,6 +109,8 @@ def _throughout(goal: Term, scopes: list[Scope], lemmas: Sequence[Lemma]) -> Fai
                     return Failure(result.reason, facts, result.gap)
                 if path:
                     note("that settles the case", Term("and", *[event_of(*fact) for fact in path]))
+        except Undeclared as error:
+            return Failure(str(error), moments=error.orders)
         except Undecided as error:
             return Failure(str(error), list(scope.facts))
     return None

@@ -32,6 +32,7 @@ from dpexact.verify.tidy import tidy
 DERIVATIONS = 90  # points at which the statement is derived again
 SCREENED = 400  # points at which only its closed form is tried
 FRUITLESS = 14  # points at which nothing could be told, after which the search ends
+HEAVY = 10  # points with a heavy tail, where a moment is not declared
 SCREENING_WORK = 100_000
 HELD = "held"  # in place of what a witness is about: the statement holds at this point
 
@@ -47,7 +48,7 @@ class Search:
     def witness(self, most: int | None = None) -> Witness | None:
         try:
             for tried, point in enumerate(islice(self._points(), most)):
-                if tried >= FRUITLESS and not self.held_on:
+                if tried >= FRUITLESS + HEAVY * bool(self.failure.moments) and not self.held_on:
                     break
                 found = witness_at(self.goal, point, self.work)
                 if found is not None and found.about != HELD:
@@ -65,10 +66,16 @@ class Search:
         anywhere = Points(self.goal, self.assumptions)
         likely = (p for p in islice(in_case, SCREENED) if not self._passes(hints, p))
         seen: list[Point] = []
-        for point in chain(islice(likely, DERIVATIONS), islice(anywhere, DERIVATIONS // 3)):
+        for point in chain(
+            self._heavy_tailed(), islice(likely, DERIVATIONS), islice(anywhere, DERIVATIONS // 3)
+        ):
             if point not in seen:
                 seen.append(point)
                 yield point
+
+    def _heavy_tailed(self) -> Iterator[Point]:
+        if lacking := self.failure.moments:
+            yield from islice(Points(self.goal, self.assumptions, lacking=lacking), HEAVY)
 
     def _passes(self, gaps: list[Term], point: Point) -> bool:
         """Whether the closed form has the claimed sign at a point."""
@@ -138,7 +145,12 @@ def _sides(link: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
             sides = [evaluate(Term("mass", side, region), scope) for side in (left, right)]
             yield f"the mass of {text(region)}", sides[0], sides[1]
         return
-    left, right = evaluate(left, scope), evaluate(right, scope)
+    try:
+        left = evaluate(left, scope)
+    except Undecided:  # the other side may still be undefined
+        evaluate(right, scope)
+        raise
+    right = evaluate(right, scope)
     if "vec" not in (left.op, right.op):
         yield "", left, right
         return

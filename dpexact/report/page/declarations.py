@@ -1,5 +1,6 @@
 """Declarations as sentences of words and formulas."""
 
+import math
 from collections.abc import Callable
 from itertools import groupby
 
@@ -37,7 +38,7 @@ def _law(follows: Term) -> Term:
 
 
 def _all_but_name(symbol: Symbol) -> tuple[object, ...]:
-    return symbol.kind, symbol.low, symbol.high, symbol.low_open, symbol.high_open
+    return symbol.kind, symbol.low, symbol.high, symbol.low_open, symbol.high_open, symbol.moments
 
 
 def _draws(group: list[Term], family: bool, spell: Spell) -> Phrase:
@@ -53,8 +54,16 @@ def _domain(symbols: list[Symbol], spell: Spell) -> Phrase:
     names = ", ".join(spell(_named(symbol, index)) for symbol in symbols)
     first = symbols[0]
     if first.kind in _NOUNS:
-        return names, "be " + _NOUNS[first.kind][len(symbols) > 1]
+        return names, "be " + _NOUNS[first.kind][len(symbols) > 1] + _moments(first)
     return f"{names} {_integers(first) if first.kind == 'integer' else _reals(first, spell)}", ""
+
+
+def _moments(symbol: Symbol) -> str:
+    if not symbol.moments:
+        return ""
+    words = {math.inf: "finite moments", 1: "a finite mean"}
+    joint = " and " if symbol.kind == "nonatomic" else " with "
+    return joint + words.get(symbol.moments, f"finite moments up to order {symbol.moments}")
 
 
 def _named(symbol: Symbol, index: str) -> Term:

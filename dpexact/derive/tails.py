@@ -1,0 +1,194 @@
+"""Which moments are finite: of a measure, of a random term, and of a function of a point."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from math import ceil, inf
+
+from dpexact.derive import counts
+from dpexact.derive.outcomes import random_nodes
+from dpexact.kernel.bounds import is_small
+from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, law_name
+from dpexact.kernel.normal import polynomial_in
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import natural_of, put, sub, value_of
+from dpexact.model.errors import Undecided
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, Name, Symbol, Term, fresh, substitute, walk
+
+Order = Fraction | float
+LOGARITHMIC = Fraction(1, 1000)  # log y grows more slowly than this power of y, as than any
+
+
+class Undeclared(Undecided):
+    """It needs moments of abstract measures that their declarations do not give."""
+
+    def __init__(self, orders: dict[Term, float]) -> None:
+        lines = [f"`{_declaration(measure.args[0], order)}`" for measure, order in orders.items()]
+        super().__init__(f"it needs moments that are not declared; write {' and '.join(lines)}")
+        self.orders = orders
+
+
+def _declaration(measure: Symbol, order: float) -> str:
+    moments = {inf: "moments", 1: "1 moment"}.get(order, f"{order} moments")
+    return f"measure {measure.name}{' nonatomic' * (measure.kind == 'nonatomic')} with {moments}"
+
+
+def moments_of(measure: Term) -> float:
+    """The highest whole order up to which a fixed measure or a law is known to have moments."""
+    if measure.op == "sym":
+        return measure.args[0].moments
+    return ceil(value_of(measure.args[1]) or 1) - 1 if measure.args[0] == "Pareto" else inf
+
+
+def has_all_moments(term: Term) -> bool:
+    return heaviness(term) == 0
+
+
+def is_integrable(term: Term) -> bool:
+    return heaviness(term) <= 1
+
+
+@lru_cache(maxsize=50_000)
+def heaviness(term: Term) -> Order:
+    """An h for which E|term|^(1/h) is evidently finite: 0 if all moments are, inf if none is.
+
+    Along a product these add up, by Hölder's inequality.
+    """
+    op, args = term.op, term.args
+    if not term.names or op in ("indicator", "coordinate"):
+        return 0
+    if op in ("add", "abs", "vec"):
+        return max(map(heaviness, args))
+    if op == "mul":
+        return sum(map(heaviness, args))
+    if op in ("each", "sum", "prod"):
+        if not _is_fixed_range(term):
+            return inf
+        return inf if op == "prod" and heaviness(args[0]) else heaviness(args[0])
+    if op == "pow":
+        if n := natural_of(args[1]):
+            return n * heaviness(args[0])
+        return 0 if _is_bounded_count(term) else inf
+    if op == "against":  # by Jensen's inequality, an average is no heavier than one draw
+        return heaviness(substitute(args[0], {args[1]: Term("draw", Name("y"), args[2])}))
+    if op == "part":
+        law = args[0].args[1]
+        return 0 if law.args[0] == "Dirichlet" else heaviness(law.args[1])
+    if op == "draw":
+        return 0 if law_name(term) == "Categorical" else _of_draws(args[1])
+    return inf
+
+
+def _of_draws(measure: Term) -> Order:
+    """The heaviness of a draw from a measure."""
+    op, args = measure.op, measure.args
+    if op == "delta":
+        return heaviness(args[0])
+    if op == "given":
+        return 0 if has_all_moments_pathwise(args[0]) else inf
+    if op == "draw" or op == "law" and args[0] == "DP":
+        return _of_draws(args[1])
+    if op == "sym" or op == "law" and args[0] == "Pareto":
+        order = moments_of(measure)
+        return 0 if order == inf else 1 / Fraction(order) if order else inf
+    if op == "law":
+        return inf if args[0] == "Gamma" and args[2].names else max(map(heaviness, args[1:]))
+    if op == "sum":
+        return _of_draws(args[0]) if _is_fixed_range(measure) else inf
+    parts = [part for part in measure.children if sort_of(part) == "measure"]
+    return max(map(_of_draws, parts), default=inf)
+
+
+def has_all_moments_pathwise(process: Term) -> bool:
+    """Whether almost every path of a process has all moments.
+
+    It has if log(1 + |y|) has a mean under its base (Feigin and Tweedie), as under every named law.
+    """
+    nodes = walk(process, lambda t: sort_of(t) in ("measure", "law") and t.op != "delta")
+    return not any(
+        t.op == "sym" and not moments_of(t) or t.op == "sum" and t.args[3] is INFINITY
+        for t in nodes
+        if sort_of(t) == "measure"
+    )
+
+
+def _is_fixed_range(run: Term) -> bool:
+    return run.args[3] is not INFINITY and not (run.args[2].names or run.args[3].names)
+
+
+def _is_bounded_count(term: Term) -> bool:
+    """z^N, for a fixed z and a count with a fixed number of trials."""
+    nodes = random_nodes(term.args[1])
+    return not term.args[0].names and not any(
+        t.op == "draw" and not counts.is_listed(t) or t.op == "sum" and t.args[3] is INFINITY
+        for t in nodes
+    )
+
+
+def degree(function: Term, y: Term, scope: Scope) -> Order | None:
+    """A d with |f(y)| <= C (1 + |y|)^d on the whole line; inf if d moves with the parameters."""
+    if y not in function.free or function.op in ("indicator", "coordinate", "betainc", "gammainc"):
+        return 0
+    found = 1 if function is y else _degree_by_shape(function, y, scope)
+    return 0 if found is None and is_small(function, scope) else found
+
+
+def _degree_by_shape(function: Term, y: Term, scope: Scope) -> Order | None:
+    op, args = function.op, function.args
+    if op in ("add", "mul"):
+        parts = _all_known(degree(arg, y, scope) for arg in args)
+        return None if parts is None else max(parts) if op == "add" else sum(parts)
+    if op in ("abs", "against") and not any(y in arg.free for arg in args[1:]):
+        return degree(args[0], y, scope)
+    if op in ("sum", "prod") and _is_fixed_range(function):
+        body, _, inner = scope.enter(function)
+        found = degree(body, y, inner)
+        return found if op == "sum" or found is None else inf if found > 0 else 0
+    if op == "log":
+        return None if _exact_degree(args[0], y, scope) is None else LOGARITHMIC
+    return _degree_of_power(args[0], args[1], y, scope) if op == "pow" else None
+
+
+def _all_known(degrees: Iterable[Order | None]) -> list[Order] | None:
+    found = list(degrees)
+    return None if None in found else [d for d in found if d is not None]
+
+
+def _degree_of_power(base: Term, exponent: Term, y: Term, scope: Scope) -> Order | None:
+    if y in exponent.free:  # bounded, like exp(y - y^2), or faster than any power
+        parts = _coefficients(exponent, y, scope) if not base.free and not base.names else None
+        falls = parts and len(parts) % 2 and scope.holds(parts[-1], NEG)
+        return 0 if falls and scope.holds(sub(base, 1), POS) else None
+    n = value_of(exponent)
+    if n is not None and n < 0:
+        least = _exact_degree(base, y, scope)
+        return None if least is None else n * least
+    found = degree(base, y, scope)
+    if found is None or varies(exponent, y) or not scope.holds(exponent, NONNEG):
+        return None
+    return n * found if n is not None else inf if found > 0 else 0
+
+
+def _exact_degree(polynomial: Term, y: Term, scope: Scope) -> int | None:
+    """The degree of a polynomial in y, or in |y|, that has no root on the whole line."""
+    r = fresh("r", low=0)
+    in_r = put(polynomial, {Term("abs", y): r})
+    if y in in_r.free:
+        r = fresh("r")
+        in_r = put(polynomial, {y: r})
+    parts = _coefficients(in_r, r, scope)
+    rootless = parts and scope.holds(parts[-1], NONZERO) and scope.holds(in_r, NONZERO)
+    return len(parts) - 1 if parts and rootless else None
+
+
+def _coefficients(polynomial: Term, y: Term, scope: Scope) -> list[Term] | None:
+    """None also if they vary, for then no one constant C may serve."""
+    return None if varies(polynomial, y) else polynomial_in(polynomial, y, scope)
+
+
+def varies(term: Term, y: Term) -> bool:
+    """Whether a term is random, or moves with the point of another integral."""
+    return bool(term.names) or any(sort_of(symbol) == "point" for symbol in term.free - {y})
