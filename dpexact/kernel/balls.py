@@ -10,6 +10,7 @@ from flint import acb, arb
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import ANY, NEG, POS
 from dpexact.kernel.incomplete_beta import regularized_beta
+from dpexact.kernel.incomplete_gamma import regularized_gamma
 from dpexact.kernel.precision import working_precision
 from dpexact.kernel.ring import to_flint
 from dpexact.model.algebra import int_of
@@ -31,7 +32,7 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "beta": lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
     "rising": lambda a, n: a.rising(n),
     "polygamma": lambda n, x: acb(x).polygamma(acb(n)).real,
-    "gammainc": lambda a, x: x.gamma_lower(a, regularized=1),
+    "gammainc": regularized_gamma,
     "betainc": lambda x, a, b: x.beta_lower(a, b, regularized=1),
 }
 
