@@ -10,7 +10,7 @@ from typing import Any
 from dpexact.model.errors import InputError
 from dpexact.reference import FAMILIES
 from dpexact.reference.arguments import Kind, is_array
-from dpexact.reference.value import Values
+from dpexact.reference.value import Call, Values, made_by
 
 Arguments = dict[str, Any]
 
@@ -26,7 +26,8 @@ class Quantity:
         parameters = inspect.signature(formula, eval_str=True).parameters.values()
         self.kinds: dict[str, Kind] = {p.name: p.annotation.__metadata__[0] for p in parameters}
         self.required = {p.name for p in parameters if p.default is p.empty}
-        self.arrange: Callable[[Arguments], Arguments] = lambda batch: batch
+        # Where the parts of x may be on any axis: (arguments, `axis`) with them on the last.
+        self.arrange: Callable[[Arguments, Any], Arguments] | None = None
 
     @property
     def usage(self) -> str:
@@ -34,13 +35,14 @@ class Quantity:
         return f"{self.name}({', '.join(names)})"
 
     def __call__(self, /, *positional: Any, **named: Any) -> Any:
+        axis = named.pop("axis", None) if self.arrange else None
         given = dict(zip(self.kinds, positional, strict=False))
         if named or len(positional) != len(self.kinds) or positional[-1] is None:
             given = self._bind(given, named, len(positional))
         for name, argument in given.items():
-            if _axes(argument) > self.kinds[name].axes:
-                batch = self.arrange({name: _indexable(entry) for name, entry in given.items()})
-                return self._broadcast(batch)
+            if axis is not None or _axes(argument) > self.kinds[name].axes:
+                batch = {name: _indexable(entry) for name, entry in given.items()}
+                return self._broadcast(self.arrange(batch, axis) if self.arrange else batch)
         return self._apply(given)
 
     def _bind(self, given: Arguments, named: Arguments, count: int) -> Arguments:
@@ -57,7 +59,13 @@ class Quantity:
 
     def _apply(self, given: Arguments) -> Any:
         kinds = self.kinds
-        return self.formula(**{name: kinds[name].read(given[name], name) for name in given})
+        return self.answer({name: kinds[name].read(given[name], name) for name in given})
+
+    def answer(self, exact: Arguments) -> Any:
+        return made_by(self.formula(**exact), Call(self.answer, (exact,)))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return find, (self.name,)
 
     def _broadcast(self, given: Arguments, index: tuple[int, ...] = ()) -> Any:
         """NumPy's rule, on the axes that come before each argument's own."""

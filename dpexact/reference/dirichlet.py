@@ -1,11 +1,12 @@
 """Dirichlet(alpha). Densities are against Lebesgue measure of all but the last part."""
 
+from numbers import Integral
 from typing import Any
 
 from flint import fmpq
 
 from dpexact.model.errors import InputError
-from dpexact.reference.arguments import Reals, Shapes, Simplex, same_length
+from dpexact.reference.arguments import SIMPLEX, Reals, Shapes, Simplex, same_length
 from dpexact.reference.catalogue import Arguments, quantity
 from dpexact.reference.reduction import Term
 from dpexact.reference.terms import Logarithm, exp_of, log_beta, sum_of
@@ -121,21 +122,39 @@ def mean_log(alpha: Shapes) -> Values:
     return Values(map(sum_of, _mean_log_each(alpha, 1)))
 
 
-def _points_in_rows(batch: Arguments) -> Arguments:
+def _points_in_rows(batch: Arguments, axis: Any) -> Arguments:
     """scipy.stats.dirichlet keeps the parts on the first axis of x, and its samples on the last."""
     import numpy
 
-    x, alpha = (numpy.asarray(batch[name], dtype=object) for name in ("x", "alpha"))
-    if alpha.ndim != 1 or x.ndim < 2 or len(x) != len(alpha):
-        return batch
-    points = numpy.moveaxis(batch["x"] if isinstance(batch["x"], numpy.ndarray) else x, 0, -1)
-    if x.shape[-1] == len(alpha):  # either axis fits: SciPy's, if its points sum to 1
-        try:
-            for point in points.reshape(-1, len(alpha)):
-                logpdf.kinds["x"].read(point, "x")
-        except InputError:
+    x, alpha = (
+        entry if isinstance(entry, numpy.ndarray) else numpy.asarray(entry, dtype=object)
+        for entry in (batch["x"], batch["alpha"])
+    )
+    if axis is None:
+        if alpha.ndim != 1 or x.ndim < 2 or len(x) != len(alpha):
             return batch
-    return batch | {"x": points}
+        axis = _axis_of_parts(x) if x.shape[-1] == len(alpha) > 1 else 0
+    if not isinstance(axis, Integral) or not -x.ndim <= int(axis) < x.ndim:
+        raise InputError(f"axis is {axis!r}; give the axis of x that holds the parts, 0 or -1")
+    return batch | {"x": numpy.moveaxis(x, int(axis), -1)}
+
+
+def _axis_of_parts(x: Any) -> int:
+    """Of the first and the last, which are as long as each other, the one that sums to 1."""
+    first, last = (_on_simplex(x.swapaxes(axis, -1).reshape(-1, len(x))) for axis in (0, -1))
+    if first and last:
+        raise InputError(
+            "x sums to 1 along its first axis and along its last; pass axis=-1 if each row is a "
+            "point, or axis=0 if each column is, as in scipy.stats.dirichlet"
+        )
+    return 0 if first else -1
+
+
+def _on_simplex(points: Any) -> bool:
+    try:
+        return all(SIMPLEX.read(point, "x") for point in points)
+    except InputError:
+        return False
 
 
 logpdf.arrange = pdf.arrange = grad_logpdf.arrange = _points_in_rows

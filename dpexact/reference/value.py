@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from functools import total_ordering
 from numbers import Integral
+from operator import getitem
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from flint import arb, fmpq
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
     from sympy import Expr
 
 T = TypeVar("T")
+PackedBall = tuple[tuple[int, int], tuple[int, int]]  # centre and radius, as (mantissa, exponent)
 
 MOST_DIGITS = 100_000
 GUARD_BITS = 32
@@ -33,6 +36,17 @@ def _unknown() -> None:
     return None
 
 
+@dataclass(frozen=True, slots=True)
+class Call:
+    """How an answer was made. It is unpickled as that answer, since closures cannot be pickled."""
+
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.function, self.arguments
+
+
 @total_ordering
 class Value:
     """A certified real number. Work is done when a rounding is asked for.
@@ -42,7 +56,7 @@ class Value:
     to be rational. `symbolic` returns any other closed form. Both may return None.
     """
 
-    __slots__ = ("_best", "enclose", "rational", "symbolic")
+    __slots__ = ("_best", "enclose", "origin", "rational", "symbolic")
 
     def __init__(
         self,
@@ -54,6 +68,21 @@ class Value:
         self.rational = rational
         self.symbolic = symbolic
         self._best: tuple[int, arb] = (0, None)
+        self.origin: Call | None = None
+
+    def __reduce__(self) -> tuple[Any, ...] | str:
+        """The call that made it, with the best ball so far, so that no work is done twice."""
+        if self.origin is None:
+            raise TypeError("only a value of the catalogue can be pickled; send value.digits(n)")
+        bits, ball = self._best
+        known = (bits, packed(ball)) if bits and ball.is_finite() else None
+        return self.origin.function, self.origin.arguments, known
+
+    def __setstate__(self, known: tuple[int, PackedBall]) -> None:
+        self._best = known[0], unpacked(known[1])
+
+    def __deepcopy__(self, _: Any) -> Value:
+        return self
 
     @staticmethod
     def of(number: Any) -> Value:
@@ -165,6 +194,9 @@ class _Rational(Value):
     def __init__(self, number: fmpq) -> None:
         self.number = number
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _Rational, (self.number,)
+
     def enclose(self) -> arb:  # type: ignore[override]
         return arb(self.number)
 
@@ -182,6 +214,9 @@ class _Infinite(Value):
         super().__init__(lambda: arb(sign * math.inf), symbolic=self._symbol)
         self.sign = sign
 
+    def __reduce__(self) -> str:
+        return "INFINITY" if self.sign > 0 else "MINUS_INFINITY"
+
     def _symbol(self) -> Expr:
         import sympy
 
@@ -194,6 +229,25 @@ class _Infinite(Value):
 
 ZERO, ONE = Value.of(0), Value.of(1)
 INFINITY, MINUS_INFINITY = _Infinite(1), _Infinite(-1)
+
+
+def packed(ball: arb) -> PackedBall:
+    return ball.mid().man_exp(), ball.rad().man_exp()
+
+
+def unpacked(ball: PackedBall) -> arb:
+    return arb(*ball)
+
+
+def made_by(answer: T, call: Call) -> T:
+    """The answer, with each value in it told how it was made."""
+    if isinstance(answer, Values):
+        for at, item in enumerate(answer):
+            if type(item) is not _Rational:
+                made_by(item, Call(getitem, (call, at)))
+    elif isinstance(answer, Value):
+        answer.origin = call
+    return answer
 
 
 def _is_comparable(other: object) -> bool:
@@ -245,11 +299,12 @@ def logarithm(value: Value, enclose: Callable[[], arb] | None = None) -> Value:
 
         return sympy.log(form)
 
-    return Value(
+    log = Value(
         enclose or (lambda: value.enclose().log()),
         lambda: fmpq(0) if value.rational() == 1 else None,
         symbolic,
     )
+    return made_by(log, Call(logarithm, (value,)))
 
 
 class Values(Sequence[Any]):

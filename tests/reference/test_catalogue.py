@@ -112,6 +112,21 @@ def test_a_point_within_rounding_is_scaled_onto_the_simplex():
             dirichlet.logpdf(x, alpha)
 
 
+@pytest.mark.parametrize("quantity", [dirichlet.logpdf, dirichlet.pdf, dirichlet.grad_logpdf])
+def test_points_that_fit_either_axis_need_it_named(quantity):
+    x, alpha = np.array([[0.5, 0.3, 0.2], [0.2, 0.5, 0.3], [0.3, 0.2, 0.5]]), [2, 3, 5]
+    for layout in x, x.tolist(), x.astype(np.float32), np.stack([x, x], axis=1):
+        with pytest.raises(InputError, match="axis=-1 .* axis=0"):
+            quantity(layout, alpha)
+    for axis, points in [(0, x.T), (-2, x.T), (1, x), (-1, x)]:
+        wanted = [quantity(point, alpha).digits(20) for point in points]
+        assert quantity(x, alpha, axis=axis).digits(20) == wanted
+        assert quantity(x.tolist(), [alpha] * 3, axis=axis).digits(20) == wanted
+    assert quantity(x[0], alpha, axis=0).digits(20) == quantity(x[0], alpha).digits(20)
+    with pytest.raises(InputError, match="axis is 2"):
+        quantity(x, alpha, axis=2)
+
+
 def test_batches_agree_with_scipy():
     rng, alpha = np.random.default_rng(0), [2.0, 0.5, 3.0]
     x, a = rng.random((4, 1)), np.array([0.5, 2, 30])

@@ -12,7 +12,7 @@ from dpexact.reference.nested.counts import Counts
 from dpexact.reference.nested.problem import Problem, Scalar
 from dpexact.reference.nested.summary import Summary
 from dpexact.reference.rounding import Digits, Float, Format
-from dpexact.reference.value import ONE, Value, Values, logarithm
+from dpexact.reference.value import ONE, PackedBall, Value, Values, logarithm, packed, unpacked
 
 T = TypeVar("T")
 
@@ -25,6 +25,9 @@ class Enclosed(Value):
     def __init__(self, ball: arb) -> None:
         super().__init__(lambda: ball)
         self.ball = ball
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _enclosed, (packed(self.ball),)
 
     def rounded(self, target: Format[T]) -> T:
         """Too near a tie, a decimal takes one more digit and a float is the ball's centre."""
@@ -46,6 +49,10 @@ class Enclosed(Value):
 
     def __repr__(self) -> str:
         return f"Value({decimal(self, 20)})"
+
+
+def _enclosed(ball: PackedBall) -> Enclosed:
+    return Enclosed(unpacked(ball))
 
 
 def decimal(value: Value, most: int) -> str:
