@@ -3,11 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+import sympy
+
+from dpexact.api.reading import read
 from dpexact.language.vectors import length
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.results import Piece, Verdict
 from dpexact.model.terms import ZERO, Term, walk
-from dpexact.report.symbols import SympySymbol, skips_zero
+from dpexact.report.symbols import SympySymbol, skips_zero, symbol_term
 from dpexact.verify import answers
 from dpexact.verify.judge import judge
 
@@ -53,18 +56,37 @@ def _equal(left: Term, right: Term) -> Verdict:
 @contextmanager
 def asking(term: Term, assumptions: Sequence[Term]) -> Iterator[tuple[Term, ...]]:
     """Check a question's symbols, and give its whole domain."""
-    nodes = list(walk(Term("and", term, *assumptions), lambda node: bool(node.free or node.names)))
+    whole = Term("and", term, *assumptions)
+    ranges = _index_ranges(whole)
+    nodes = list(walk(Term("and", whole, *ranges), lambda node: bool(node.free or node.names)))
     symbols = [node for node in nodes if node.op == "sym" and type(node.args[0]) is SympySymbol]
     _require_distinct_names(symbols)
     _require_whole_indices(nodes)
     nonzero = [Term("rel", "!=", s, ZERO) for s in symbols if skips_zero(s.args[0].source)]
     try:
-        yield (*assumptions, *nonzero)
+        yield (*assumptions, *ranges, *nonzero)
     except InputError as error:
-        raise InputError(_in_python(error.message)) from None
+        raise InputError(in_python(error.message)) from None
+    except Undecided as error:
+        raise Undecided(in_python(str(error))) from None
 
 
-def _in_python(message: str) -> str:
+def _index_ranges(term: Term) -> list[Term]:
+    """low <= i <= high for each Idx in a term, and for each in those ends."""
+    symbols = (node.args[0] for node in walk(term, lambda n: bool(n.free)) if node.op == "sym")
+    indices = [
+        s.source for s in symbols if isinstance(s, SympySymbol) and type(s.source) is sympy.Idx
+    ]
+    events = [
+        Term("rel", sign, symbol_term(index), read(end, f"an end of {index}", "number"))
+        for index in indices
+        for sign, end in ((">=", index.lower), ("<=", index.upper))
+        if end is not None and not end.is_infinite
+    ]
+    return events + [inner for event in events for inner in _index_ranges(event.args[2])]
+
+
+def in_python(message: str) -> str:
     for language, python in _MENDS.items():
         message = message.replace(language, python)
     return message

@@ -13,10 +13,10 @@ from dpexact.api.variables import declare, moved
 from dpexact.language.laws import LAWS
 from dpexact.language.variables import parts_drawn
 from dpexact.language.vectors import length
-from dpexact.model.algebra import sub
+from dpexact.model.algebra import div, sub
 from dpexact.model.errors import InputError
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, ZERO, Name, Term, sym
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, sym
 
 
 def Beta(*arguments: Any, index: Any = None) -> Any:
@@ -29,9 +29,17 @@ def Dirichlet(*arguments: Any, index: Any = None) -> Any:
     return _make("Dirichlet", arguments, index)
 
 
-def Gamma(*arguments: Any, index: Any = None) -> Any:
-    """Gamma([name], shape, rate)."""
-    return _make("Gamma", arguments, index)
+def Gamma(*arguments: Any, rate: Any = None, scale: Any = None, index: Any = None) -> Any:
+    """Gamma([name], shape, rate=...) or Gamma([name], shape, scale=...)."""
+    shapes = arguments[bool(arguments) and isinstance(arguments[0], str) :]
+    if len(shapes) != 1 or (rate is None) == (scale is None):
+        raise InputError(
+            "Gamma takes a shape and one parameter by name, since books and sympy.stats differ; "
+            "write Gamma('X', shape, rate=r) or Gamma('X', shape, scale=s), where s = 1/r"
+        )
+    if rate is None:
+        rate = embed(_rate(_parameter("Gamma", "scale", scale)))
+    return _make("Gamma", (*arguments, rate), index)
 
 
 def Uniform(*arguments: Any, index: Any = None) -> Any:
@@ -139,6 +147,12 @@ def _parameter(kind: str, role: str, value: Any) -> Term:
     if role not in ("mean", "low", "high"):
         _refuse_negative(f"{role} of {kind}", term)
     return term
+
+
+def _rate(scale: Term) -> Term:
+    if scale is ZERO:
+        raise InputError("scale of Gamma is 0; give a positive number")
+    return div(1, scale) if scale.op == "num" else Term("div", ONE, scale)
 
 
 def _weights(kind: str, values: Sequence[Any]) -> Term:

@@ -10,7 +10,7 @@ import sympy
 from sympy.multipledispatch import dispatch
 from sympy.printing.precedence import PRECEDENCE
 
-from dpexact.api import engine, vectors
+from dpexact.api import constants, engine, vectors
 from dpexact.api.reading import Carrier, combined, kind_of, read, shown
 from dpexact.api.variables import member, moved, observed, restored
 from dpexact.language.vectors import length
@@ -122,6 +122,26 @@ class Scalar(Embedded, sympy.Expr):
             return self if self.term.op in ("draw", "part") else answer(self.term)
         except (Undecided, InputError):
             return self
+
+
+class Constant(Scalar):
+    """A closed form that cancels too far for SymPy to evaluate. Its digits are certified."""
+
+    is_number = True
+    is_symbol = _diff_wrt = False
+
+    @property
+    def free_symbols(self) -> set[Any]:
+        return set()
+
+    def __reduce_ex__(self, _: Any) -> tuple[Any, ...]:
+        return Constant.holding, (self.term,)
+
+    def _eval_is_real(self) -> bool:
+        return True
+
+    def _eval_evalf(self, bits: int) -> Any:
+        return constants.certified(self.term, bits)
 
 
 def _operator(build: Callable[[Term, Term], Term]) -> Callable[[Any, Any], Any]:
@@ -340,6 +360,17 @@ def embed(term: Term) -> Any:
 
 class Writer(Translator):
     """Terms as SymPy expressions, with the user's own variables, measures and sets in them."""
+
+    def _native(self, term: Term) -> Any:
+        if term.op == "betainc":
+            x, a, b = map(self, term.args)
+            return constants.betainc_regularized(a, b, 0, x)
+        if term.op == "gammainc":
+            lower = constants.lowergamma(*map(self, term.args), evaluate=False)
+            return lower / self(Term("gamma", term.args[0]))
+        if term.op == "add" and constants.cancels(term):
+            return Constant.holding(term)
+        return super()._native(term)
 
     def is_foreign(self, term: Term) -> bool:
         if term.op in ("add", "mul", "neg", "div", "pow", "sum"):

@@ -5,6 +5,7 @@ that symbols cannot carry. With `evaluate=False` the question is kept as it is a
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import sympy
@@ -52,13 +53,14 @@ def density(
 def _density_function(X: Any, condition: Any, assume: Any, evaluate: bool) -> Callable[..., Any]:
     domain = assumptions(assume)
     variable = read(X, "X", "number", "vector", assumptions=domain)
+    return partial(_density_at, variable, conditions(condition), domain, evaluate)
 
-    def at(*point: Any) -> Any:
-        value = read(point[0] if len(point) == 1 else point, "the point", kind_of(variable))
-        term = Term("density", *alike(variable, value), *conditions(condition))
-        return asked(term, domain, evaluate)
 
-    return at
+def _density_at(
+    variable: Term, given: list[Term], domain: list[Term], evaluate: bool, *point: Any
+) -> Any:
+    value = read(point[0] if len(point) == 1 else point, "the point", kind_of(variable))
+    return asked(Term("density", *alike(variable, value), *given), domain, evaluate)
 
 
 def law(X: Any, condition: Any = None, *, assume: Any = None) -> Any:

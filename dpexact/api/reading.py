@@ -6,24 +6,21 @@ import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Rational, Real
+from numbers import Real
 from typing import Any
 
 import sympy
 
-from dpexact.api import functions
+from dpexact.api import functions, numbers, ranges
 from dpexact.api.variables import moved, moves_with
 from dpexact.api.vectors import require_alike
 from dpexact.language.vectors import sort
-from dpexact.model.algebra import MAX_BITS
 from dpexact.model.errors import InputError
 from dpexact.model.sorts import Sort
-from dpexact.model.terms import INFINITY, ZERO, Term, num, sym
+from dpexact.model.terms import ZERO, Term, num, sym
 from dpexact.model.text import text
 from dpexact.report.symbols import symbol_term
 
-_LARGEST = sympy.Float(2) ** MAX_BITS
-_TOO_LONG = f"written exactly it has over {MAX_BITS:,} bits; use a symbol in its place"
 _NOUNS = {"event": "an event", "law": "a law"}
 _MENDS = {
     "event": "write a relation such as X > 0, or Eq(X, 1) for equality",
@@ -99,12 +96,12 @@ class Reader:
         return self.of_sort(value, "number")
 
     def _plain(self, value: Any) -> Term:
-        if getattr(value, "ndim", None) == 0:  # a NumPy scalar
-            value = value.item()
+        if getattr(value, "ndim", None) == 0:  # a NumPy scalar or a tensor; a float keeps its width
+            value = value[()] if isinstance(value[()], Real) else value.item()
         if isinstance(value, bool):
             raise InputError("Python has already decided it; for == and != write Eq and Ne")
         if isinstance(value, Real | Decimal):
-            return _exact(value)
+            return numbers.of_python(value)
         if isinstance(value, str | bytes):
             raise InputError("text is not read here; use SymPy symbols, or dp.run for the language")
         if isinstance(value, sympy.MatrixBase) and 1 in value.shape:
@@ -135,6 +132,13 @@ class Reader:
     def _symbol(self, value: Any) -> Term:
         term = symbol_term(value)
         return self.bound.get(term, term)
+
+    def _index(self, value: Any) -> Term:
+        if isinstance(value.label, sympy.Symbol):
+            return self._symbol(value)
+        if len(value.args) > 1:
+            raise InputError(f"the Idx {value} has a range but is no symbol; give Idx a name")
+        return self(value.label)
 
     def _member(self, value: Any) -> Term:
         if len(value.indices) != 1:
@@ -183,7 +187,7 @@ class Reader:
 
     def binding(self, op: str, body: Callable[[Reader], Term], symbol: Any, *rest: Term) -> Term:
         """A binder whose variable takes the place of `symbol` in the body."""
-        if not isinstance(symbol, sympy.Symbol):
+        if not isinstance(symbol.label if type(symbol) is sympy.Idx else symbol, sympy.Symbol):
             raise InputError(f"{shown(symbol)} cannot be a bound variable; use a SymPy Symbol")
         own = symbol_term(symbol)
         kind = {"integral": "real", "against": "point"}.get(op, "integer")
@@ -208,10 +212,12 @@ class Reader:
         if len(limits[-1]) != 3:
             raise InputError(f"the range of {limits[-1][0]} has no ends; write (x, low, high)")
         symbol, low, high = limits[-1]
-        if op != "integral" and isinstance(high, sympy.Max) and low - 1 in high.args:
+        padded = op != "integral" and isinstance(high, sympy.Max) and low - 1 in high.args
+        if padded:
             high = sympy.Max(*set(high.args) - {low - 1})  # a backward range is empty as it is
-        symbol = symbol.label if isinstance(symbol, sympy.Idx) else symbol
         ends = self.number(low), self.number(high)
+        if op in ("sum", "prod") and not padded:
+            ranges.require_forward(limits[-1], *ends, self.assumptions)
         return self.binding(op, lambda inner: inner._ranges(op, body, limits[:-1]), symbol, *ends)
 
     def each(self, body: Any, symbol: Any, low: Any, high: Any) -> Term:
@@ -226,27 +232,6 @@ class Reader:
             domain.append(Term("rel", ">" if str(side) == "+" else "<", variable, target))
         inner = Reader(self.assumptions, {k: v for k, v in self.bound.items() if k is not variable})
         return Term("limit", inner.number(body), variable, target, *domain)
-
-
-def _exact(value: Any) -> Term:
-    """A float is its exact binary value."""
-    if isinstance(value, Rational):
-        return num(Fraction(int(value.numerator), int(value.denominator)))
-    if value != value:
-        raise InputError("nan is not a number")
-    if abs(value) == float("inf"):
-        return INFINITY if value > 0 else Term("neg", INFINITY)
-    if isinstance(value, Decimal) and abs(value.adjusted()) > MAX_BITS // 4:
-        raise InputError(_TOO_LONG)
-    if not hasattr(value, "as_integer_ratio"):
-        raise InputError("this kind of number is not read; give an int, a float or a Fraction")
-    return num(Fraction(*value.as_integer_ratio()))
-
-
-def _float(value: Any) -> Term:
-    if not value.is_zero and not 1 / _LARGEST < abs(value) < _LARGEST:
-        raise InputError(_TOO_LONG)
-    return _exact(sympy.Rational(value))
 
 
 def all_of(events: list[Term]) -> Term:
@@ -289,9 +274,9 @@ def alike(left: Term, right: Term) -> tuple[Term, Term]:
 
 _STRUCTURES: dict[type, Callable[[Reader, Any], Term]] = {
     sympy.Symbol: Reader._symbol,
-    sympy.Idx: lambda reader, value: reader(value.label),
+    sympy.Idx: Reader._index,
     sympy.Rational: lambda _, value: num(value.p if value.q == 1 else Fraction(value.p, value.q)),
-    sympy.Float: lambda _, value: _float(value),
+    sympy.Float: lambda _, value: numbers.of_sympy(value),
     sympy.Indexed: Reader._member,
     sympy.IndexedBase: Reader._whole_family,
     sympy.Add: lambda reader, value: reader._arithmetic("add", value),

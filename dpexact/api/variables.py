@@ -1,10 +1,12 @@
 """Random variables declared from Python, and finding them again in the engine's answers."""
 
+import copyreg
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
-from weakref import WeakKeyDictionary
+from uuid import UUID, uuid4
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from dpexact.api.vectors import guarded
 from dpexact.language.vectors import ARITHMETIC, length, sort
@@ -19,16 +21,49 @@ from dpexact.report.symbols import SympySymbol
 class _Declared(NamedTuple):
     law: Term
     indices: tuple[Term, ...]  # a family's bound index, which its law may mention
-    variants: dict[Term, Name]  # by law, the variables that substitution has made of it
+    origin: UUID  # of the declaration; `subs` and `pickle` keep it
 
 
 _declared: WeakKeyDictionary[Name, _Declared] = WeakKeyDictionary()
+# A declaration has one variable for each law, whichever substitutions led to that law.
+_variables: WeakValueDictionary[tuple[UUID, Term], Name] = WeakValueDictionary()
 
 
 def declare(name: Name, law: Term, *index: Term) -> Term:
     """The draw of a new variable, or of a new family at its bound index."""
-    _declared[name] = _Declared(law, index, {})
-    return Term("draw", name, law, *index)
+    return Term("draw", _registered(name, _Declared(law, index, uuid4())), law, *index)
+
+
+def _registered(name: Name, known: _Declared) -> Name:
+    """The variable of this declaration and law, which is `name` unless there is one already."""
+    _declared[name] = known
+    return _variables.setdefault((known.origin, _simplified(known.law)), name)
+
+
+def _simplified(law: Term) -> Term:
+    """One spelling for a + b and b + a. A variable is known by its name and indices."""
+
+    @cache
+    def visit(node: Any) -> Term:
+        args = (node.args[0], *node.args[2:]) if node.op == "draw" else node.args
+        args = tuple(visit(arg) if type(arg) is Term else arg for arg in args)
+        return Term("variable", *args) if node.op == "draw" else _folded(node.op, *args)
+
+    return visit(law)
+
+
+def _unpickled(text: str, parts: Any, known: _Declared) -> Name:
+    return _registered(Name(text, parts), known)
+
+
+def _pickled(name: Name) -> Any:
+    """A variable that is sent to another process, and back, stays the same variable."""
+    if name in _declared:
+        return _unpickled, (name.text, name.parts, _declared[name])
+    return Name, (name.text, name.parts, name.serial)
+
+
+copyreg.pickle(Name, _pickled)
 
 
 def member(family: Term, index: Term) -> Term:
@@ -60,7 +95,7 @@ def _folded(op: str, *args: Any) -> Term:
 
 
 def _variant(name: Name, values: Mapping[Term, Term]) -> Name:
-    """With other parameters it is another variable, of the same serial: one for each law."""
+    """With other parameters it is another variable."""
     if (known := _declared.get(name)) is None:
         return name
     law = moved(
@@ -69,8 +104,7 @@ def _variant(name: Name, values: Mapping[Term, Term]) -> Name:
     if law is known.law:
         return name
     parts = tuple((text, *[moved(end, values) for end in ends]) for text, *ends in name.parts)
-    variant = declare(replace(name, parts=parts), law, *known.indices)
-    return known.variants.setdefault(law, variant.args[0])
+    return _registered(Name(name.text, parts), known._replace(law=law))
 
 
 def observed(term: Term, variable: Term, value: Term) -> Term:
@@ -90,7 +124,8 @@ def observed(term: Term, variable: Term, value: Term) -> Term:
 def _identity(variable: Term) -> tuple[Any, ...]:
     if variable.op == "part":
         return *_identity(variable.args[0]), linear(variable.args[1])
-    return variable.args[0].serial, *variable.args[2:]
+    name = variable.args[0]
+    return _declared[name].origin if name in _declared else name, *variable.args[2:]
 
 
 def restored(term: Term) -> Term:

@@ -13,7 +13,7 @@ from dpexact.model.results import Piece
 from dpexact.model.terms import Term, rebound
 from dpexact.model.text import digits, text
 from dpexact.report.polynomials import MIN_TERMS, polynomial
-from dpexact.report.symbols import symbol_term, sympy_symbol
+from dpexact.report.symbols import shortest_decimal, symbol_term, sympy_symbol
 
 MAX_EVALUATED = 100  # SymPy works out a function only at numbers up to this size
 MAX_EXPANDED = 12  # and writes out a rising factorial of a symbol only up to this length
@@ -189,6 +189,9 @@ class _Printer(StrPrinter):
         return digits(value.p) + (f"/{digits(value.q)}" if value.q != 1 else "")
 
     _print_Integer = _print_Rational
+
+    def _print_Float(self, value: Any) -> str:
+        return shortest_decimal(value)
 
     def _print_int(self, value: int) -> str:
         return digits(value)

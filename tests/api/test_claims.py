@@ -57,7 +57,7 @@ def test_the_statement_is_echoed_as_received():
         ((Piecewise((a, a > 1), (1, True)) >= 1,), "proved"),
         ((Piecewise((a, a > 1)), a), "refuted"),
         ((Piecewise((sympy.nan, a > 1), (a, True)), a), "refuted"),
-        ((Sum(j, (j, 5, 2)), 0), "proved"),
+        ((Sum(j, (j, 5, 4)), 0), "proved"),
         ((sympy.harmonic(k + 1) - sympy.harmonic(k), 1 / (k + 1)), "proved"),
         ((sympy.ff(a + k - 1, k), sympy.rf(a, k)), "proved"),
         ((sympy.rf(a, b), sympy.gamma(a + b) / sympy.gamma(a)), "proved"),

@@ -52,7 +52,7 @@ def test_a_power_of_a_linear_form_matches_enumeration(shapes, weights, order):
 
 
 def test_numbers_are_read_exactly():
-    tenth = Fraction(0.1)
+    tenth = Fraction(1, 10)
     assert dp.E(dp.Beta("u", 0.1, 1)) == tenth / (tenth + 1)
     assert dp.E(0.1 * dp.Beta("u", np.int64(1), np.float32(1))) == tenth / 2
     assert dp.E(dp.Dirichlet("u", np.array([0.5, 1.5]))[0]) == Rational(1, 4)
@@ -77,7 +77,7 @@ def test_laws_are_values():
     assert str(dp.law(X[0] + X[1])) == "Beta(a + b, c)"
     assert str(dp.Dirichlet([0.5, 3, 5])) == "Dirichlet(1/2, 3, 5)"
     assert {dp.law(X[0] + X[1])} == {dp.Beta(b + a, c)} != {dp.Beta(c, a + b)}
-    assert dp.Beta(a * (b + 1), 1) == dp.Beta(a * b + a, 1) != dp.Gamma(a * b + a, 1)
+    assert dp.Beta(a * (b + 1), 1) == dp.Beta(a * b + a, 1) != dp.Gamma(a * b + a, rate=1)
     assert dp.DP(M, F0) == dp.DP(M * F0) != dp.DP(M + 1, F0)
     assert dp.Dirichlet(a, b) != dp.Dirichlet(a, b, c)
     assert dp.law(1 - B).parameters == (b, a)
