@@ -202,6 +202,8 @@ class Point:
                 return low + (high - low) * self.shares([1, 1])[0]
             case ["Gamma", _, _]:
                 return mp.mpf(self.random.choice(SIZES))
+            case ["Pareto", _]:
+                return mp.one + self.random.choice(SIZES)
             case ["Normal", _, _]:
                 return mp.mpf(self.random.choice(VALUES["real"]))
             case ["Bernoulli", p]:

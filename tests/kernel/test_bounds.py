@@ -41,7 +41,7 @@ T[1..m] ~ Dirichlet(A[1..m]); T0[1..m + 2] ~ Dirichlet(1, B[1..m + 1])
 T1[1..m + 1] ~ Dirichlet(A[1..m + 1]); T2[1..k + 2] ~ Dirichlet(a, c, B[1..k])
 N ~ Multinomial(n, 1/2, 1/4, 1/4); K ~ Binomial(n, p); C ~ Categorical(p/2, p/2, 1 - p)
 I ~ Bernoulli(p); I1 ~ Bernoulli(1/2); I2 ~ Bernoulli(1/1000); I3 ~ Bernoulli(999/1000)
-L ~ Gamma(a, 1); Z ~ Normal(0, 1); O ~ Uniform(x, x + a); O1 ~ Uniform(U, 2)
+L ~ Gamma(a, 1); L1 ~ Pareto(a); Z ~ Normal(0, 1); O ~ Uniform(x, x + a); O1 ~ Uniform(U, 2)
 F ~ DP(Uniform(0, 1)); t[j] ~ F; F1 ~ DP(Uniform(0, 1) + delta(x)); t1 ~ F1; t0 ~ F0
 F2 ~ DP(Beta(b, 1)); t2 ~ F2; F3 ~ DP(Beta(1, b)); t3 ~ F3
 F4 ~ DP(Binomial(n, p)); t4 ~ F4; F5 ~ DP(Bernoulli(p)); t5 ~ F5
@@ -57,7 +57,7 @@ EXPONENTS = "a;b;g;p;x;v;n;m;z;(-a);(1/2);(-1);2;3"
 ARGUMENTS = "a;c;(a + b);(a + c);(a + n);(a + m);(a + 1);(a + z);x;(x + 1)"
 FAMILIES = "A[j];B[j];G[j];H[j];P[j];Q[j];Y[j];X[j];W[j];V[j];(-A[j]);(-B[j])"
 RANDOM = "U;U0;U1;D[1];D0[1];D0[2];D1[1];D1[2];T[1];T[m];T0[1];T0[2];T0[m];T1[m];T2[1];N[1];K;C;I"
-RANDOM += ";L;Z;O;O1;t[1];t0;t1;t2;t3;t4;t5"
+RANDOM += ";L;L1;Z;O;O1;t[1];t0;t1;t2;t3;t4;t5"
 BODIES = "I;2 I;I - 1/2;1 - 2 I;1 - 2.001 I;1.001 I;-0.001 I;p I;x I;y I;I - I1"
 
 # Each is asked about alone.
