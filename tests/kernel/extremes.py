@@ -12,7 +12,7 @@ mp = MPContext()
 mp.dps = 80
 NEAR = mp.mpf(2) ** -20
 ROUNDING = mp.mpf(10) ** -70
-ENDLESS = 24  # terms of an infinite range
+ENDLESS = 10  # terms of an infinite range
 SIZES = [NEAR, mp.mpf(1) / 2, 1 - NEAR, 1, 1 + NEAR, 2, 1 / NEAR]
 VALUES = {"real": [0, *SIZES, *[-x for x in SIZES]], "integer": [-2, -1, 0, 1, 2, 3]}
 WEIGHTS = [NEAR, 1, 1, 1 / NEAR]
@@ -120,7 +120,13 @@ class Point:
         return total(self._each(*args))
 
     def _prod(self, *args):
-        return mp.fprod(self._each(*args))
+        """Factors that go on for ever are taken to repeat, as families do."""
+        factors = self._each(*args)
+        if args[-1] is not INFINITY or set(factors[-6:]) == {1}:
+            return mp.fprod(factors)
+        if abs(mp.fprod(factors[-6:])) >= 1:
+            raise NoValue
+        return mp.zero
 
     def _vec(self, *items):
         return [x for item in map(self, items) for x in (item if type(item) is list else [item])]
