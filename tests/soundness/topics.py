@@ -119,6 +119,58 @@ EXPRESSIONS = {
         "E[integral(«τ^2¦(τ - mean({L}))^2¦(τ - {leaf})^{small}», τ ~ {L})«¦ mean(L)»]",
         "E[«mean({L})¦{v}[3]¦mean({L})^2» | {v}[«1¦1..2»]]",
     ],
+    "counts that may be 0": [
+        "E[«{tally:1}/({tally:1} + {either})¦{leaf}/({tally} + «0¦{s}¦{q}¦1»)¦"
+        "{tally}/({tally} + {tally})¦{tally:1}/max({tally:1}, {level})»]",
+        "«E¦E¦Var»[«{tally}¦{zero}¦{thin}¦{ratio}¦indicator({h1} {relation} 1)¦"
+        "(1 - {tally})»^{tally}]",
+        "E[«prod¦prod¦sum»(«{f1}[l]¦1 + {f1}[l]¦{ratio}^{f1}[l]¦1 - {u}[l]», l = 1..{end})"
+        "^«{tally}¦{f1}[{index}]¦{f1}[{n} + 1]¦({small} {f1}[1])»]",
+        "E[indicator(sum(«{f1}[l]¦indicator({C}[l] = {small})», l = 1..«{size}¦{n} {k}»)"
+        " {relation} «0¦0¦1»)^«{tally}¦{size}»]",
+        "«E[limit({tally:1}/({tally:1} + {vanishing}), n -> oo)]¦"
+        "limit(E[{tally:1}/({tally:1} + {vanishing})], n -> oo)¦"
+        "E[limit(({tally} {n} + {leaf})/({tally} n + {shape}), n -> oo)]¦"
+        "E[limit(«{vanishing}^{tally}¦({tally}/3)^{n}¦{tally}^(1/({n} + 1))», n -> oo)]»",
+        "E[integral(«{tally:1} τ^({tally:1} - 1)¦{tally} {tally}/τ¦{tally:1} (1 - {tally:1})/τ¦"
+        "τ^({tally} - «1/2¦1»)», τ = 0..1)]",
+    ],
+    "excluded poles": [
+        "«E¦E¦Var»[{pole} | {guard}]",
+        "E[«({pole}) indicator({h1} > 0)¦E[{pole} | {guard}, {Y}]»]",
+        "E[«1/{tally:1}¦log({tally:1})¦{tally}/{tally:1}» | {tally:1} «>¦!=¦>=» «0¦0¦1»]",
+        "E[«1/{thin:1}¦log({thin:1})¦1/(1 - {thin:1})» | {thin:1} «>¦>=¦!=¦<» {cut}]",
+        "E[«1/{Y}¦1/{Y}^2¦log({Y})¦1/({Y} - 1/2)» | Y {order} «1/2¦1/3¦3/4¦{level}»]",
+        "E[«1¦{X}¦{N}[2]»/«{h1}¦({h1} - 1)¦(3 - {h1})» | h1 «= {small}¦> 0¦> 1¦= 2»]",
+    ],
+    "repeated observations": [
+        "«E¦E¦Var»[«{X}¦{f}[{index}]» | each({f}[{stride}], l = 1..{size})]",
+        "E[«{D}[1]¦indicator({C}[{index}] = 1)» | each({C}[{stride}], l = 1..{size})]",
+        "E[«{F}({venn})¦indicator({t}[{index}] in {venn})» | each({t}[{stride}], l = 1..{size})]",
+        "E[«mean({L})¦{v}[{index}]» | «each({v}[{stride}], l = 1..{size})¦{v}[1..2], v[{index}]»]",
+        "E[«{X}¦{f}[3]» | {f}[{index}] = 1, f[{index}] = «0¦1¦1»«¦, f[1..{size}]»]",
+        "E[«{X}¦{f}[1]» | sum({f}[{stride}], l = 1..{size}) = «0¦1¦2¦{size}»]",
+        "E[{F}({venn}) | {t}[{index}] in {venn}, t[{index}]«¦ in {venn}¦ = 1/2»]",
+    ],
+    "ends of a support": [
+        "«E¦E¦Var»[«{B1}¦{B1} {v1}[2]¦mean({L1})¦{v1}[2]^{power}» | {v1}[1] = {rim}]",
+        "E[«log({v1}[2])¦{v1}[2]/v1[2]¦1/(1 - {v1}[2])¦0^abs({v1}[2])¦{v1}[2] log(v1[2])¦"
+        "{L1}({piece})¦indicator({v1}[2] {relation} {rim})» | {v1}[1] = {rim}«¦¦, v1[3] = {rim}»]",
+        "E[integral(«τ/τ¦log(τ)¦indicator(τ {relation} {rim})¦(τ - {v1}[1])/(τ - v1[1])¦"
+        "0^abs(τ - {v1}[1])», τ ~ {L1})«¦ | {v1}[1] = {rim}»]",
+        "E[«{h0}¦{X0} {Y}¦{thin}¦{D0}[2]/(1 - D0[1])» | «{X0}¦{X0}¦{D0}[1]¦{X}» = {rim}]",
+    ],
+    "random bases": [
+        "«E¦E¦Var»[{F1}(«{venn}¦{set}»)«¦¦^2¦ {mass}»]",
+        "P[{t1}[1] «= t1[2]¦= {e0}[{index}]¦in {set}¦= {rim}»«¦¦ | {e0}[1]¦ | t1[3]¦ | {tie}»]",
+        "«E¦Var»[{F1}({set}) | «{e0}[1..2]¦{e0}[1] in {set}¦{t1}[1]¦{t1}[1] in {set}¦{X}¦{F}»]",
+        "«E[distinct({t1}[1..{small}])]¦Cov[{F1}({venn}), indicator({e0}[1] in {venn})]»",
+    ],
+    "declared moments": [
+        "«E¦E¦Var»[{real}«¦^{small}¦^4¦^{count}¦ {real}»«¦¦¦ | {v2}[3]»]",
+        "«Cov[{real}, {real}]¦E[abs({real})]¦mean({H2})¦E[{real:1} - {real:1}]¦E[0 {real}^3]»",
+        "E[integral(«τ^{small}¦(τ - {leaf})^2¦τ^{count}¦1/(1 + τ^2)», τ ~ «{H2}¦{F2}»)«¦^2»]",
+    ],
 }
 
 # What nobody has promised to be true.
@@ -157,6 +209,32 @@ GUESSES = {
         "independent({positive}, {positive})",
         "independent({mass}, {mass})",
         "independent({u}[{index}], «u[{index}]¦{R}[{size}]»)",
+    ],
+    "limits of counts": [
+        "limit({tally:1}/({tally:1} + {vanishing}), n -> oo) «= 1¦= indicator({tally:1} > 0)¦<= 1»",
+        "limit(«{vanishing}^{tally:1}¦{tally:1} {n}/({tally:1} n + 1)¦({tally:1}/4)^{n}», n -> oo)"
+        " {relation} «0¦1¦indicator({tally:1} «=¦>» 0)»",
+        "«{tally:1}/{tally:1}¦{tally:1}^0¦0^{tally:1}¦{tally:1}^{tally}»"
+        " {relation} «0¦1¦{tally:1}»",
+    ],
+    "posteriors of repeats": [
+        "{F3} | each({t3}[{stride:1}], l = 1..{size:2}) ~ DP(M H"
+        " + «sum(delta(t3[{stride:1}]), l = 1..{size:2})¦delta(t3[1])¦{size:2} delta(t3[1])»)",
+        "independent({f1}[{index}], each(f1[{stride}], l = 1..{size}))",
+        "{u}[«3!¦2^2¦abs(-2)¦{index}¦({n} + 1)^2»] {relation} u[«6¦4¦2¦{index}¦{n}^2 + 2 n + 1»]",
+    ],
+    "outcomes of random bases": [
+        "{F1}({venn:1}) {relation} «0¦1¦indicator({e0}[1] in {venn:1})¦{F}({venn:1})¦"
+        "indicator({e0}[1] in {venn:1}) + indicator(e0[2] in {venn:1})»",
+        "«{F1}(❴{e0}[1]❵)¦{F1}(❴{t1}[1]❵)¦{F1}(❴0, 1❵)¦{t1}[1] (1 - t1[1])» {relation} «0¦1»",
+        "«same_law({t1}[1], {e0}[1])¦independent({t1}[1], «t1[2]¦{e0}[{small}]»)¦{t1}[1] ~ {H}»",
+        "distinct({t1}[1..«3¦4»]) {order} {small}",
+    ],
+    "needs moments": [
+        "«E[{real}^«2¦2¦4¦(2 {n})»]¦Var[{real}]¦E[abs({real})«¦^3»]¦E[exp({real})]» «>=¦>=¦>» 0",
+        "E[«{real:1}^2] >= E[{real:1}]^2¦{real:1}^{small:2}] = E[{real:1}^{small:2}]»",
+        "E[«1/(1 + {real}^2)¦indicator({real} > 0)¦{real:1}/(1 + {real:1}^2)¦min({real}, 1)»] <= 1",
+        "E[«{v2}[1]¦mean({F2})¦{v2}[1] v2[2]/v2[2]»] = mean({H2})",
     ],
 }
 
@@ -238,6 +316,9 @@ TRUTHS = RATIONAL_TRUTHS + [
     "claim sum(j^2, j = 1..{n}) = n (n + 1) (2 n + 1)/6 by induction on n",
     "claim (1 + {s})^{n} >= 1 + n s by induction on n",
     "claim E[E[{discrete:1} | {X}]] = E[{discrete:1}]",
+    _PROCESS + "claim Q | θ[{index:2}], θ[{index:2}] ~ DP({shape:1} H + delta(θ[{index:2}]))",
+    "measure H0 with «moments¦2 moments»; Q ~ DP({shape:1}, H0); φ ~ H0;"
+    " claim «E[mean(Q)] = E[φ]¦Var[mean(Q)] = Var[φ]/({shape:1} + 1)»",
 ]
 
 # Laws of algebra that hold except at edges, or for some signs.
@@ -258,4 +339,6 @@ NEAR_TRUTHS = [
     "E[«{positive:1}/{positive:1}¦{positive:1}^{power:2} {positive:1}^(-{power:2})»] = 1",
     "«E[{positive:1}^{power:2}] - E[{positive:1}^{power:2}] = 0¦Var[{scalar}] > 0¦E[{mass}] > 0»",
     "«P[{unit} < 1] = 1¦P[{discrete:1} = {discrete:1} | {seen}] = 1¦{part} > 0¦{discrete} >= 0»",
+    "E[{tally:1}^{tally:2} {tally:1}^{tally:3}] = E[{tally:1}^({tally:2} + {tally:3})]",
+    "E[indicator({h1} {relation:1} 1)^«{tally}¦{size}»] = E[indicator({h1} {relation:1} 1)]",
 ]

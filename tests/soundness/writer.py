@@ -61,6 +61,26 @@ NAMES = {
     "delta({y})»)",
     "t0": "t0[j] ~ {F0}",
     "W": "W ~ Beta({shape:1} {X}, {shape:1} (1 - X))",
+    "h1": "h1 ~ Binomial({small}, «1/2¦1/3¦{p}¦{q}¦{X}»)",
+    "h2": "h2 ~ «Binomial({h1}, «1/2¦{p}»)¦Bernoulli({h1}/3)¦Binomial(2, {h1}/({small} + 2))»",
+    "f1": "f1[j] ~ Bernoulli(«1/2¦{p}¦{q}¦1/j¦{Y}»)",
+    "e0": "e0[j] ~ «{H}¦{H}¦Uniform(0, 1)¦Bernoulli(«1/2¦{q}»)¦{F}»",
+    "F1": "F1 ~ DP(«delta({e0}[1]) + delta(e0[2])¦{shape}, delta({e0}[1])¦"
+    "{M} {H} + delta({e0}[1])¦sum(delta({e0}[l]), l = 1..«3¦{m}»)¦{shape}, Bernoulli({chance})¦"
+    "{shape}, {X} delta(0) + (1 - X) delta({e0}[1])¦{shape}, Uniform(0, {Y} + 1)¦{G}, {H}¦"
+    "{h1} delta(1/2) + {H}¦{shape}, {F}¦{shape}, ({F} + delta({e0}[1]))/2»)",
+    "t1": "t1[j] ~ {F1}",
+    "L1": "L1 ~ DP({shape}, «Uniform(0, 1)¦Uniform(0, 1)¦Uniform(-1, 0)¦Beta({small}, {small})¦"
+    "Gamma({small}, 1)¦(delta(«0¦1») + Uniform(0, 1))/2»)",
+    "v1": "v1[j] ~ {L1}",
+    "B1": "B1 ~ «Bernoulli(indicator({v1}[2] {relation} {rim}))¦"
+    "Binomial(1 + indicator({v1}[2] {order} {rim}), 1/2)¦Normal(indicator({v1}[2] = {rim}), 1)¦"
+    "Beta(1, indicator({v1}[2] {order} {rim}))¦Bernoulli({L1}(«❴0❵¦(0, 1]¦(0, 1)»))»",
+    "H2": "measure H2«¦ nonatomic»«¦ with moments¦ with moments¦ with 2 moments¦ with 3 moments»",
+    "F2": "F2 ~ DP({shape}, «{H2}¦{H2}¦({H2} + {H})/2¦{q} {H2} + (1 - q) delta(1)»)",
+    "v2": "v2[j] ~ «{H2}¦{F2}»",
+    "F3": "F3 ~ DP({M}, {H})",
+    "t3": "t3[j] ~ {F3}",
 }
 
 SLOTS = {
@@ -119,6 +139,17 @@ SLOTS = {
     "1/((j + {shape:1}) (j + {shape:1} + 1))¦"
     "binomial({n}, j) {ratio}^j¦rising({shape}, j)/j!¦{ratio}^j/j!¦(j - {leaf})¦log(j + {shape})¦"
     "rising({shape}, j)/rising({shape}, j)¦indicator(j {relation} {k})¦1/(j + {shape})^2",
+    "tally": "{h1}¦{h1}¦{h2}¦{f1}[{index}]¦({f1}[1] + f1[2])¦(1 - {f1}[1])¦({f1}[1] f1[2])¦{N}[1]¦"
+    "({C}[1] - 1)¦abs({h1} - 1)¦indicator({Y} < {level})",
+    "vanishing": "{p}^{n}¦{q}^{n}¦(1/2)^{n}¦(1/({n} + 1))¦{R}[{n}]¦{Y}^{n}¦"
+    "prod({f1}[l], l = 1..{n})",
+    "pole": "1/{h1}¦{h2}/{h1}¦{h1}/{h2}¦log({h1})¦log({h2})¦Gamma({h1})¦{h1}^(-{small})¦"
+    "1/({h1} - 1)¦1/({h1} - {h2})¦{h2}/({h1} (h1 - 1))¦{X}/{h1}¦({h2} - 1)!¦{h1}/h1",
+    "guard": "{h1} «>¦!=¦>=» «0¦0¦1»¦{h2} «>¦>¦!=¦>=¦=» «0¦0¦1»¦{h1} «>¦!=¦=» {h2}¦{h1} = {small}¦"
+    "{h1} {h2} > 0¦{h1} > 0, {h2} < h1",
+    "stride": "1¦2¦l¦(2 l)¦(2 l - 1)¦(l + 1)¦({n} + 1 - l)¦l^2¦({m} l)¦{m}",
+    "rim": "0¦0¦0¦1¦1¦(1/2)",
+    "real": "{v2}[1]¦{v2}[1]¦{v2}[{index}]¦mean({F2})¦({v2}[1] - v2[2])¦({v2}[1] + {leaf})",
 }
 
 # What may be assumed of a name that is in use.
