@@ -5,9 +5,11 @@ ball, the exact zeros and the closed form all come from that list.
 """
 
 from collections.abc import Callable, Iterable
+from contextvars import ContextVar
 
 from flint import arb, ctx, fmpq
 
+from dpexact.kernel.precision import working_precision
 from dpexact.reference import reduction
 from dpexact.reference.deadline import check_deadline
 from dpexact.reference.reduction import Term
@@ -17,6 +19,7 @@ from dpexact.reference.value import INFINITY, MINUS_INFINITY, ZERO, Value
 Logarithm = list[Term] | Value
 
 _SLOW_BITS = 2000
+_term_error: ContextVar[float] = ContextVar("term_error", default=0.0)
 _BALLS: dict[str, Callable[[arb], arb]] = {
     "number": lambda x: x,
     "log": arb.log,
@@ -41,12 +44,29 @@ def scaled(factor: fmpq | int, terms: Iterable[Term]) -> list[Term]:
 
 
 def enclose(terms: list[Term]) -> arb:
-    total, slow = arb(0), ctx.prec > _SLOW_BITS
+    total, slow, error = arb(0), ctx.prec > _SLOW_BITS, _term_error.get()
     for weight, function, argument in terms:
-        total += _BALLS[function](arb(argument)) * weight
+        ball = _BALLS[function](arb(argument))
+        total += (ball + arb(0, error) * abs(ball).max(1) if error else ball) * weight
         if slow:
             check_deadline()
     return total
+
+
+def size_of_terms(value: Value) -> float:
+    """How far a value moves, in units of e, when each of its terms is off by a relative e.
+
+    For log B(a, b) it is |log Gamma(a)| + |log Gamma(b)| + |log Gamma(a + b)|, each at least 1.
+    It is next to 0 for a value that is not made of terms.
+    """
+    error = 2.0**-64
+    token = _term_error.set(error)
+    try:
+        with working_precision(160):
+            ball = value.enclose()
+            return float(ball.rad() / error) if ball.is_finite() else 0.0
+    finally:
+        _term_error.reset(token)
 
 
 def sum_of(terms: Logarithm) -> Value:

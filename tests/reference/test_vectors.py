@@ -13,6 +13,7 @@ import jsonschema
 import mpmath
 import pytest
 from reference.second_opinion import confirms
+from reference.textbook import FORMULAS
 from scipy import stats
 
 from dpexact.model.errors import InputError
@@ -20,6 +21,7 @@ from dpexact.model.files import write_whole
 from dpexact.reference import beta, vectors
 from dpexact.reference.catalogue import quantities
 from dpexact.reference.vectors.case import FLAGS, TIERS, parts
+from dpexact.reference.vectors.scoring import score_results
 
 PAGE = Path(__file__).parents[2] / "docs/vectors.md"
 FIRST_RELEASE = Path(__file__).with_name("vectors_version_1.json")
@@ -128,6 +130,36 @@ def test_errors_are_counted_in_ulps_and_allow_for_the_condition():
 )
 def test_flags_name_the_faults_that_they_catch(quantity, faulty, flag):
     assert any(flag in failure.case.flags for failure in vectors.score(faulty, quantity).failures)
+
+
+@pytest.mark.parametrize("float32", [False, True])
+@pytest.mark.parametrize("tolerance", [256, 1e300])
+@pytest.mark.parametrize("factor", [0, -1, 0.5, 2])
+def test_no_tolerance_admits_a_result_with_no_right_digit(float32, tolerance, factor):
+    def scored(case, result):
+        return score_results({case.id: result}, [case], tolerance, float32)
+
+    for case in vectors.cases("beta", "dirichlet"):
+        right = case.float32 if float32 else case.float64
+        assert scored(case, right).ok
+        if 1e-37 < abs(right) < 1e37:
+            assert not scored(case, factor * right).ok
+        elif case.decimal == "0":
+            assert "no right digit\n" in str(scored(case, 0.3))
+
+
+@pytest.mark.parametrize("quantity", FORMULAS)
+def test_the_ordinary_tier_passes_the_textbook_and_nothing_sloppier(quantity, folder):
+    formula, stored = FORMULAS[quantity], vectors.load(folder / f"{quantity}.csv")
+    ordinary = [case for case in stored if case.tier == "ordinary"]
+    assert (result := vectors.score(formula, ordinary)).ok, result
+    sloppy = vectors.score(lambda *given: formula(*given) * (1 + 1e-10), ordinary)
+    assert len(sloppy.failures) >= 0.7 * len(ordinary)
+
+
+def test_the_extreme_tier_allows_nothing_for_cancellation():
+    failures = vectors.score(FORMULAS["dirichlet.entropy"], "dirichlet.entropy").failures
+    assert any("large-shape" in failure.case.flags for failure in failures)
 
 
 def test_the_worst_inputs_can_be_pasted(run):

@@ -10,8 +10,9 @@ from flint import arb, fmpq
 
 from dpexact.kernel.precision import working_precision
 from dpexact.reference.arguments import SIMPLEX
-from dpexact.reference.catalogue import Quantity, select
+from dpexact.reference.catalogue import Quantity, find, select
 from dpexact.reference.rounding import Binary
+from dpexact.reference.terms import size_of_terms
 from dpexact.reference.value import Value, Values
 from dpexact.reference.vectors.case import Case, Inputs, case_id, check_tiers
 from dpexact.reference.vectors.draws import Draw
@@ -67,6 +68,12 @@ def _build(quantity: Quantity, recipe: Recipe, inputs: Inputs) -> Case:
         float32=value.float32,
         condition=_condition(quantity, inputs, index, value),
     )
+
+
+def cancellation(case: Case) -> float:
+    """How many times the value the terms of its closed form are."""
+    value = _entry(find(case.quantity)(**case.inputs), case.index)
+    return size_of_terms(value) / (abs(case.float64) or 1) if math.isfinite(case.float64) else 0.0
 
 
 def _entry(answer: Any, index: tuple[int, ...]) -> Value:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import cached_property
 from statistics import median_low
 from typing import Any
 
@@ -15,13 +16,19 @@ from dpexact.reference.vectors import building
 from dpexact.reference.vectors.case import Case
 
 TOLERANCE = 256.0  # ulps for each unit of the condition number
+_CANCELLATION_SHARE = 1 / 32  # so that each term of a closed form may be off by 8 ulps
+_MOST_CANCELLATION = 2.0**22  # a closed form that loses more is no way to compute the value
 
 Function = Callable[..., Any]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """`scaled` is the error in ulps over max(1, condition number)."""
+    """`scaled` is the error in ulps over max(1, condition number).
+
+    In the ordinary tier the textbook's formula is good enough, so the divisor also allows for the
+    rounding of terms that cancel.
+    """
 
     case: Case
     result: float
@@ -29,15 +36,28 @@ class Outcome:
     ulps: float
     raised: str | None = None
 
-    @property
+    @cached_property
     def scaled(self) -> float:
-        return self.ulps / max(1.0, self.case.condition)
+        allowed = self.case.tier == "ordinary" and 0 < self.ulps < math.inf
+        cancelled = min(building.cancellation(self.case), _MOST_CANCELLATION) if allowed else 0.0
+        return self.ulps / max(1.0, self.case.condition, _CANCELLATION_SHARE * cancelled)
+
+    @property
+    def has_right_digit(self) -> bool:
+        """Within a tenth of the value, or of 1 where that is 0. The nearest floats always have."""
+        size = 1.0 if self.case.decimal == "0" else abs(self.expected)
+        return self.ulps <= 1 or abs(self.result - self.expected) < size / 10
+
+    def fails(self, tolerance: float) -> bool:
+        return self.scaled > tolerance or not self.has_right_digit
 
     def __str__(self) -> str:
         gave = f"raised {self.raised}" if self.raised else f"gave {self.result!r}"
+        lost = ", no right digit" * (math.isfinite(self.ulps) and not self.has_right_digit)
         return (
-            f"{self.case.call}\n  {gave}, expected {self.expected!r}\n  {self.ulps:.3g} ulps, "
-            f"condition {self.case.condition:.3g}, {' '.join(self.case.flags)}, {self.case.id}"
+            f"{self.case.call}\n  {gave}, expected {self.expected!r}{lost}\n"
+            f"  {self.ulps:.3g} ulps, condition {self.case.condition:.3g}, "
+            f"{' '.join(self.case.flags)}, {self.case.id}"
         )
 
 
@@ -56,7 +76,7 @@ class Group:
 
 @dataclass(frozen=True, repr=False)
 class Score:
-    """True when every case is within `tolerance` * max(1, condition number) ulps."""
+    """True when every case has a right digit, and a scaled error within `tolerance`."""
 
     outcomes: list[Outcome]
     tolerance: float
@@ -70,7 +90,7 @@ class Score:
     @property
     def failures(self) -> list[Outcome]:
         """The worst first."""
-        failed = (outcome for outcome in self.outcomes if outcome.scaled > self.tolerance)
+        failed = (outcome for outcome in self.outcomes if outcome.fails(self.tolerance))
         return sorted(failed, key=lambda outcome: -outcome.scaled)
 
     @property
@@ -89,7 +109,7 @@ class Score:
 
     def _group(self, quantity: str, tier: str, outcomes: list[Outcome]) -> Group:
         ulps, scaled = [each.ulps for each in outcomes], [each.scaled for each in outcomes]
-        failed = sum(error > self.tolerance for error in scaled)
+        failed = sum(each.fails(self.tolerance) for each in outcomes)
         return Group(quantity, tier, len(ulps), failed, median_low(ulps), max(ulps), max(scaled))
 
     def worst(self, count: int = 1) -> list[Outcome]:
@@ -102,7 +122,7 @@ class Score:
     def report(self, count: int = 1) -> str:
         verdict = (
             f"{len(self.failures):,} of {len(self.outcomes):,} cases are off by more than "
-            f"{self.tolerance:g} * max(1, condition) ulps"
+            f"{self.tolerance:g} * max(1, condition) ulps, or have no right digit"
         )
         return "\n\n".join([_table(self.groups), *map(str, self.worst(count)), verdict])
 
