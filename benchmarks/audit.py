@@ -39,7 +39,10 @@ def ks_rejects(draws, law, level=1e-3):
 def rates(sample, law, runs, strict=False):
     """The percentage of runs in which the audit, and KS, reject."""
     verdicts = [
-        (not audit(draws, law, strict=strict).ok, "CRP" not in law and ks_rejects(draws, law))
+        (
+            audit(draws, law, strict=strict).status == "fail",
+            "CRP" not in law and ks_rejects(draws, law),
+        )
         for draws in (sample() for _ in range(runs))
     ]
     found, ks = 100 * np.mean(verdicts, axis=0)
@@ -76,7 +79,7 @@ def libraries(n=10_000):
         alpha = [shape] * parts
         draws, law = sample(alpha), Beta(*alpha) if parts == 2 else Dirichlet(alpha)
         default, strict = (audit(draws, law, strict=strict) for strict in (False, True))
-        words = ["pass" if result.ok else "FAIL" for result in (default, strict)]
+        words = [result.status for result in (default, strict)]
         seen = (default.findings + strict.findings)[:1]
         print(f"  {name:22} {shape:<6} default {words[0]}  strict {words[1]} ", *seen)
 
@@ -117,7 +120,7 @@ def alarms(runs=2016, level=0.05):
             else:
                 source = draws = draws.astype(form)
             ks = ks_rejects(draws[:, alpha > 0], Dirichlet(alpha[alpha > 0]), level)
-            counts[form] += not audit(source, Dirichlet(alpha), level=level).ok, ks
+            counts[form] += audit(source, Dirichlet(alpha), level=level).status == "fail", ks
     print(f"False alarms at level {level}, shapes from 1e-4 to 1e8")
     for form, (found, ks) in counts.items():
         name = getattr(form, "__name__", f"CSV {form}")

@@ -77,7 +77,7 @@ def _underflows(case: Case) -> bool:
     if rounding is None or isinstance(law, CRP) or (case.sample() > 1e-37).all():
         return False
     shapes = law.stick(1) if isinstance(law, Sticks) else law.alpha
-    return float(np.finfo(rounding.storage.dtype).tiny) ** float(min(filter(None, shapes))) > 1e-4
+    return rounding.storage.type.tiny ** float(min(filter(None, shapes))) > 1e-4
 
 
 def _statistical_causes(case: Case) -> Iterator[str]:
@@ -100,7 +100,7 @@ def _statistical_causes(case: Case) -> Iterator[str]:
 def _is_copied(case: Case) -> bool:
     """Whether many different values, stored in full, each come again."""
     rounding, first = case.examination.rounding, case.sample()[:, 0]
-    if rounding is None or rounding.relative + rounding.absolute > 1e-10:
+    if rounding is None or rounding.relative + rounding.absolute[0] > 1e-10:
         return False
     counts = np.unique(first[(first > 1e-3) & (first < 0.999)], return_counts=True)[1]
     return len(counts) > 20 and bool((counts > 1).mean() > 0.9)
@@ -109,7 +109,7 @@ def _is_copied(case: Case) -> bool:
 def _repeat_causes(case: Case) -> Iterator[str]:
     at_zero = any(finding.seen.endswith("exactly 0") for finding in case.findings)
     rounding = case.examination.rounding
-    if at_zero and rounding and rounding.absolute < 1e-30:
+    if at_zero and rounding and rounding.absolute[0] < 1e-30:
         yield _UNDERFLOW if _underflows(case) else _CANCELLATION
     if _underflows(case):
         yield _UNDERFLOW

@@ -45,6 +45,7 @@ class Examination:
     evidence: list[Evidence] = field(default_factory=list)
     parts: Sequence[Tally] = ()
     rounding: Rounding | None = None
+    trivial: bool = False  # a row is too short to depend on the law's parameters
 
     def penalties(self) -> dict[str, float]:
         """For each family, the log of 1 over the share of the level that one of its tests has."""

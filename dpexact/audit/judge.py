@@ -41,7 +41,8 @@ def audit(
 def _judge(law: Law, draws: Draws, level: float, strict: bool) -> Audit:
     def fits(rival: Law, values: Draws) -> bool:
         try:
-            return not _examine(rival, values, strict).findings(1e-3)
+            seen = _examine(rival, values, strict)
+            return not seen.findings(1e-3) and not reach.is_blind(seen, 1e-3)
         except (InputError, Undecided):
             return False
 
@@ -58,9 +59,9 @@ def _judge(law: Law, draws: Draws, level: float, strict: bool) -> Audit:
         level=level,
         findings=findings,
         detectable=gap,
-        blind=reach.is_blind(seen),
+        blind=reach.is_blind(seen, level),
         rounding=str(seen.rounding.storage) if seen.rounding else None,
-        notes=reach.notes(seen, gap),
+        notes=reach.notes(seen, gap, level),
         histograms=histograms,
     )
 

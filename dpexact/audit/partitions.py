@@ -57,7 +57,7 @@ def examine_partitions(law: CRP, draws: Draws) -> Examination:
     labels = labels[:, :_MOST_CUSTOMERS]  # who are a restaurant by themselves
     customers = labels.shape[1]
     if not len(labels) or customers == 1:
-        return Examination(impossible)
+        return Examination(impossible, trivial=customers == 1)
     seating = Seating.of(labels)
     opened = seating.tables.max(axis=1) + 1
     # Customers are exchangeable, so the last one's table has the law of the first one's.

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -35,21 +35,25 @@ class Histogram:
 
 @dataclass(frozen=True)
 class Audit:
-    """True when there is no finding."""
+    """True for a pass: the draws could have shown a fault, and there is no finding."""
 
     law: str
     draws: int
     level: float
     findings: list[Finding]
     detectable: float  # the error in a probability that shows nine times in ten; 1 if none does
-    blind: bool  # rounding hides nearly everything
+    blind: bool  # the draws can show next to nothing of any part
     rounding: str | None
     notes: list[str]
     histograms: list[Histogram] = field(repr=False, compare=False)
 
     @property
+    def status(self) -> Literal["pass", "fail", "undecided"]:
+        return "fail" if self.findings else "undecided" if self.blind else "pass"
+
+    @property
     def ok(self) -> bool:
-        return not self.findings
+        return self.status == "pass"
 
     def __bool__(self) -> bool:
         return self.ok
@@ -58,11 +62,22 @@ class Audit:
         law = self.law if len(self.law) <= 80 else self.law[:70].rpartition(",")[0] + ", ...)"
         stored = f" ({self.rounding})" if self.rounding else ""
         draws = f"{self.draws:,} draw{'s' * (self.draws != 1)}{stored}"
-        head = f"{'pass' if self.ok else 'FAIL'}: {draws} against {law} at level {self.level:g}"
-        return "\n  ".join([head, *(self.notes if self.ok else self._diagnosis())])
+        verdict = "FAIL" if self.findings else self.status
+        head = f"{verdict}: {draws} against {law} at level {self.level:g}"
+        return "\n  ".join([head, *(self._diagnosis() if self.findings else self.notes)])
 
     def as_json(self) -> dict[str, Any]:
-        plain = ("ok", "law", "draws", "level", "detectable", "blind", "rounding", "notes")
+        plain = (
+            "ok",
+            "status",
+            "law",
+            "draws",
+            "level",
+            "detectable",
+            "blind",
+            "rounding",
+            "notes",
+        )
         findings = [asdict(finding) for finding in self.findings]
         return {key: getattr(self, key) for key in plain} | {"findings": findings}
 

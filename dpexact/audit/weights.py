@@ -35,9 +35,11 @@ class _Weights:
 def examine_weights(law: Beta | Dirichlet | Sticks, draws: Draws, strict: bool) -> Examination:
     is_open = law.truncation == "open" if isinstance(law, Sticks) else isinstance(law, Beta)
     shapes = law.stick(1) if isinstance(law, Sticks) else law.alpha
-    rounding = read_rounding(draws, float(sum(shapes)), strict)
     parts = draws.values.shape[1]
-    absolute = np.r_[[rounding.absolute] * (parts - 1), rounding.of_last]
+    # Late sticks are small because the first ones took so much: they share the first one's error.
+    columns = [shapes[0]] * parts if isinstance(law, Sticks) else shapes[:parts]
+    rounding = read_rounding(draws, columns, sum(shapes, Fraction(0)), strict)
+    absolute = rounding.absolute
     rules = list(_rules(absolute, rounding, is_open and bool(shapes[-1])))
     if not isinstance(law, Sticks):
         rules += zero_rules(law.alpha[:parts], absolute)
@@ -52,7 +54,7 @@ def examine_weights(law: Beta | Dirichlet | Sticks, draws: Draws, strict: bool) 
         tallies, evidence = _examine_dirichlet(law.alpha, weights)
     tested = [j for j in range(parts) if isinstance(law, Sticks) or law.alpha[j]]
     evidence += [check_order(f"part {j + 1}", values[:, j]) for j in tested[:4]]
-    return Examination(impossible, evidence, tallies, rounding)
+    return Examination(impossible, evidence, tallies, rounding, parts == 1 and not is_open)
 
 
 def _rules(absolute: np.ndarray, rounding: Rounding, is_open: bool) -> Iterator[Rule]:
@@ -130,9 +132,9 @@ def _count_splits(
     splits: list[Split], weights: _Weights, columns: list[int]
 ) -> tuple[list[Tally], list[PairTable]]:
     """Where the splits reach past the columns, the last part is one minus the rest."""
-    tallies = [Tally(split.name, _split_bins(split, weights)) for split in splits]
     absolute = np.append(weights.absolute[columns], weights.rounding.of_sum)[: splits[0].stop]
     errors = {index: (left, right) for index, left, right in halves(splits, absolute)}
+    tallies = [Tally(s.name, _split_bins(s, *errors[i], weights)) for i, s in enumerate(splits)]
     relative = weights.rounding.relative
 
     def odds(block: np.ndarray) -> Iterator[tuple[int, Interval]]:
@@ -145,10 +147,19 @@ def _count_splits(
     return tallies, count_independent(tallies, map(odds, blocks(weights.values)))
 
 
-def _split_bins(split: Split, weights: _Weights) -> Bins:
-    """Dividing by a small total magnifies the error, so the edges keep further from 0 and 1."""
-    clear = _clear_of(weights.rounding.absolute ** (2 / 3) / 8)
-    return beta_bins(split.a, split.b, clear, clear, weights.body)
+def _split_bins(
+    split: Split, left_error: np.ndarray, right_error: np.ndarray, weights: _Weights
+) -> Bins:
+    """Dividing by a small total magnifies the error, so the edges keep further from 0 and 1.
+
+    They still reach a law that lies nearer to an end than that.
+    """
+    clear = _clear_of(float(weights.absolute[:-1].max(initial=weights.absolute[0])) ** (2 / 3) / 8)
+    low, high = (
+        min(clear, _clear_of(max(float(error), float((shape + 1) / (split.a + split.b + 1)) / 256)))
+        for shape, error in ((split.a, left_error), (split.b, right_error))
+    )
+    return beta_bins(split.a, split.b, low, high, weights.body)
 
 
 def _odds(

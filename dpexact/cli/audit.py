@@ -42,4 +42,4 @@ def command(
         from dpexact.report.figures.checks import audit_sheet
 
         save_plot(audit_sheet(result), plot)
-    raise typer.Exit(0 if result.ok else 1)
+    raise typer.Exit({"pass": 0, "fail": 1, "undecided": 3}[result.status])

@@ -9,7 +9,8 @@ def assert_draws(draws: object, law: object, **options: Any) -> Audit:
     """Raise an AssertionError with the diagnosis, unless the draws pass `dpexact.audit.audit`.
 
     The options are its `level`, `strict` and `truncation`. Independent draws from a right sampler
-    fail with probability at most `level`, which is 1e-3 by default.
+    fail with probability at most `level`, which is 1e-3 by default. Draws that can show nothing
+    do not pass either.
     """
     __tracebackhide__ = True  # pytest shows the caller's line
     result = audit(draws, law, **options)

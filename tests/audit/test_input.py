@@ -92,16 +92,16 @@ def test_array_likes_and_their_rounding(store, rounding):
 
 
 @pytest.mark.parametrize(
-    ("text", "law", "ok"),
+    ("text", "law", "status"),
     [
-        ("0.500000\n", "Beta(1e4, 1e4)", False),
-        ("0.500000\n", "Beta(1e15, 1e15)", True),
-        ("0.5\n", "Beta(1e4, 1e4)", True),
-        ("2.00012e-08,1\n1.99987e-08,1\n", "Dirichlet(2e8, 1e16)", True),
+        ("0.500000\n", "Beta(1e4, 1e4)", "fail"),
+        ("0.500000\n", "Beta(1e15, 1e15)", "undecided"),
+        ("0.5\n", "Beta(1e4, 1e4)", "undecided"),
+        ("2.00012e-08,1\n1.99987e-08,1\n", "Dirichlet(2e8, 1e16)", "pass"),
     ],
 )
-def test_digits_in_the_file_set_the_rounding(save, text, law, ok):
-    assert audit(save(text * 3), law).ok == ok
+def test_digits_in_the_file_set_the_rounding(save, text, law, status):
+    assert audit(save(text * 3), law).status == status
 
 
 @pytest.mark.parametrize(
@@ -232,3 +232,5 @@ def test_command_line(capsys, save):
         status, text = run(capsys, path, "--law", LAW, *options)
         assert status == 2 and words in text
     assert run(capsys, path.with_name("none.npy"), "--law", LAW)[0] == 2
+    status, text = run(capsys, save("0.000000\n" * 100), "--law", "Beta(2, 1e17)", "--json")
+    assert (status, json.loads(text)["status"], json.loads(text)["ok"]) == (3, "undecided", False)

@@ -34,7 +34,8 @@ def test_relative_error_in_the_tails_fails_only_when_strict(rng, name):
 
 @pytest.mark.parametrize(("shape", "store"), s.RIGHT.values(), ids=s.RIGHT)
 def test_rounded_right_samplers_pass(rng, shape, store):
-    assert_draws(store(s.dirichlet(rng, N, [shape] * 3)), Dirichlet([shape] * 3))
+    result = audit(store(s.dirichlet(rng, N, [shape] * 3)), Dirichlet([shape] * 3))
+    assert result.status == ("undecided" if shape == 1e15 else "pass")
 
 
 @pytest.mark.parametrize("shape", [1e-4, 0.05, 3, 1e8])
@@ -46,7 +47,8 @@ def test_false_alarms_stay_under_the_level(rng):
     stores = [np.float64, np.float32, lambda x: s.saved(x, "%.6f"), lambda x: s.saved(x, "%.3g")]
     cases = list(product([1e-4, 1e-2, 1, 1e4, 1e8], stores, range(15)))
     alarms = sum(
-        not audit(store(s.dirichlet(rng, 300, a * s.ALPHA)), Dirichlet(a * s.ALPHA), level=0.05)
+        audit(store(s.dirichlet(rng, 300, a * s.ALPHA)), Dirichlet(a * s.ALPHA), level=0.05).status
+        == "fail"
         for a, store, _ in cases
     )
     assert alarms <= 0.05 * len(cases)
@@ -86,7 +88,7 @@ def test_other_laws_pass_their_samplers(rng, law, sample):
     ],
 )
 def test_power(rng, sample, runs, wanted):
-    assert sum(not audit(sample(rng), LAW) for _ in range(runs)) >= wanted * runs
+    assert sum(audit(sample(rng), LAW).status == "fail" for _ in range(runs)) >= wanted * runs
 
 
 DIAGNOSES = [
@@ -142,11 +144,11 @@ def test_a_pass_says_what_it_could_have_seen(rng):
     assert "few draws" in str(audit([0.123456, 0.7], "Beta(1, 1)"))
 
 
-def test_a_blind_pass_says_so_and_still_sees_gross_faults(rng):
+def test_a_blind_audit_says_so_and_still_sees_gross_faults(rng):
     draws = rng.dirichlet([1e15] * 3, N).astype(np.float32)
-    result = assert_draws(draws, "Dirichlet([1e15] * 3)")
+    result = audit(draws, "Dirichlet([1e15] * 3)")
     assert result.blind and result.detectable == 1 and "nearly blind" in str(result)
-    assert not audit(draws, "Dirichlet(1e15, 1e15, 1.01e15)")
+    assert audit(draws, "Dirichlet(1e15, 1e15, 1.01e15)").findings
 
 
 def test_histograms_hold_observed_and_expected_counts(rng):
