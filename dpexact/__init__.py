@@ -25,6 +25,7 @@ if TYPE_CHECKING:
         Gamma,
         Multinomial,
         Normal,
+        Pareto,
         Uniform,
         draw,
     )
@@ -36,8 +37,8 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Bernoulli", "Beta", "Binomial", "Categorical", "DP", "Dirichlet", "E", "Family", "Gamma",
-    "InputError", "Law", "MeasurableSet", "Measure", "Multinomial", "Normal", "P", "Report",
-    "StepResult", "Undecided", "Uniform", "Vector", "Verdict", "check",
+    "InputError", "Law", "MeasurableSet", "Measure", "Multinomial", "Normal", "P", "Pareto",
+    "Report", "StepResult", "Undecided", "Uniform", "Vector", "Verdict", "check",
     "covariance", "delta", "density", "distinct", "draw", "each", "evaluate", "independent",
     "indicator", "integral", "law", "mass", "mean", "nested", "run", "same_law",
     "simplex_integral", "surface_integral", "variance",
@@ -48,7 +49,7 @@ _EXPORTS = {
     "api.building": "delta distinct each indicator integral mean simplex_integral surface_integral",
     "api.claims": "check independent same_law",
     "api.laws": "DP Bernoulli Beta Binomial Categorical Dirichlet Gamma Multinomial Normal "
-    "Uniform draw",
+    "Pareto Uniform draw",
     "api.objects": "Family Law MeasurableSet Measure Vector mass",
     "api.questions": "E P covariance density evaluate law variance",
     "api.results": "Report StepResult Verdict run",

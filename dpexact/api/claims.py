@@ -1,6 +1,7 @@
 """Statements to prove or refute."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from dpexact.api import engine, questions
@@ -103,7 +104,7 @@ def _judged(
         step = Step("claim", _PLACE, "", statement, context, induction=counter)
         verdict = judge_step(step, [lemma.step for lemma in lemmas])
     rests_on = tuple(ancestor for lemma in lemmas for ancestor in lemma.rests_on)
-    return Result(step, verdict, rests_on)
+    return Result(step, replace(verdict, reason=engine.in_python(verdict.reason)), rests_on)
 
 
 def _lemmas(using: Any) -> list[Result]:

@@ -1,5 +1,6 @@
 """Calls into the engine, with what Python's symbols imply and with mends in Python's terms."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
@@ -9,7 +10,7 @@ from dpexact.api.reading import read
 from dpexact.language.vectors import length
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.results import Piece, Verdict
-from dpexact.model.terms import ZERO, Term, walk
+from dpexact.model.terms import ZERO, Symbol, Term, walk
 from dpexact.report.symbols import SympySymbol, skips_zero, symbol_term
 from dpexact.verify import answers
 from dpexact.verify.judge import judge
@@ -19,6 +20,7 @@ _MENDS = {
     "`assume`": "assume=",
     "a definition with `let`": "a substitution",
 }
+_MEASURE = re.compile(r"`measure ([^`]+?)( nonatomic)? with (?:(\d+) )?moments?`")
 _WHOLE_FROM = {"draw": 2, "part": 1, "member": 1, "sum": 2, "prod": 2, "each": 2}
 
 
@@ -60,7 +62,7 @@ def asking(term: Term, assumptions: Sequence[Term]) -> Iterator[tuple[Term, ...]
     ranges = _index_ranges(whole)
     nodes = list(walk(Term("and", whole, *ranges), lambda node: bool(node.free or node.names)))
     symbols = [node for node in nodes if node.op == "sym" and type(node.args[0]) is SympySymbol]
-    _require_distinct_names(symbols)
+    _require_distinct_names(nodes)
     _require_whole_indices(nodes)
     nonzero = [Term("rel", "!=", s, ZERO) for s in symbols if skips_zero(s.args[0].source)]
     try:
@@ -89,16 +91,27 @@ def _index_ranges(term: Term) -> list[Term]:
 def in_python(message: str) -> str:
     for language, python in _MENDS.items():
         message = message.replace(language, python)
-    return message
+    return _MEASURE.sub(_measure_in_python, message)
 
 
-def _require_distinct_names(symbols: list[Term]) -> None:
+def _measure_in_python(declaration: re.Match[str]) -> str:
+    name, nonatomic, order = declaration.groups()
+    return f"dp.Measure({name!r}{', nonatomic=True' * bool(nonatomic)}, moments={order or True})"
+
+
+def _require_distinct_names(nodes: list[Term]) -> None:
     seen = set()
-    for symbol in (s.args[0] for s in symbols if not s.args[0].source.is_Dummy):
+    for symbol in filter(_is_declared, (node.args[0] for node in nodes if node.op == "sym")):
         if symbol.name in seen:
             cause = f"two symbols with different assumptions are both named {symbol.name}"
             raise InputError(f"{cause}; declare it once and use that object throughout")
         seen.add(symbol.name)
+
+
+def _is_declared(symbol: Symbol) -> bool:
+    if isinstance(symbol, SympySymbol):
+        return not symbol.source.is_Dummy
+    return symbol.kind in ("measure", "nonatomic")
 
 
 def _require_whole_indices(nodes: list[Term]) -> None:

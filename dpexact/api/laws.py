@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from dpexact.api import vectors
-from dpexact.api.objects import Family, embed, named, to_sympy
-from dpexact.api.reading import read, shown
+from dpexact.api.objects import Family, embed, to_sympy
+from dpexact.api.reading import named, read, shown
 from dpexact.api.variables import declare, moved
 from dpexact.language.laws import LAWS
 from dpexact.language.variables import parts_drawn
@@ -50,6 +50,11 @@ def Uniform(*arguments: Any, index: Any = None) -> Any:
 def Normal(*arguments: Any, index: Any = None) -> Any:
     """Normal([name], mean, sd)."""
     return _make("Normal", arguments, index)
+
+
+def Pareto(*arguments: Any, index: Any = None) -> Any:
+    """Pareto([name], shape), on (1, oo). Only the moments below `shape` are finite."""
+    return _make("Pareto", arguments, index)
 
 
 def Bernoulli(*arguments: Any, index: Any = None) -> Any:

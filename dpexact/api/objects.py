@@ -11,7 +11,7 @@ from sympy.multipledispatch import dispatch
 from sympy.printing.precedence import PRECEDENCE
 
 from dpexact.api import constants, engine, vectors
-from dpexact.api.reading import Carrier, combined, kind_of, read, shown
+from dpexact.api.reading import Carrier, combined, kind_of, moment_order, named, read, shown
 from dpexact.api.variables import member, moved, observed, restored
 from dpexact.language.vectors import length
 from dpexact.model.algebra import by_order, int_of, sub
@@ -222,10 +222,14 @@ dispatch(Vector, sympy.Tuple)(_eval_is_eq)
 
 
 class Measure(_Combinable):
-    """Any probability measure. `F(A)` is the mass of a set; measures add and scale."""
+    """Any probability measure. `F(A)` is the mass of a set; measures add and scale.
 
-    def __new__(cls, name: str, *, nonatomic: bool = False) -> Measure:
-        return cls.holding(sym(named(name), "nonatomic" if nonatomic else "measure"))
+    Its moments are finite up to the order `moments`, or all of them if that is True.
+    """
+
+    def __new__(cls, name: str, *, nonatomic: bool = False, moments: float = 0) -> Measure:
+        kind = "nonatomic" if nonatomic else "measure"
+        return cls.holding(sym(named(name), kind, moments=moment_order(moments)))
 
     def __call__(self, members: Any) -> Any:
         return mass(self, members)
@@ -326,12 +330,6 @@ def _index(index: Any) -> Term:
 def _refuse_step(index: slice) -> None:
     if index.step not in (None, 1):
         raise InputError(f"the slice has step {index.step}; write dp.each(x[2*j], (j, 1, n))")
-
-
-def named(name: Any) -> str:
-    if not isinstance(name, str) or not name.strip():
-        raise InputError(f"name is {shown(name)}; give a string such as 'X'")
-    return name
 
 
 def mass(measure: Any, members: Any) -> Any:

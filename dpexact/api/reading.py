@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import reprlib
 from collections.abc import Callable, Iterable, Mapping
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import sympy
@@ -51,6 +52,21 @@ def read(value: Any, argument: str, *sorts: Sort, assumptions: Iterable[Term] = 
         cause = f"which is {_noun(found)}, not {wanted}; {_MENDS[sorts[0]]}"
         raise InputError(f"{argument} is {shown(value)}, {cause}")
     return term
+
+
+def moment_order(moments: Any) -> float:
+    if moments is True or isinstance(moments, float | sympy.Number) and moments == math.inf:
+        return math.inf
+    if not isinstance(moments, Integral) or moments < 0:
+        mend = "give True for all of them, or a whole number for the highest order"
+        raise InputError(f"moments is {shown(moments)}; {mend}")
+    return int(moments)
+
+
+def named(name: Any) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"name is {shown(name)}; give a string such as 'X'")
+    return name
 
 
 def kind_of(term: Term) -> Sort:

@@ -112,6 +112,32 @@ def test_a_witness_holds_measures_and_sets():
     assert witness[F0](witness[A]) == 0
 
 
+@pytest.mark.parametrize("moments", [0, 1, 2, 3, True, sympy.Integer(4), sympy.oo])
+def test_a_measure_has_only_the_moments_that_are_declared(moments):
+    F0 = dp.Measure("F0", moments=moments)
+    fourth = dp.E(dp.draw("x", F0) ** 4, evaluate=False)
+    verdict = dp.check(fourth >= 0)
+    if moments is True or moments >= 4:
+        assert verdict.status == "proved"
+        return
+    heavy = verdict.witness[F0]
+    assert heavy == dp.Pareto(*heavy.parameters) and moments < heavy.parameters[0] <= 4
+    assert verdict.reason.endswith("write dp.Measure('F0', moments=4)")
+    with pytest.raises(dp.InputError, match="diverges"):
+        dp.evaluate(fourth.subs(F0, heavy))
+
+
+def test_a_question_names_the_moments_that_it_needs():
+    x = dp.draw("x", dp.Measure("H", nonatomic=True))
+    for question, order in [
+        (lambda: dp.E(x), 1),
+        (lambda: dp.evaluate(dp.E(x**m, evaluate=False)), True),
+    ]:
+        with pytest.raises(dp.Undecided, match=rf"Measure\('H', nonatomic=True, moments={order}\)"):
+            question()
+    assert dp.E(dp.Pareto("X", 3) ** 2) == 3
+
+
 def test_stick_breaking_by_induction():
     F0, v = dp.Measure("F0"), dp.Beta("v", 1, M, index=j)
     atom, G = dp.draw("theta", F0, index=j), dp.DP("G", M, F0)
