@@ -132,32 +132,41 @@ def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
     """What is averaged. It has to be defined only where the events happen, and there it must."""
     if not given.has_events:
         return run(x)
+    try:
+        _check_at_observed_values(run, given, x)
+        return run(x)
+    except Undefined as error:
+        return _on_the_event(run, given, x, error)
+
+
+def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> None:
+    """An observed value gives weight to what had none."""
     operations = {node.op for node in walk(x, lambda node: node.op != "draw")}
     if given.at_an_end and (
         given.indicators or operations.intersection(_CAN_JUMP) or sort_of(x) == "measure"
     ):
         raise Undecided("a draw is observed at an end of its support")
-    try:
-        if given.fixed and operations.intersection(_CAN_BE_UNDEFINED):
-            # An observed value gives weight to what had none.
-            with without("null_sets"):
-                anew = run.within(Scope(run.scope.facts, run.scope.known))
-                anew(substitute(unnamed(x), given.fixed))
-        return run(x)
-    except Undefined as error:
-        if isinstance(error, Unmet) and not error.term.names and not given.fixed:
-            raise
-        scope = run.scope
-        for event in (f for indicator in given.indicators for f in factors(indicator)):
-            if (
-                event.op == "indicator"
-                and event.args[0].op == "rel"
-                and is_integer(event.args[0].args[1])
-            ):
-                scope = scope.assume(*fact_of(event.args[0])) or scope
-        if scope is run.scope or given.fixed:
-            raise Undecided(f"without its condition, {error}") from None
-        return termwise(lambda: run.within(scope)(x))
+    if given.fixed and operations.intersection(_CAN_BE_UNDEFINED):
+        with without("null_sets"):
+            anew = run.within(Scope(run.scope.facts, run.scope.known))
+            anew(substitute(unnamed(x), given.fixed))
+
+
+def _on_the_event(run: Evaluator, given: Conditions, x: Term, error: Undefined) -> Term:
+    """An integrand that is undefined without its condition."""
+    if isinstance(error, Unmet) and not error.term.names and not given.fixed:
+        raise error
+    scope = run.scope
+    for event in (f for indicator in given.indicators for f in factors(indicator)):
+        if (
+            event.op == "indicator"
+            and event.args[0].op == "rel"
+            and is_integer(event.args[0].args[1])
+        ):
+            scope = scope.assume(*fact_of(event.args[0])) or scope
+    if scope is run.scope or given.fixed:
+        raise Undecided(f"without its condition, {error}") from None
+    return termwise(lambda: run.within(scope)(x))
 
 
 def _mean(run: Evaluator, given: Conditions, x: Term) -> Term:

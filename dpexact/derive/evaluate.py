@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dpexact.derive import (
     cases,
@@ -13,7 +13,7 @@ from dpexact.derive import (
     integrals,
     limits,
     measures,
-    outcomes,
+    null_sets,
     variables,
 )
 from dpexact.derive.rules import chose
@@ -73,7 +73,7 @@ class Evaluator:
         return self.scope.memo[key]
 
     def within(self, scope: Scope) -> Evaluator:
-        return Evaluator(scope, self.checked, self.hook)
+        return replace(self, scope=scope)
 
     def _value(self, term: Term) -> Term:
         if term.op in functions.FUNCTIONS:
@@ -93,9 +93,7 @@ class Evaluator:
     def require(self, op: str, *args: Term | Name) -> Term:
         """A node whose side conditions hold."""
         node = Term(op, *args)
-        if self.checked:
-            outcomes.demand_almost_surely(node, self.scope)
-        return node
+        return null_sets.checked(node, self) if self.checked else node
 
     def hooked(self, node: Term) -> Term:
         replacement = self.hook(node, self.scope) if self.hook else None

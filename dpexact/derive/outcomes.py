@@ -6,11 +6,9 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from dpexact.derive import expectation
-from dpexact.derive.rules import use
 from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
-from dpexact.kernel.defined import demand_defined
-from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Split
+from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import build, factors, mul, sub
@@ -136,31 +134,3 @@ def chance(term: Term, signs: int, scope: Scope) -> Term:
     """The probability that the sign of a random term is among `signs`."""
     scope = scope.without_outcomes()
     return normal(expectation.expectation(atoms.indicator(term, signs, scope), scope), scope)
-
-
-def demand_almost_surely(node: Term, scope: Scope) -> None:
-    """Check a node's side conditions in each random case that has a positive probability."""
-    try:
-        demand_defined(node, scope)
-    except Split as split:
-        if not split.term.names:
-            raise
-        for signs in (ANY ^ split.signs, split.signs):
-            case = scope.assume(split.term, signs)
-            if case is scope:
-                raise
-            if case is not None and not _is_fine(node, case):
-                if scope.without_outcomes() is not scope:
-                    raise
-                if scope.signs(split.term) & NONZERO == NONZERO:
-                    use("null_sets")
-                if not scope.decide(chance(split.term, signs, scope), NIL):
-                    demand_almost_surely(node, case)
-
-
-def _is_fine(node: Term, scope: Scope) -> bool:
-    try:
-        demand_defined(node, scope)
-    except (Split, ValueError, Undecided):
-        return False
-    return True
