@@ -30,6 +30,7 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term
+from dpexact.model.text import text
 
 _DISCRETE = ("Multinomial", "Categorical")
 
@@ -330,13 +331,21 @@ def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
     if found and tails.is_integrable(term):
         return _inside_integral(*found, draw, scope)
     name = law_name(draw)
-    if name == "Dirichlet":
-        return dirichlet.integrate(term, draw, scope)
     if name in _DISCRETE:
         return counts.integrate(term, draw, scope)
     if name in (None, "DP"):
         return (process.integrate if name else process.integrate_point)(term, draw, scope)
-    return scalars.integrate(term, draw, scope)
+    try:
+        return (dirichlet if name == "Dirichlet" else scalars).integrate(term, draw, scope)
+    except OverBudget:
+        raise
+    except Undecided:
+        # The normal form shifts Gamma(x + 1) to Gamma(x), and a pole that this brings is no cause.
+        for node in random_nodes(term):
+            if node.op in ("gamma", "polygamma") and holding(draw)(node):
+                shown = text(node, arrange=True)
+                raise Undecided(f"there is no rule for the mean of {shown}") from None
+        raise
 
 
 def _inside_integral(average: Term, rest: Term, draw: Term, scope: Scope) -> Term:
