@@ -93,7 +93,7 @@ class Growth:
         if size > 0 and lead.coefficient is ZERO:
             raise Undecided("the leading terms of a limit cancel")
         if size > 0 and not self.scope.holds(lead.coefficient, NONZERO):
-            if lead.coefficient.names or not lead.coefficient.free:
+            if not lead.coefficient.names and not lead.coefficient.free:
                 raise Undecided("a growing term has a factor that may be 0")
             if self.scope.decide(lead.coefficient, NIL):
                 raise Undecided("the leading terms of a limit cancel")
@@ -110,7 +110,8 @@ class Growth:
         value, order = num(coefficient), Order()
         for factor, n in found:
             lead = self._of_polynomial(factor) if self._moves(factor) else Lead(factor)
-            if n < 0 and lead.coefficient is ZERO:
+            # 1/(c + o(1)) is 1/c + o(1) only where c, which may be random, is not 0.
+            if n < 0 and self._moves(factor) and self.scope.decide(lead.coefficient, NIL):
                 raise Undecided("the leading terms of a limit cancel")
             value, order = mul(value, power(lead.coefficient, n)), order.times(lead.order, num(n))
         return Lead(value, order)
@@ -123,13 +124,8 @@ class Growth:
             order = terms[0][0].order
             level = [term for term in terms if self._compare(term[0].order, order) == 0]
             total = normal(add(*[mul(lead.coefficient, c) for lead, c in level]), self.scope)
-            if (
-                total.names
-                and not self.scope.holds(total, NONZERO)
-                and self._compare(order, Order())
-            ):
-                raise Undecided("the growth of a random term is not known")
-            if total.names or not self.scope.decide(total, NIL):
+            is_limit = total.names and not self._compare(order, Order())
+            if is_limit or not self.scope.decide(total, NIL):
                 return Lead(total, order)
             for _lead, c in level:  # unless they all vanish, something smaller is left over
                 if not self.scope.holds(c, NIL):

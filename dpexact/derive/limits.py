@@ -5,14 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import TYPE_CHECKING, TypeVar
 
-from dpexact.derive import cases, expectation, series
+from dpexact.derive import cases, expectation, outcomes, series
 from dpexact.derive.events import is_infinite
 from dpexact.derive.expansion import termwise
 from dpexact.derive.growth import Growth
 from dpexact.derive.rules import note, use
+from dpexact.kernel import atoms
 from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.defined import is_defined
-from dpexact.kernel.facts import NIL, NONNEG, Split, fact_of
+from dpexact.kernel.facts import ANY, NIL, NONNEG, Split, fact_of
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, mul, put, sub
@@ -79,7 +80,37 @@ def eventually(compute: Callable[[Scope], T], far: Term, scope: Scope) -> T:
 
 
 def at_infinity(term: Term, far: Term, scope: Scope) -> Term:
-    """The limit of a derived term."""
+    """The limit of a derived term. Where it turns on an outcome, indicators join its cases."""
+    try:
+        return _limit(term, far, scope)
+    except Split as split:
+        if not split.term.names or far in split.term.free:
+            raise
+        sides = (split.signs, ANY ^ split.signs)
+        return add(*[_in_random_case(term, far, split, signs, scope) for signs in sides])
+
+
+def _in_random_case(term: Term, far: Term, split: Split, signs: int, scope: Scope) -> Term:
+    """The limit in one case, times its indicator."""
+    case = scope.assume(split.term, signs)
+    if case is scope or len(scope.facts) > cases.MAX_DEPTH:
+        raise cases.unsettled(split)
+    if case is None:
+        return ZERO
+    try:
+        value = at_infinity(term, far, case)
+        if not is_defined(value, scope):
+            raise cases.unsettled(split)
+        return mul(atoms.indicator(split.term, signs, scope), value)
+    except (Undefined, Undecided) as error:
+        if scope.decide(outcomes.chance(split.term, signs, scope), NIL):
+            return ZERO
+        if scope.without_outcomes() is not scope:
+            raise cases.unsettled(split) from None
+        raise Undefined(str(error)) if isinstance(error, Undefined) else error from None
+
+
+def _limit(term: Term, far: Term, scope: Scope) -> Term:
     use("calculus")
     for condition in cases.open_indicators(term):
         if far in condition[0].free and not condition[0].names:
