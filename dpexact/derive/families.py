@@ -169,6 +169,8 @@ def _runs(factor: Term, name: Name, scope: Scope) -> list[Run]:
     base, exponent = base_and_exponent(factor)
     if base.op != "prod" or base.args[3] is INFINITY or any(e.names for e in base.args[2:]):
         raise Undecided(f"there is no rule for this function of a range of {name.text}")
+    if any(not member.free <= exponent.free for member in _members(exponent, name)):
+        raise Undecided(f"a range of {name.text} stands in the exponent of another")
     body, index, inner = scope.enter(base)
     low, high = base.args[2:]
     if not (is_integer(exponent) or all(inner.holds(part, NONNEG) for part in factors(body))):
@@ -187,9 +189,10 @@ def _runs(factor: Term, name: Name, scope: Scope) -> list[Run]:
 
 
 def _by_segments(runs: list[Run], rest: Term, name: Name, scope: Scope) -> Term:
-    """Integrate the runs, except at the members that stand alone in `rest`."""
+    """Integrate the runs, except at the members that stand alone, in `rest` or in an exponent."""
     use("independence")
-    singles = [(member.args[2], member.args[2]) for member in _members(rest, name)]
+    fixed = [m for run in runs for m in _members(run.body, name) if run.variable not in m.free]
+    singles = [(member.args[2], member.args[2]) for member in _members(rest, name) + fixed]
     segments = Segments([run.span for run in runs] + singles, scope)
     alone = {segments.covered(span)[0] for span in singles}
     parts = [rest]
@@ -207,6 +210,7 @@ def _member_mean(runs: list[Run], name: Name) -> cases.Body:
     def at(index: Term, scope: Scope) -> Term:
         body = evaluate.settle(mul(*[run.at(index) for run in runs]), scope)
         body, members = _identified(body, name, scope)
+        members = [member for member in members if scope.decide(sub(member.args[2], index), NIL)]
         if not members:
             return body
         if not tails.has_all_moments(body) and not expectation.has_one_sign(body, scope):
