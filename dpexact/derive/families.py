@@ -108,7 +108,8 @@ def _simpler(factor: Term, name: Name, scope: Scope) -> Term | None:
     if name in exponent.names:
         return _power_of_sum(base, exponent, scope)
     if base.op == "indicator" and base.args[0].op == "rel" and base.args[0].args[0] == "=":
-        return _none_or_all(fact_of(base.args[0])[0], scope)
+        product = _none_or_all(fact_of(base.args[0])[0], scope)
+        return product and power(product, exponent)
     if base.op == "log" and base.args[0].op in ("prod", "mul"):
         parts = factors(base.args[0])
         logs = [log for part in parts if (log := _log_of(part, scope))]
