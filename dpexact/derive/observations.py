@@ -15,6 +15,7 @@ from dpexact.kernel.facts import (
     is_integer,
     law_name,
 )
+from dpexact.kernel.normal import linear_in
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import factors, mul, put, sub
 from dpexact.model.errors import Undecided
@@ -152,6 +153,14 @@ class Conditions:
     def _record(self, target: Term, value: Term | None, index: Term, *span: Term) -> None:
         if value is None and not target.names:
             return
+        if span and index not in target.free:  # one variable, however often it is listed
+            if value is not None and index in value.free:
+                raise Undecided("a variable is observed twice")
+            if span[1] is not INFINITY and not self.run.scope.decide(sub(span[1], span[0]), NONNEG):
+                return
+            span = ()
+        if span and target.op == "draw" and not _is_one_to_one(target, index, self.run.scope):
+            raise Undecided("the observed members may not all be different")
         if value is not None and target.op == "draw" and target.args[1].op != "law":
             inner = self.run.scope.between(index, *span) if span else self.run.scope
             self.at_an_end |= bases.is_at_an_end(value, bases.bottom(target.args[1]), inner)
@@ -256,6 +265,12 @@ class Conditions:
     def is_observed(self, target: Term) -> bool:
         seen = {o.target.args[0] for o in self.observations if o.target.op == "draw"}
         return any(draw.args[0] in seen for draw in draws_of(target))
+
+
+def _is_one_to_one(draw: Term, index: Term, scope: Scope) -> bool:
+    """Whether different values of an index choose different members of a family."""
+    line = linear_in(draw.args[-1], index, scope) if len(draw.args) == 3 else None
+    return line is not None and not scope.decide(line[1], NIL)
 
 
 def _may_be_continuous(node: Term) -> bool:
