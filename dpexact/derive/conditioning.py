@@ -15,6 +15,7 @@ from dpexact.derive import (
     guesses,
     probes,
     process,
+    repeats,
     tails,
 )
 from dpexact.derive.expansion import derivative, termwise
@@ -55,8 +56,8 @@ if TYPE_CHECKING:
     from dpexact.derive.evaluate import Evaluator
 
 
-_CAN_BE_UNDEFINED = ("div", "pow", "log", "sqrt", "gamma", "beta", "polygamma", "factorial")
-_CAN_JUMP = ("indicator", "mass", "against", "abs", "max", "min", "distinct", "rel", "in", "cases")
+_CAN_BE_UNDEFINED = {"div", "pow", "log", "sqrt", "gamma", "beta", "polygamma", "factorial"}
+_CAN_BE_UNDEFINED |= {"betainc", "gammainc", "rising", "binomial"}
 
 
 def moment(run: Evaluator, term: Term) -> Term:
@@ -68,7 +69,14 @@ def moment(run: Evaluator, term: Term) -> Term:
     start = CONDITIONS_FROM[term.op]
 
     def compute(scope: Scope) -> Term:
-        return _MOMENTS[term.op](inner.within(scope), given, *term.args[:start])
+        try:
+            return _MOMENTS[term.op](inner.within(scope), given, *term.args[:start])
+        except OverBudget:
+            raise
+        except Undecided:
+            if (anew := repeats.under_posterior(term, given)) is None:
+                raise
+            return inner.within(scope)(anew)
 
     try:
         given = Conditions(inner, term.args[start:])
@@ -141,15 +149,20 @@ def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
 
 def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> None:
     """An observed value gives weight to what had none."""
-    operations = {node.op for node in walk(x, lambda node: node.op != "draw")}
+    terms = Term("and", x, *given.typed)
     if given.at_an_end and (
-        given.indicators or operations.intersection(_CAN_JUMP) or sort_of(x) == "measure"
+        given.indicators or sort_of(x) == "measure" or not repeats.is_smooth(terms)
     ):
         raise Undecided("a draw is observed at an end of its support")
-    if given.fixed and operations.intersection(_CAN_BE_UNDEFINED):
-        with without("null_sets"):
-            anew = run.within(Scope(run.scope.facts, run.scope.known))
-            anew(substitute(unnamed(x), given.fixed))
+    if given.fixed and any(node.op in _CAN_BE_UNDEFINED for node in walk(x)):
+        try:
+            with without("null_sets"):
+                anew = run.within(Scope(run.scope.facts, run.scope.known))
+                anew(substitute(unnamed(x), given.fixed))
+        except OverBudget:
+            raise
+        except Undecided:
+            raise Undecided("it may be undefined at the observed values") from None
 
 
 def _on_the_event(run: Evaluator, given: Conditions, x: Term, error: Undefined) -> Term:

@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 
 def _power(run: Evaluator, base: Term, exponent: Term) -> Term:
+    if base.op == "pow" and base.names and natural_of(base.args[1]) and exponent is MINUS_ONE:
+        return _power(run, base.args[0], neg(base.args[1]))  # x^2 is 0 where x is
     if exponent.op != "num" and not exponent.names:
         exponent = expanded(exponent, run.scope)
     run.require("pow", base, exponent)

@@ -43,7 +43,7 @@ def _failing(node: Term, run: Evaluator, scope: Scope, path: dict[Term, int]) ->
                     raise
                 longer = path | {split.term: signs}
                 here = algebra.mul(*[atoms.indicator(*fact, run.scope) for fact in longer.items()])
-                is_null = _is_null(split.term, here, run)
+                is_null = _is_null(here, run)
                 found = algebra.add(found, here if is_null else _failing(node, run, case, longer))
         return found
 
@@ -56,10 +56,9 @@ def _is_fine(node: Term, scope: Scope) -> bool:
     return True
 
 
-def _is_null(term: Term, case: Term, run: Evaluator) -> bool:
-    """Whether a case, which turns on the sign of a term, has probability 0."""
-    if run.scope.signs(term) | NIL == ANY:
-        use("null_sets")
+def _is_null(case: Term, run: Evaluator) -> bool:
+    """Whether the case with this indicator has probability 0."""
+    use("null_sets")
     # The sign of the chance may turn on the parameters.
     chance = _chance(case, run)
     return run.scope.decide(chance, NIL)

@@ -31,7 +31,7 @@ RULES = {
     "monotonicity": Rule("sums and expectations keep inequalities"),
     "independence": Rule("the expectation of independent factors is a product"),
     "bayes": Rule("Bayes' rule"),
-    "null_sets": Rule("a continuous variable misses any one value"),
+    "null_sets": Rule("outcomes of probability 0 do not count"),
     "tower": Rule("the tower rule"),
     "induction": Rule("induction"),
     "moments_determine": Rule("moments determine a bounded or Gamma law, as a transform does any"),

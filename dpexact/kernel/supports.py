@@ -104,13 +104,13 @@ def measure_support(measure: Term, scope: Scope) -> Support:
     if measure.op == "given":
         return _held(measure_support(measure.args[0], scope))
     if measure.op == "draw":
-        bases = [
-            t
-            for t in walk(measure.args[1].args[1], _is_arithmetic)
-            if not _is_arithmetic(t) and sort_of(t) == "measure"
-        ]
-        only = len(bases) == 1 and bases[0].op in ("law", "draw")
-        return measure_support(bases[0], scope) if only else LINE
+        return measure_support(measure.args[1].args[1], scope)
+    if measure.op == "delta" and not measure.names:
+        return End(measure.args[0]), End(measure.args[0])
+    if measure.op in ("add", "mul"):
+        parts = [measure_support(m, scope) for m in measure.args if sort_of(m) == "measure"]
+        low, high = ([part[side] for part in parts] for side in (0, 1))
+        return _outermost(low, -1), _outermost(high, 1)
     if measure.op != "law":
         return LINE
     name, *parameters = measure.args
@@ -127,8 +127,12 @@ def measure_support(measure: Term, scope: Scope) -> Support:
     return (End(ZERO, True), None) if name == "Gamma" else LINE
 
 
-def _is_arithmetic(term: Term) -> bool:
-    return term.op in ("add", "mul")
+def _outermost(ends: list[End | None], side: int) -> End | None:
+    """The end of a mixture's support on one side, from those of its components."""
+    numbers = [end for end in ends if end and end.value.op == "num"]
+    if len(ends) == 1 or len(numbers) < len(ends):
+        return ends[0] if len(ends) == 1 else None
+    return max(numbers, key=lambda end: (side * end.value.args[0], not end.open), default=None)
 
 
 def _of_average(atom: Term, scope: Scope) -> Support:
