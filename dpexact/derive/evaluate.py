@@ -60,6 +60,7 @@ class Evaluator:
     scope: Scope
     checked: bool = True
     hook: Hook | None = None
+    points: tuple[tuple[Term, Term], ...] = ()  # of the integrals around, each with its measure
 
     def __call__(self, term: Term) -> Term:
         if term.op in _KEPT:
@@ -236,7 +237,8 @@ _FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
     "simplex": lambda run, term: integrals.on_simplex(run, term),
     "surface": lambda run, term: integrals.on_simplex(run, term),
     "limit": lambda run, term: limits.limit_of(run, term),
-    **dict.fromkeys(
-        ("E", "P", "Var", "Cov", "density"), lambda run, t: conditioning.moment(run, t)
+    **dict.fromkeys(  # the variables of a moment are independent of the measures around it
+        ("E", "P", "Var", "Cov", "density"),
+        lambda run, term: conditioning.moment(replace(run, points=()), term),
     ),
 }

@@ -6,6 +6,7 @@ against(monomial, y, measure), in which intervals are written through the half-l
 
 from __future__ import annotations
 
+from dataclasses import replace
 from math import ceil, inf
 from typing import TYPE_CHECKING, Any
 
@@ -58,14 +59,42 @@ def against(run: Evaluator, term: Term) -> Term:
     measure = run(source)
     y = point_in(measure, run.scope)
     try:
-        function = run(substitute(body, {variable: y}))
+        function = replace(run, points=(*run.points, (y, measure)))(substitute(body, {variable: y}))
     except Split as split:
         raise cases.unsettled(split) if y in split.term.free else split from None
     except Undefined as error:
+        if measure.op not in ("add", "mul", "sum", "num"):  # no weight can be 0
+            raise
         raise Undecided(f"in a function that is integrated, {error}") from None
     if not run.checked and is_opaque(measure) and measure.names:
         return average(function, y, measure)
     return integral(function, y, measure, run.scope)
+
+
+def at_drawn_points(case: Term, run: Evaluator) -> Term:
+    """An indicator with the points of the integrals around it drawn from their measures.
+
+    A case that is null at each fixed point need not be null at a random measure's own atoms.
+    """
+    if all(case.names.isdisjoint(measure.names) for _, measure in run.points):
+        return case
+    for y, measure in reversed(run.points):
+        if y in case.free:
+            case = add(*[put(case, {y: x}) for x in _drawn_points(measure, run.scope)])
+    return evaluate.settle(case, run.scope)
+
+
+def _drawn_points(measure: Term, scope: Scope) -> list[Term]:
+    """A draw from each component of a measure."""
+    if measure.op in ("add", "mul"):
+        parts = [part for part in measure.args if sort_of(part) == "measure"]
+        return [x for part in parts for x in _drawn_points(part, scope)]
+    if measure.op == "delta":
+        return [measure.args[0]]
+    if measure.op == "sum":
+        raise Undecided("a function may be undefined at an atom of its measure")
+    draw = Term("draw", Name("y"), measure)
+    return [evaluate.settle(draw, scope) if measure.op == "law" else draw]
 
 
 def point_in(measure: Term, scope: Scope) -> Term:

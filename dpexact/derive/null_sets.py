@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dpexact.derive import expectation
+from dpexact.derive import expectation, measures
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms
 from dpexact.kernel.defined import demand_defined
@@ -60,7 +60,7 @@ def _is_null(case: Term, run: Evaluator) -> bool:
     """Whether the case with this indicator has probability 0."""
     use("null_sets")
     # The sign of the chance may turn on the parameters.
-    chance = _chance(case, run)
+    chance = _chance(measures.at_drawn_points(case, run), run)
     return run.scope.decide(chance, NIL)
 
 
