@@ -27,6 +27,7 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
 
@@ -212,6 +213,23 @@ def in_cells(term: Term, draw: Term, alpha: Term, scope: Scope) -> tuple[dict[Te
             *[mul(h, Term("part", masses, num(i))) for i, h in enumerate(heights, 1)]
         )
     return values, masses
+
+
+def on_its_atoms(term: Term, scope: Scope) -> Term:
+    """A term with the same law: DP(sum a[i] delta(s[i])) is sum W[i] delta(s[i]), W Dirichlet."""
+    draws = {node for node in walk(term) if node.op == "draw"}
+    for draw in sorted(draws, key=lambda d: d.order):
+        is_alone = all(other.args[0] is not draw.args[0] for other in draws - {draw})
+        if law_name(draw) != "DP" or not is_alone or not draw.free <= term.free:
+            continue
+        alpha = expansion(draw.args[1].args[1], lambda t: sort_of(t) == "measure")
+        if all(leaf.op == "delta" for leaf in alpha):
+            use("definition")
+            weights = new_draw("W", "Dirichlet", vector(alpha.values()))
+            parts = [mul(Term("part", weights, num(i)), x) for i, x in enumerate(alpha, 1)]
+            if (changed := assign(term, {draw: add(*parts)})) is not term:
+                return on_its_atoms(evaluate.settle(changed, scope), scope)
+    return term
 
 
 def _is_outside_test(node: Term) -> bool:

@@ -66,9 +66,9 @@ class Outcome:
         self.done.add(draw)
         self.continuous.add(draw)
         masses, cells = process.in_cells(term, draw, _fixed_base(draw), self.scope)
-        parts = Outcome(self.scope, self.random.randrange(100) if self.attempt else 0)
-        parts._variable(cells)
-        self.values |= {mass: assign(value, parts.values) for mass, value in masses.items()}
+        self._variable(cells)  # a random base chooses the shapes, so it is part of the outcome
+        self.values |= {mass: assign(value, self.values) for mass, value in masses.items()}
+        self.values = {x: v for x, v in self.values.items() if x.args[0] is not cells}
 
     def _variable(self, draw: Term) -> None:
         self.done.add(draw)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import combinations
 
-from dpexact.derive import cases, expectation
+from dpexact.derive import cases, expectation, process
 from dpexact.derive.evaluate import part_by_part
 from dpexact.derive.expansion import expansion
 from dpexact.derive.identities import (
@@ -36,7 +36,7 @@ def has_signs(gap: Term, signs: int, scope: Scope) -> bool:
         return bool(signs & NIL)
     if signs != NIL and scope.holds(gap, signs):
         return True
-    plain = in_free_variables(gap, scope)
+    plain = in_free_variables(process.on_its_atoms(gap, scope), scope)
     for from_below in (False, True)[: 1 + any(atom.op == "E" for atom in atoms_of(plain))]:
         if _in_every_case(*with_estimates(plain, scope, from_below), signs, guesses=2):
             return True
