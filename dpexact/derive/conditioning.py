@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from dpexact.derive import (
     events,
     expectation,
     guesses,
+    null_sets,
     probes,
     process,
     repeats,
@@ -33,8 +35,6 @@ from dpexact.kernel.facts import (
     NONZERO,
     POS,
     Split,
-    fact_of,
-    is_integer,
     law_name,
 )
 from dpexact.kernel.normal import normal
@@ -44,6 +44,7 @@ from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
     CONDITIONS_FROM,
+    ONE,
     Name,
     Term,
     fresh,
@@ -65,7 +66,7 @@ def moment(run: Evaluator, term: Term) -> Term:
         return term
     if term.op == "E" and sort_of(term.args[0]) == "measure":
         return probes.mean_measure(run, term)
-    inner = run.within(run.scope.without_outcomes())
+    inner = replace(run, scope=run.scope.without_outcomes(), event=ONE)
     start = CONDITIONS_FROM[term.op]
 
     def compute(scope: Scope) -> Term:
@@ -169,17 +170,16 @@ def _on_the_event(run: Evaluator, given: Conditions, x: Term, error: Undefined) 
     """An integrand that is undefined without its condition."""
     if isinstance(error, Unmet) and not error.term.names and not given.fixed:
         raise error
-    scope = run.scope
-    for event in (f for indicator in given.indicators for f in factors(indicator)):
-        if (
-            event.op == "indicator"
-            and event.args[0].op == "rel"
-            and is_integer(event.args[0].args[1])
-        ):
-            scope = scope.assume(*fact_of(event.args[0])) or scope
-    if scope is run.scope or given.fixed:
+    if given.fixed:
         raise Undecided(f"without its condition, {error}") from None
-    return termwise(lambda: run.within(scope)(x))
+    if (event := mul(*given.indicators)) is ONE:
+        raise error
+    try:
+        return replace(run, event=event)(x)
+    except null_sets.UnmetOnEvent as unmet:
+        raise Unmet(str(unmet), unmet.term, unmet.signs) from None
+    except Undefined as other:
+        raise Undecided(f"without its condition, {other}") from None
 
 
 def _mean(run: Evaluator, given: Conditions, x: Term) -> Term:

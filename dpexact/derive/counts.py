@@ -35,7 +35,7 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import MINUS_ONE, ONE, ZERO, Term, fresh, num
+from dpexact.model.terms import MINUS_ONE, ONE, ZERO, Term, fresh, num, walk
 
 MAX_LISTED = 5000  # outcomes
 
@@ -244,13 +244,48 @@ def _listed(term: Term, draw: Term, scope: Scope) -> Term:
     return add(*terms)
 
 
+def given_each_outcome(term: Term, question: Term, scope: Scope) -> Term | None:
+    """E[term] by the tower rule, where a rule has asked for the sign of a function of a count."""
+    if any(node.op == "given" for node in walk(term)):  # it may be impossible given the count
+        return None
+    for draw in sorted((t for t in walk(question) if t.op == "draw"), key=lambda t: t.order):
+        is_root = len(draw.args) == 2 and not draw.args[1].names and draw in walk(term)
+        if is_root and is_listed(draw) and (outcomes := _weighted_outcomes(draw, term, scope)):
+            use("tower")
+
+            def mean(values: dict[Term, Term]) -> Term:
+                return expectation.expectation(evaluate.settle(assign(term, values), scope), scope)
+
+            return add(*[mul(chance, termwise(mean, values)) for chance, values in outcomes])
+    return None
+
+
+def _weighted_outcomes(draw: Term, term: Term, scope: Scope) -> list[tuple[Term, dict[Term, Term]]]:
+    """The outcomes that a listed draw can have, each after its chance; none if they are many."""
+    chances = _chances(draw).args
+    if law_name(draw) == "Categorical":
+        found = [(chance, {draw: num(i)}) for i, chance in enumerate(chances, 1)]
+    else:
+        trials = draw.args[1].args[1]
+        parts = [Term("part", draw, num(i)) for i in range(1, len(chances) + 1)]
+        used = {t for t in walk(term) if t.op == "part" and t.args[0] is draw}
+        if not used <= set(parts) or comb(trials.args[0] + len(parts) - 1, len(parts) - 1) > 40:
+            return []
+        found = []
+        for counts in _compositions(trials.args[0], len(parts)):
+            cells = list(zip(chances, map(num, counts), strict=True))
+            values = dict(zip(parts, map(num, counts), strict=True))
+            found.append((_probability(trials, cells), values))
+    return [(chance, values) for chance, values in found if not scope.decide(chance, NIL)]
+
+
 def _at_outcome(term: Term, outcome: dict[Term, Term], scope: Scope) -> Term:
     """A term at one outcome. Where its indicators are 0, the rest need not be defined."""
     rest, tests = apart(term, lambda factor: factor.op == "indicator")
     tests = evaluate.settle(assign(tests, outcome), scope)
     if tests is ZERO:
         return ZERO
-    return mul(tests, termwise(evaluate.settle, assign(rest, outcome), scope))
+    return mul(tests, termwise(lambda: evaluate.settle(assign(rest, outcome), scope)))
 
 
 def _moment(monomial: Term, draw: Term, scope: Scope) -> Term:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from dpexact.derive import (
     cases,
@@ -58,6 +58,7 @@ def settle(term: Term, scope: Scope, hook: Hook | None = None) -> Term:
 @dataclass(frozen=True)
 class Evaluator:
     scope: Scope
+    event: Term = field(default=ONE, kw_only=True)  # the indicator of where it must be defined
     checked: bool = True
     hook: Hook | None = None
     points: tuple[tuple[Term, Term], ...] = ()  # of the integrals around, each with its measure
@@ -67,7 +68,7 @@ class Evaluator:
             return term
         if self.hook is None and (scope := self.scope.widest(term)) is not self.scope:
             return self.within(scope)(term)
-        key = (term, self.checked, self.hook)
+        key = (term, self.checked, self.hook, self.event)
         if key not in self.scope.memo:
             spend(8)
             self.scope.memo[key] = self._value(term)

@@ -45,9 +45,11 @@ def expectation(term: Term, scope: Scope) -> Term:
             return mean
         return _with_symmetry(clusters.without_distinct(term, scope), scope)
     except Split as split:
-        if split.term.names:
+        if not split.term.names:
+            raise
+        if (mean := counts.given_each_outcome(term, split.term, scope)) is None:
             raise cases.unsettled(split) from None
-        raise
+        return mean
 
 
 def _with_symmetry(term: Term, scope: Scope) -> Term:

@@ -38,7 +38,7 @@ def _power(run: Evaluator, base: Term, exponent: Term) -> Term:
         return _power(run, base.args[0], neg(base.args[1]))  # x^2 is 0 where x is
     if exponent.op != "num" and not exponent.names:
         exponent = expanded(exponent, run.scope)
-    run.require("pow", base, exponent)
+    base = run.require("pow", base, exponent).args[0]
     if base.op == "mul" and is_integer(exponent) and run.scope.holds(exponent, NONNEG):
         return mul(*[_power(run, factor, exponent) for factor in base.args])
     if base.op == "indicator" and not exponent.names and exponent.op != "num":

@@ -6,23 +6,53 @@ from typing import TYPE_CHECKING
 
 from dpexact.derive import expectation, measures
 from dpexact.derive.rules import use
-from dpexact.kernel import atoms
+from dpexact.kernel import atoms, defined, facts
 from dpexact.kernel.defined import demand_defined
 from dpexact.kernel.facts import ANY, NIL, Split
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model import algebra
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import ZERO, Term
+from dpexact.model.terms import ONE, ZERO, Term, walk
 
 if TYPE_CHECKING:
     from dpexact.derive.evaluate import Evaluator
 
 
+class UnmetOnEvent(defined.Unmet):
+    """A side condition fails with a positive probability, given the evaluator's event."""
+
+
 def checked(node: Term, run: Evaluator) -> Term:
-    """A node whose side conditions hold almost surely."""
-    _failing(node, run, run.scope, {})
-    return node
+    """A node whose side conditions hold almost surely on the evaluator's event.
+
+    Outcomes without weight are integrated over too, and a weight N would cancel a pole 1/N. So on
+    those outcomes the arguments are set to 1, where every function is defined.
+    """
+    try:
+        failing = _failing(node, run, run.scope, {})
+    except defined.Unmet as error:
+        if run.event is ONE:
+            raise
+        raise UnmetOnEvent(str(error), error.term, error.signs) from None
+    if failing is ZERO or run.event is ONE and not _has_random_atoms(failing):
+        return node
+    places = {"pow": (0,), "polygamma": (1,), "rising": (1,)}.get(node.op, range(len(node.args)))
+    args = [_one_if(failing, x) if i in places else x for i, x in enumerate(node.args)]
+    return Term(node.op, *args)
+
+
+def _has_random_atoms(term: Term) -> bool:
+    """Whether the chance of some value of a variable in a term may be random, and so at times 0."""
+    laws = [draw.args[1] for draw in walk(term) if draw.op == "draw" and draw.args[1].names]
+    kinds = ("Multinomial", "Categorical")
+    return any(law.op not in ("law", "draw") or law.args[0] in kinds for law in laws)
+
+
+def _one_if(indicator: Term, x: Term) -> Term:
+    if indicator.op == "indicator" and indicator.args[0].args == ("=", x, ZERO):
+        return algebra.add(x, indicator)
+    return algebra.add(algebra.mul(x, algebra.sub(1, indicator)), indicator)
 
 
 def _failing(node: Term, run: Evaluator, scope: Scope, path: dict[Term, int]) -> Term:
@@ -65,5 +95,10 @@ def _is_null(case: Term, run: Evaluator) -> bool:
 
 
 def _chance(case: Term, run: Evaluator) -> Term:
-    """The probability of the case with this indicator."""
-    return normal(expectation.expectation(case, run.scope), run.scope)
+    """The probability of the case with this indicator, together with the evaluator's event."""
+    both, scope = algebra.mul(case, run.event), run.scope
+    for test in (f for f in algebra.factors(both) if f.op == "indicator" and f.args[0].op == "rel"):
+        if (narrower := scope.assume(*facts.fact_of(test.args[0]))) is None:
+            return ZERO
+        scope = narrower
+    return normal(expectation.expectation(both, run.scope), run.scope)

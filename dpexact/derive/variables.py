@@ -97,7 +97,7 @@ def coordinates(point: Term, shapes: Term) -> Term:
 def of_part(run: Evaluator, term: Term) -> Term:
     if term.args[0].op == "draw" and term.args[0].args[1].op != "law":
         return evaluate.entry(run(term.args[0]), expanded(run(term.args[1]), run.scope), run.scope)
-    key = ("draw", term.args[0], run.checked, run.hook)
+    key = ("draw", term.args[0], run.checked, run.hook, run.event)
     draw = run.scope.remembered(key, lambda: whole_draw(run, term.args[0]))
     position = expanded(run(term.args[1]), run.scope)
     size = vectors.length(_unheld(draw).args[1].args[-1])
