@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from dpexact.derive import cases, evaluate, expectation, polynomials, powers, regions, shares
 from dpexact.derive.expansion import derivative, expansion, termwise
 from dpexact.derive.normaliser import normaliser
-from dpexact.derive.outcomes import apart, holding
+from dpexact.derive.outcomes import apart, holding, scaled
 from dpexact.derive.rules import is_on, use
 from dpexact.derive.segments import Run, Segments, Span
 from dpexact.kernel import atoms, vectors
@@ -295,7 +295,7 @@ class Monomial:
         if not is_on("moments"):
             return mul(*outside, self._from_density(exponents))
         use(moment_rule(self.draw))
-        return mul(*outside, self._with_logs(exponents, logs))
+        return scaled(mul(*outside), lambda: self._with_logs(exponents, logs), self.scope)
 
     def _is_usable(self, groups: list[Group]) -> bool:
         wide = [g for g in groups if len(g) > 1 or not self.segments.is_single(min(g, default=0))]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 from dpexact.derive import (
     cases,
@@ -21,7 +22,15 @@ from dpexact.derive import (
     tails,
 )
 from dpexact.derive.expansion import expansion, pulled, termwise
-from dpexact.derive.outcomes import apart, assign, draws_of, holding, random_nodes, share_nothing
+from dpexact.derive.outcomes import (
+    apart,
+    assign,
+    draws_of,
+    holding,
+    random_nodes,
+    scaled,
+    share_nothing,
+)
 from dpexact.derive.rules import use
 from dpexact.kernel.budget import OverBudget, spend
 from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split, law_name
@@ -29,7 +38,7 @@ from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term
+from dpexact.model.terms import INFINITY, ONE, Name, Term
 from dpexact.model.text import text
 
 _DISCRETE = ("Multinomial", "Categorical")
@@ -78,12 +87,7 @@ def _expect(term: Term, scope: Scope) -> Term:
         return _of_sum(term, list(term.args), scope)
     constant, random = apart(term, lambda factor: bool(factor.names))
     if constant is not ONE:
-        try:
-            return mul(constant, expect(random, scope))
-        except Undefined:
-            if scope.decide(constant, NONZERO):
-                raise
-            return ZERO
+        return scaled(constant, lambda: expect(random, scope), scope)
     for rule in (_by_independent_factors, _through_sum, counts.by_generating_function):
         if (result := rule(term, scope)) is not None:
             return result
@@ -317,13 +321,12 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     if inner is ONE:
         return rest
     key = ("integrate", inner, draw)
-    if key not in scope.memo:
-        spend(60)
-        scope.memo[key] = _integrate(inner, draw, scope)
-    return mul(rest, scope.memo[key])
+    compute = partial(_integrate, inner, draw, scope)
+    return scaled(rest, lambda: scope.remembered(key, compute), scope)
 
 
 def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
+    spend(60)
     if any(draw in draws_of(other.args[1]) for other in draws_of(term)):
         raise Undecided("a variable of integration is a parameter of a random variable")
     found = pulled(term, lambda base: base.op == "sum" and draw not in _draws_of_ends(base))

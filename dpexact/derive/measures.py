@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from dpexact.derive import cases, evaluate, expectation, tails
 from dpexact.derive.expansion import expansion, pulled, termwise
-from dpexact.derive.outcomes import apart, new_draw
+from dpexact.derive.outcomes import apart, new_draw, scaled
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NIL, NONNEG, POS, Split, event_of, fact_of
 from dpexact.kernel.normal import linear_in, normal
@@ -125,10 +125,10 @@ def integral(function: Term, y: Term, measure: Term, scope: Scope) -> Term:
     if measure is ZERO:
         return ZERO
     if op == "add":
-        return add(*[integral(function, y, arg, scope) for arg in args])
+        return _against_mixture(function, y, measure, scope)
     if op == "mul":
         weight, inner = apart(measure, lambda factor: sort_of(factor) == "measure")
-        return mul(weight, integral(function, y, inner, scope))
+        return scaled(weight, lambda: integral(function, y, inner, scope), scope)
     if op == "sum":
         if args[3] is INFINITY and not scope.holds(function, NONNEG):  # it must converge absolutely
             size = expectation.majorant(function, scope)
@@ -145,7 +145,17 @@ def integral(function: Term, y: Term, measure: Term, scope: Scope) -> Term:
     if is_nonatomic(measure, scope):
         function = _without_ties(function, y, scope)
     found = expansion(function, lambda node: y in node.free)
-    return add(*[mul(c, _of_monomial(m, y, measure, scope)) for m, c in found.items()])
+    return add(*[mul(c, termwise(_of_monomial, m, y, measure, scope)) for m, c in found.items()])
+
+
+def _against_mixture(function: Term, y: Term, measure: Term, scope: Scope) -> Term:
+    try:
+        return add(*[integral(function, y, part, scope) for part in measure.args])
+    except Undefined as error:
+        weights = expansion(measure, lambda t: sort_of(t) == "measure").values()
+        if all(scope.holds(weight, NONNEG) for weight in weights):
+            raise
+        raise Undecided(f"{error}, unless its measures cancel") from None
 
 
 def _has_abstract_sets(function: Term, y: Term) -> bool:

@@ -12,8 +12,8 @@ from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import build, factors, mul, sub
-from dpexact.model.errors import Undecided
-from dpexact.model.terms import BINDERS, Name, Term, rebound, renewed, walk
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import BINDERS, ZERO, Name, Term, rebound, renewed, walk
 
 
 @lru_cache(maxsize=50_000)
@@ -124,6 +124,22 @@ def is_in_support(gaps: list[Term], is_condition: bool, scope: Scope) -> bool:
     if is_condition and not all(scope.decide(gap, POS) for gap in gaps):
         raise Undecided("a variable is observed at an end of its support")
     return True
+
+
+def scaled(factor: Term, integral: Callable[[], Term], scope: Scope) -> Term:
+    """An integral times a factor of its integrand. Where the factor is 0, nothing diverges."""
+    try:
+        return mul(factor, integral())
+    except Undefined as error:
+        is_fixed = not factor.names or scope.without_outcomes() is not scope
+        if is_fixed or scope.holds(factor, NONZERO):
+            if scope.decide(factor, NONZERO):
+                raise
+        elif any(node.op in ("pin", "seen") for node in random_nodes(factor)):
+            raise Undecided(f"{error}, but it has a factor that may be 0") from None
+        elif scope.decide(chance(factor, NONZERO, scope), NONZERO):
+            raise Undefined(str(error)) from None
+        return ZERO
 
 
 def new_draw(text: str, law: str, *parameters: Term) -> Term:

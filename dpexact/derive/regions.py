@@ -7,7 +7,7 @@ from functools import partial
 
 from dpexact.derive import dirichlet, evaluate, expectation, primitives, shares
 from dpexact.derive.expansion import expansion, termwise
-from dpexact.derive.outcomes import apart, assign, holding, new_draw, random_nodes
+from dpexact.derive.outcomes import apart, assign, holding, new_draw, random_nodes, scaled
 from dpexact.derive.rules import use
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.defined import demand
@@ -93,7 +93,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     term = evaluate.settle(assign(term, {other: sub(1, x)}), scope)
     rest, term = apart(term, holding(draw))
     between = partial(_beta_between, x, scope=scope)
-    return mul(rest, over_region(term, x, draw, ([ZERO], [ONE]), between, scope))
+    return scaled(rest, lambda: over_region(term, x, draw, ([ZERO], [ONE]), between, scope), scope)
 
 
 def over_region(

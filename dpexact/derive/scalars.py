@@ -8,7 +8,7 @@ from math import prod
 
 from dpexact.derive import regions, shares, tails
 from dpexact.derive.expansion import derivative, expansion, termwise
-from dpexact.derive.outcomes import apart, assign, holding, is_in_support, is_own, new_draw
+from dpexact.derive.outcomes import apart, assign, holding, is_in_support, is_own, new_draw, scaled
 from dpexact.derive.rules import use
 from dpexact.kernel.defined import demand, demand_defined
 from dpexact.kernel.facts import NONNEG, NONZERO, POS, law_name
@@ -95,7 +95,8 @@ def _between(draw: Term, term: Term, low: Term | None, high: Term | None, scope:
     rule = _of_gamma if law_name(draw) == "Gamma" else _of_normal
 
     def total() -> Term:
-        return add(*[mul(c, rule(draw, m, low, high, scope)) for m, c in found.items()])
+        means = {m: partial(rule, draw, m, low, high, scope) for m in found}
+        return add(*[scaled(c, means[m], scope) for m, c in found.items()])
 
     return total() if len(found) == 1 else termwise(total)
 

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from dpexact.derive import cases, evaluate, expectation, hypergeometric, limits
 from dpexact.derive.gosper import is_rational, term_ratio
-from dpexact.derive.outcomes import apart, released
+from dpexact.derive.outcomes import apart, released, scaled
 from dpexact.derive.rules import use
 from dpexact.kernel.budget import OverBudget
-from dpexact.kernel.facts import NIL, NONNEG, NONZERO, Split
+from dpexact.kernel.facts import NONNEG, Split
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.ranges import bound, separated
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import mul, put, sub
+from dpexact.model.algebra import put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
@@ -40,14 +40,7 @@ def infinite_sum(body: Term, index: Term, low: Term, scope: Scope, inner: Scope)
     if is_zero(body, inner):
         return ZERO
     outside, inside = separated(body, index, scope)
-    try:
-        return mul(outside, _series(inside, index, low, scope, inner))
-    except Undefined:
-        if not outside.names and scope.decide(outside, NIL):
-            return ZERO
-        if outside.names and not scope.holds(outside, NONZERO):
-            raise Undecided("a divergent sum has a random factor that may be 0") from None
-        raise
+    return scaled(outside, lambda: _series(inside, index, low, scope, inner), scope)
 
 
 def _series(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> Term:
