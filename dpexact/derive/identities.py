@@ -10,8 +10,8 @@ from dpexact.derive.expansion import expansion
 from dpexact.derive.outcomes import assign, random_nodes
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import OverBudget, budget
-from dpexact.kernel.facts import NIL, NONNEG, POS, Fact, is_integer, law_name
-from dpexact.kernel.normal import factor_list, is_zero, normal, polynomial_in
+from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Fact, is_integer, law_name
+from dpexact.kernel.normal import factor_list, is_zero, linear_in, normal, polynomial_in
 from dpexact.kernel.scope import Scope
 from dpexact.kernel.supports import support
 from dpexact.model.algebra import add, div, gamma, int_of, mul, power, put, split_constant, sub
@@ -43,7 +43,7 @@ def is_identity(gap: Term, scope: Scope) -> bool:
 
 
 def _is_hidden_identity(gap: Term, scope: Scope) -> bool:
-    for rewrite in (_without_half_steps, in_one_sum):
+    for rewrite in (_without_half_steps, _without_equal_shapes, in_one_sum):
         if (other := rewrite(gap, scope)) is not gap and is_zero(other, scope):
             return True
     for condition in edge_conditions(gap, scope):
@@ -131,6 +131,21 @@ def _duplicated(atom: Term, x: Term, scope: Scope) -> Term:
     twice = mul(2 ** (order.args[0] + 1), Term("polygamma", order, mul(2, low)))
     extra = mul(-2, Term("log", add(2))) if order is ZERO else ZERO
     return add(twice, extra, mul(-1, Term("polygamma", order, x)))
+
+
+def _without_equal_shapes(term: Term, scope: Scope) -> Term:
+    """The duplication of the Beta function: I_x(a, a) = I_(4x(1 - x))(a, 1/2)/2, for x <= 1/2."""
+    changes = {}
+    for atom in atoms_of(term):
+        if atom.op == "betainc" and atom.args[1] is atom.args[2]:
+            x, a, _ = atom.args
+            half = mul(HALF, Term("betainc", mul(4, x, sub(1, x)), a, HALF))
+            if scope.at_most(x, HALF) or scope.at_most(HALF, x):
+                value = half if scope.at_most(x, HALF) else sub(1, half)
+                line = linear_in(sub(value, atom), atom, scope)  # it may come back to itself
+                if line is not None and scope.holds(line[1], NONZERO):
+                    changes[atom] = mul(-1, div(*line))
+    return put(term, changes)
 
 
 def in_one_sum(term: Term, scope: Scope) -> Term:

@@ -18,7 +18,7 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, int_of, mul, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import ZERO, Term, num
+from dpexact.model.terms import ZERO, Term, num, walk
 
 T = TypeVar("T")
 _WEIGHTS = (1, 1, 2, 4, 1, 9, 99, 9999)
@@ -33,9 +33,17 @@ def outcomes(term: Term, scope: Scope, tries: int = 24) -> Iterator[dict[Term, T
     for attempt in range(tries):
         outcome = Outcome(scope, attempt)
         values = outcome.of(term)
-        edges = [gap for gap, _ in cases.open_indicators(term) if outcome.is_continuous(gap)]
+        edges = [gap for gap in _jumps(term) if outcome.is_continuous(gap)]
         if all(scope.holds(assign(gap, values), NONZERO) for gap in edges):
             yield values
+
+
+def _jumps(term: Term) -> list[Term]:
+    """Terms at whose zeros alone a term can jump: an indicator's edge, and x = y = 0 for x^y."""
+    nodes = walk(term, lambda t: t.op != "draw")
+    powers = [t.args for t in nodes if t.op == "pow" and t.args[1].names]
+    corners = [add(mul(x, x), mul(y, y)) for x, y in powers if not Scope().holds(x, NONZERO)]
+    return [gap for gap, _ in cases.open_indicators(term)] + corners
 
 
 class Outcome:
@@ -77,7 +85,7 @@ class Outcome:
             self.values[draw] = self._point(draw, _fixed_base(law))
             return
         self.of(law)
-        if any(self.is_continuous(gap) for gap, _ in cases.open_indicators(law)):
+        if any(map(self.is_continuous, _jumps(law))):
             raise Undecided("a law jumps with a continuous variable")
         name, *parameters = settle(assign(law, self.values), self.scope).args
         if name in ("Dirichlet", "Multinomial"):
