@@ -38,6 +38,8 @@ def without_family(name: Name, term: Term, scope: Scope) -> Term:
 
     if not is_running(term):
         term, members = _identified(term, name, scope)
+        if not members:  # they were one, and cancelled
+            return expectation.expect(term, scope)
         return expectation.without_draws(members, term, scope)
     if (pooled := _pooled(term, name, scope)) is not None:
         return expectation.expect(pooled, scope)

@@ -60,6 +60,13 @@ def apart(term: Term, involved: Callable[[Term], bool]) -> tuple[Term, Term]:
     return mul(*groups[0]), mul(*groups[1])
 
 
+def are_different(term: Term) -> bool:
+    """Whether the draws in a term and in its laws are evidently all different variables."""
+    draws = [node for node in walk(term) if node.op == "draw"]
+    numbered = all(index.op == "num" for draw in draws for index in draw.args[2:])
+    return numbered and len({(draw.args[0], draw.args[2:]) for draw in draws}) == len(draws)
+
+
 def holding(draw: Term) -> Callable[[Term], bool]:
     return lambda term: draw in draws_of(term)
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 from itertools import combinations, permutations
 
 from dpexact.derive import dirichlet, evaluate
-from dpexact.derive.outcomes import assign, draws_of, random_nodes
+from dpexact.derive.outcomes import are_different, assign, draws_of, random_nodes
 from dpexact.derive.rules import use
 from dpexact.kernel import vectors
 from dpexact.kernel.bounds import is_small
@@ -42,7 +42,7 @@ def _is_plain(term: Term, scope: Scope) -> bool:
     nodes = random_nodes(term)
     if not all(t.op in _PLAIN and (t.op != "part" or t.args[1].op == "num") for t in nodes):
         return False
-    return all(_has_a_density(draw, scope) for draw in draws_of(term))
+    return are_different(term) and all(_has_a_density(draw, scope) for draw in draws_of(term))
 
 
 def _has_a_density(draw: Term, scope: Scope) -> bool:

@@ -15,6 +15,7 @@ from dpexact.kernel.defined import demand, demand_integer
 from dpexact.kernel.facts import NONNEG
 from dpexact.kernel.normal import expanded
 from dpexact.model.algebra import (
+    build,
     int_of,
     sub,
     vector,
@@ -26,6 +27,7 @@ from dpexact.model.terms import (
     ZERO,
     Name,
     Term,
+    substitute,
 )
 
 if TYPE_CHECKING:
@@ -41,8 +43,13 @@ def whole_draw(run: Evaluator, term: Term) -> Term:
         return whole_draw(run, term.args[0])
     if term.op == "given":
         return Term("given", whole_draw(replace(run, hook=None), term.args[0]))
-    name, source, *indices = term.args
-    indices = [expanded(run(index), run.scope) for index in indices]
+    name, source, *typed = term.args
+    indices = [expanded(run(index), run.scope) for index in typed]
+    pairs = zip(typed, indices, strict=True)
+    if respelled := {old: new for old, new in pairs if run(old) is not new}:
+        # The law holds copies of the indices, and u[3!] must be the same term as u[6].
+        respelled |= {old.args[0]: new for old, new in respelled.items() if old.op == "within"}
+        source = substitute(source, respelled, Term if run.checked else build)
     if any(index.names for index in indices):
         raise Undecided(f"a member of {name.text} is chosen by a random index")
     if len(indices) > 1:

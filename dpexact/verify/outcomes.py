@@ -12,7 +12,7 @@ from typing import TypeVar
 from dpexact.derive import cases, process
 from dpexact.derive.evaluate import evaluate, settle
 from dpexact.derive.expansion import expansion
-from dpexact.derive.outcomes import assign, draws_of, random_nodes
+from dpexact.derive.outcomes import are_different, assign, draws_of, random_nodes
 from dpexact.kernel.facts import NONZERO, POS, law_name
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, int_of, mul, sub
@@ -27,6 +27,8 @@ _SIZES = [Fraction(size) for size in ("1", "2", "1/2", "3", "1/10", "10", "1000"
 
 def outcomes(term: Term, scope: Scope, tries: int = 24) -> Iterator[dict[Term, Term]]:
     """Values for the random leaves of a term, at which it is continuous in the continuous ones."""
+    if not are_different(term):
+        return
     nodes = random_nodes(term)
     if any(t.op in ("sum", "prod", "distinct", "E", "coordinate") for t in nodes):
         return
