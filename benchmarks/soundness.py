@@ -1,4 +1,4 @@
-"""Random claims judged by the engine and by an oracle: `soundness.py N [SEED]`.
+"""Random claims judged by both judges: `soundness.py N [SEED]`.
 
 Claim number i is written from the seed SEED + i, so `soundness.py 1 S` repeats one. Each fault is
 printed as it is found, and the tally after every 1,000 claims. A verdict that takes over SECONDS
@@ -23,8 +23,8 @@ def report(counts, claims):
         f"{claims} claims: {counts['proved']} proved, {counts['refuted']} refuted,"
         f" {decided / claims:.2%} decided, {counts['out of time']} out of time\n"
         f"  faults: {', '.join(f'{counts[fault]} {fault}' for fault in FAULTS)}\n"
-        f"  the oracle could not check {counts['unchecked']} of the decided claims;"
-        f" it checked {counts['shown']} closed forms; {time.process_time():.0f} CPU seconds",
+        f"  the second judge could not confirm {counts['unchecked']} of the decided claims;"
+        f" it confirmed {counts['shown']} closed forms; {time.process_time():.0f} CPU seconds",
         flush=True,
     )
 

@@ -26,10 +26,12 @@ def check(
     assume: Any = None,
     using: Any = (),
     induction: Any = None,
+    recheck: bool = False,
 ) -> Verdict:
     """Prove or refute: left = right, a relation or a list of them, or that left has the law right.
 
     `condition` goes with a law. `using` lists proved verdicts, and `induction` is a symbol.
+    With `recheck` the second judge works harder, and the verdict says how far it got.
     """
     domain = questions.assumptions(assume)
     if isinstance(left, Verdict) and right is None and left.result.step.term:
@@ -42,21 +44,21 @@ def check(
     if condition is not None and (right is None or statement.op != "follows"):
         mend = "put it inside dp.E or dp.P, or use assume="
         raise InputError(f"condition is {shown(condition)}, but right is not a law; {mend}")
-    return Verdict(_judged(statement, domain, using, induction), received)
+    return Verdict(_judged(statement, domain, recheck, using, induction), received)
 
 
-def same_law(X: Any, Y: Any, *, assume: Any = None) -> Verdict:
+def same_law(X: Any, Y: Any, *, assume: Any = None, recheck: bool = False) -> Verdict:
     """Prove or refute that two numbers, vectors or random measures are equal in law."""
     sides = alike(read(X, "X", *questions.VALUES), read(Y, "Y", *questions.VALUES))
-    result = _judged(Term("same_law", *sides), questions.assumptions(assume))
+    result = _judged(Term("same_law", *sides), questions.assumptions(assume), recheck)
     return Verdict(result, ["same_law", (X, Y)])
 
 
-def independent(X: Any, Y: Any, *others: Any, assume: Any = None) -> Verdict:
+def independent(X: Any, Y: Any, *others: Any, assume: Any = None, recheck: bool = False) -> Verdict:
     """Prove or refute that the arguments are mutually independent."""
     values = (X, Y, *others)
     terms = [read(value, f"argument {at}", *questions.VALUES) for at, value in enumerate(values, 1)]
-    result = _judged(Term("independent", *terms), questions.assumptions(assume))
+    result = _judged(Term("independent", *terms), questions.assumptions(assume), recheck)
     return Verdict(result, ["independent", values])
 
 
@@ -95,14 +97,14 @@ def _follows(subject: Term, law: Term, condition: Any) -> Term:
 
 
 def _judged(
-    statement: Term, domain: Sequence[Term], using: Any = (), induction: Any = None
+    statement: Term, domain: Sequence[Term], recheck: bool, using: Any = (), induction: Any = None
 ) -> Result:
     lemmas, counter = _lemmas(using), _counter(induction)
     with engine.asking(statement, domain) as assumptions:
         check_model(statement, assumptions)
         context = (Declaration("assume", _PLACE, "", assumptions, assumptions),)
         step = Step("claim", _PLACE, "", statement, context, induction=counter)
-        verdict = judge_step(step, [lemma.step for lemma in lemmas])
+        verdict = judge_step(step, [lemma.step for lemma in lemmas], thorough=recheck)
     rests_on = tuple(ancestor for lemma in lemmas for ancestor in lemma.rests_on)
     return Result(step, replace(verdict, reason=engine.in_python(verdict.reason)), rests_on)
 

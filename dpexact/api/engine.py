@@ -12,8 +12,7 @@ from dpexact.model.errors import InputError, Undecided
 from dpexact.model.results import Piece, Verdict
 from dpexact.model.terms import ZERO, Symbol, Term, walk
 from dpexact.report.symbols import SympySymbol, skips_zero, symbol_term
-from dpexact.verify import answers
-from dpexact.verify.judge import judge
+from dpexact.verify import judge
 
 _MENDS = {
     "`assume` or `let`": "assume= or a symbol's assumptions, such as positive=True,",
@@ -26,12 +25,14 @@ _WHOLE_FROM = {"draw": 2, "part": 1, "member": 1, "sum": 2, "prod": 2, "each": 2
 
 def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
     with asking(term, assumptions) as domain:
-        return answers.closed_form(term, domain)
+        return judge.closed_form(term, domain)
 
 
 def law_of(term: Term, conditions: Sequence[Term], assumptions: Sequence[Term]) -> Term:
-    with asking(Term("law_of", term, *conditions), assumptions) as domain:
-        return answers.law_of(term, tuple(conditions), domain)
+    pieces = closed_form(Term("law_of", term, *conditions), assumptions)
+    if len(pieces) > 1 or pieces[0].value is None:
+        raise Undecided("its law depends on the case; narrow the parameters with an assumption")
+    return pieces[0].value
 
 
 def same_parameters(left: Term, right: Term) -> bool:
@@ -52,7 +53,7 @@ def _parameters(law: Term) -> tuple[Term, ...]:
 
 
 def _equal(left: Term, right: Term) -> Verdict:
-    return judge(Term("chain", Term("rel", "=", left, right)))
+    return judge.judge(Term("chain", Term("rel", "=", left, right)))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import partial
 from os import PathLike, fspath
 from typing import Any, NoReturn
 
@@ -13,6 +14,7 @@ from dpexact.model.results import Result, Status
 from dpexact.model.terms import Term
 from dpexact.model.text import text
 from dpexact.report import notebook, summary, terminal, wording
+from dpexact.verify.judge import judge_step
 from dpexact.verify.run import check_documents
 
 
@@ -74,6 +76,11 @@ class Verdict:
     @property
     def rules(self) -> tuple[str, ...]:
         return self.result.verdict.rules
+
+    @property
+    def recheck(self) -> str:
+        """What the second judge confirmed: instances, symbolic, none, or that it disagrees."""
+        return self.result.verdict.recheck.level
 
     @property
     def steps(self) -> list[str]:
@@ -144,7 +151,7 @@ class Report:
         return notebook.typeset(self._results, summary.tally(self._results))
 
 
-def run(source: str | PathLike[str]) -> Report:
+def run(source: str | PathLike[str], *, recheck: bool = False) -> Report:
     """Check a document: text in the language, Markdown with `dpexact` blocks, or a `Path`."""
     if isinstance(source, PathLike):
         document = read_file(fspath(source))
@@ -154,4 +161,4 @@ def run(source: str | PathLike[str]) -> Report:
         document = read_document(source, "<text>")
     else:
         raise InputError(f"source is of type {type(source).__name__}; give a str or a Path")
-    return Report(list(check_documents([document])))
+    return Report(list(check_documents([document], partial(judge_step, thorough=recheck))))

@@ -20,6 +20,7 @@ class AnswerPrinter(Printer):
             yield from super().lines(result)
             return
         yield from terminal.answer_lines(result) if translated is None else [translated]
+        yield from map(wording.spell, wording.confirmation(result.verdict))
         if self.steps:
             yield from (f"  {wording.spell(line)}" for line in wording.derivation(result.verdict))
         yield from self.simulation_lines(result)

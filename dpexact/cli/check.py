@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from dpexact.cli.options import Json, Simulate, Steps, Timeout
+from dpexact.cli.options import Json, Recheck, Simulate, Steps, Timeout
 from dpexact.cli.outputs import Plot, check_plot, save_plot
 
 
@@ -16,6 +16,7 @@ def command(
     steps: Steps = False,
     simulate: Simulate = False,
     plot: Plot = None,
+    recheck: Recheck = False,
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
@@ -27,7 +28,7 @@ def command(
     check_plot(plot)
     documents = [read_file(path) for path in dict.fromkeys(files)]
     printer = Printer(steps, simulate or plot is not None, as_json)
-    with closing(judged(documents, timeout)) as stream:
+    with closing(judged(documents, timeout, recheck)) as stream:
         results = printer.results(stream)
     if plot:
         from dpexact.report.figures.checks import simulation_sheet

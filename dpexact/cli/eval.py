@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from dpexact.cli.options import Json, Simulate, Steps, Timeout
+from dpexact.cli.options import Json, Recheck, Simulate, Steps, Timeout
 
 SETTINGS = {"ignore_unknown_options": True}  # so that a question may start with a minus sign
 
@@ -25,6 +25,7 @@ def command(
     ] = Notation.text,
     steps: Steps = False,
     simulate: Simulate = False,
+    recheck: Recheck = False,
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
@@ -35,4 +36,4 @@ def command(
 
     document = read_question(question)
     printer = AnswerPrinter(steps, simulate, as_json, notation, len(document.steps) == 1)
-    printer.finish(printer.results(list(judged([document], timeout))))
+    printer.finish(printer.results(list(judged([document], timeout, recheck))))

@@ -8,6 +8,10 @@ Steps = Annotated[bool, Option("--steps", help="Show each derivation and the rul
 Simulate = Annotated[
     bool, Option("--simulate", help="Give a Monte Carlo estimate beside each verdict.")
 ]
+Recheck = Annotated[
+    bool,
+    Option("--recheck", help="Have the second judge work in SymPy too, and say how far it got."),
+]
 Timeout = Annotated[
     float | None, Option(metavar="S", help="Leave a step undecided after this many seconds.")
 ]

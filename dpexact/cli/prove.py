@@ -5,7 +5,7 @@ from typing import Annotated
 
 from typer import Argument
 
-from dpexact.cli.options import Json, Simulate, Steps, Timeout
+from dpexact.cli.options import Json, Recheck, Simulate, Steps, Timeout
 
 
 def command(
@@ -14,6 +14,7 @@ def command(
     ] = None,
     steps: Steps = False,
     simulate: Simulate = False,
+    recheck: Recheck = False,
     timeout: Timeout = None,
     as_json: Json = False,
 ) -> None:
@@ -25,7 +26,7 @@ def command(
     documents = proofs.bundled()
     chosen = proofs.select(documents, name or "")
     printer = Printer(steps, simulate, as_json)
-    with closing(judged(proofs.needed_for(chosen, documents), timeout)) as stream:
+    with closing(judged(proofs.needed_for(chosen, documents), timeout, recheck)) as stream:
         results = printer.results(r for r in stream if r.step in chosen or r.outcome != "as stated")
     counts = tally(results, always=("proved", "argued", "cited"))
     printer.finish(results, [*failures(results), counts, *headlines(results)])

@@ -5,6 +5,7 @@ import os
 import sys
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, NoReturn
 
 import typer
@@ -16,18 +17,21 @@ from dpexact.report import records, summary, terminal
 _COLOURS = {"as stated": "green", "otherwise": "red", "undecided": "yellow"}
 
 
-def judged(documents: Sequence[Document], timeout: float | None) -> Generator[Result, None, None]:
+def judged(
+    documents: Sequence[Document], timeout: float | None, recheck: bool = False
+) -> Generator[Result, None, None]:
     from dpexact.verify.judge import judge_step
     from dpexact.verify.run import check_documents
 
+    judge = partial(judge_step, thorough=recheck)
     if timeout is None:
-        yield from check_documents(documents)
+        yield from check_documents(documents, judge)
         return
     from dpexact.cli.worker import TimedJudge
 
     steps = [step for document in documents for step in document.steps]
-    with TimedJudge(judge_step, steps, timeout) as judge:
-        yield from check_documents(documents, judge)
+    with TimedJudge(judge, steps, timeout) as timed:
+        yield from check_documents(documents, timed)
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from dpexact.model.statements import Step
-from dpexact.model.terms import Term
+from dpexact.model.terms import Term, sym
 
+SUBJECT = sym("subject", serial=-1)  # what a statement about laws is about
 Status = Literal["proved", "refuted", "undecided", "shown", "cited", "argued"]
 
 
@@ -40,6 +41,16 @@ class Witness:
     about: str = ""
     outcome: dict[Term, Term] = field(default_factory=dict)
     undefined: str = ""  # the cause, when the statement has no meaning here
+    tests: tuple[Term, ...] = ()  # for laws: the functions of SUBJECT whose means are compared
+
+
+@dataclass(frozen=True)
+class Recheck:
+    """How far the second judge confirmed a verdict, and the words that say so."""
+
+    level: Literal["none", "instances", "symbolic", "disagrees"] = "none"
+    note: str = ""
+    is_reported: bool = False  # whether the user asked to be told
 
 
 @dataclass(frozen=True)
@@ -54,6 +65,7 @@ class Verdict:
     pieces: tuple[Piece, ...] = ()  # what `show` found
     rules: tuple[str, ...] = ()
     derivation: tuple[Line, ...] = ()
+    recheck: Recheck = Recheck()
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,7 @@ def record(result: Result, steps: bool = False) -> dict[str, Any]:
         "decimal": wording.decimal_of(wording.sole_value(verdict.pieces)),
         "explanation": [spell(sentence) for sentence in wording.explain_result(result)],
         "rules": list(verdict.rules),
+        "recheck": verdict.recheck.level,
     }
     if steps:
         fields["steps"] = [spell(sentence) for sentence in wording.derivation(verdict)]

@@ -95,6 +95,13 @@ def explain(verdict: Verdict, statement: Term | None, source: str = "") -> Itera
         yield ("to rule that out, assume ", verdict.mend)
     if any(verdict.held_on):
         yield _instances(verdict.held_on)
+    yield from confirmation(verdict)
+
+
+def confirmation(verdict: Verdict) -> Iterator[Sentence]:
+    """How far the second judge got, if the user asked."""
+    if (recheck := verdict.recheck).is_reported:
+        yield (f"{'not rechecked:' if recheck.level == 'none' else 'rechecked'} {recheck.note}",)
 
 
 def cases(pieces: Sequence[Piece]) -> Iterator[Sentence]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from dpexact.derive import cases, guesses
 from dpexact.derive.evaluate import evaluate
-from dpexact.derive.rules import deriving, no_closed_form
+from dpexact.derive.rules import no_closed_form
 from dpexact.derive.tails import Undeclared
 from dpexact.kernel.budget import budget
 from dpexact.kernel.defined import is_defined
@@ -19,7 +19,6 @@ from dpexact.model.results import Piece
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import Term, substitute, walk
 from dpexact.verify import undeclared
-from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
 from dpexact.verify.prover import demand_laws
 from dpexact.verify.tidy import balanced, tidy
@@ -31,21 +30,9 @@ class Case(NamedTuple):
     value: Term | Undefined
 
 
-def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
-    """The value of a term in each case. One that is undefined everywhere is bad input."""
-    check_model(term, assumptions)
-    with deriving():
-        return pieces_of(term, assumptions)
-
-
-def law_of(term: Term, conditions: Sequence[Term] = (), assumptions: Sequence[Term] = ()) -> Term:
-    pieces = closed_form(Term("law_of", term, *conditions), assumptions)
-    if len(pieces) > 1 or pieces[0].value is None:
-        raise Undecided("its law depends on the case; narrow the parameters with an assumption")
-    return pieces[0].value
-
-
 def pieces_of(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
+    """The value of a term in each case. One that is undefined everywhere is bad input."""
+
     def again(measures: dict[Term, Term]) -> None:
         _pieces(substitute(term, measures), [substitute(e, measures) for e in assumptions])
 

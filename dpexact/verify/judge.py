@@ -11,10 +11,11 @@ from dpexact.kernel.defined import Unmet
 from dpexact.kernel.facts import ANY, Split, event_of
 from dpexact.kernel.scope import Scope
 from dpexact.language.documents import read_document
-from dpexact.model.errors import InputError, Undecided, Undefined
-from dpexact.model.results import Verdict
+from dpexact.model.errors import InputError, Place, Undecided, Undefined
+from dpexact.model.results import Piece, Verdict
 from dpexact.model.statements import Step
 from dpexact.model.terms import Term, walk
+from dpexact.verify.agreement import agreed
 from dpexact.verify.answers import pieces_of
 from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
@@ -32,17 +33,33 @@ SEARCH_WORK = 3_000_000
 
 def judge(statement: Term, assumptions: Sequence[Term] = ()) -> Verdict:
     check_model(statement, assumptions)
-    return _verdict(statement, assumptions)
+    return agreed(statement, assumptions, _verdict(statement, assumptions))
+
+
+def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
+    check_model(term, assumptions)
+    verdict = _shown(term, assumptions)
+    if verdict.status != "shown":
+        raise Undecided(verdict.reason)
+    return verdict.pieces
 
 
 def judge_step(
-    step: Step, lemmas: Sequence[Step] = (), off: frozenset[str] = frozenset()
+    step: Step,
+    lemmas: Sequence[Step] = (),
+    off: frozenset[str] = frozenset(),
+    thorough: bool = False,
 ) -> Verdict:
     """`lemmas` are the proved claims that the step uses. Its declarations are already checked."""
     if step.term is None:
         return Verdict("cited" if step.kind == "cite" else "argued")
     if step.kind == "show":
-        return _shown(step, step.term)
+        return _shown(step.term, step.assumptions, step.place, thorough)
+    return agreed(step.term, step.assumptions, _of_claim(step, lemmas, off), thorough)
+
+
+def _of_claim(step: Step, lemmas: Sequence[Step], off: frozenset[str]) -> Verdict:
+    assert step.term is not None
     known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term is not None]
     if step.proves is None or off:
         off |= with_dependents(step.proves) if step.proves else set()
@@ -84,16 +101,21 @@ def _states_rule(statement: Term, assumptions: Sequence[Term], rule: str) -> boo
             return False
 
 
-def _shown(step: Step, term: Term) -> Verdict:
+def _shown(
+    term: Term, assumptions: Sequence[Term], place: Place | None = None, thorough: bool = False
+) -> Verdict:
+    """That a term has no value anywhere is an answer too, so it is rechecked like any other."""
     with deriving(off=()) as derivation:
         try:
-            return _recorded(
-                Verdict("shown", pieces=pieces_of(term, step.assumptions)), derivation, term
-            )
+            verdict = Verdict("shown", pieces=pieces_of(term, assumptions))
         except Undecided as error:
             return Verdict("undecided", str(error))
         except InputError as error:
-            raise InputError(error.message, step.place) from None
+            verdict = agreed(term, assumptions, Verdict("shown", pieces=(Piece((), None),)))
+            if verdict.status == "shown":
+                raise InputError(error.message, place) from None
+            return verdict
+    return agreed(term, assumptions, _recorded(verdict, derivation, term), thorough)
 
 
 def _verdict(

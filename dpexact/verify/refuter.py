@@ -19,7 +19,7 @@ from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import mul, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.results import Witness
+from dpexact.model.results import SUBJECT, Witness
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import HALF, INFINITY, ONE, ZERO, Name, Term, num, substitute
 from dpexact.model.text import text
@@ -35,6 +35,7 @@ FRUITLESS = 14  # points at which nothing could be told, after which the search 
 HEAVY = 10  # points with a heavy tail, where a moment is not declared
 SCREENING_WORK = 100_000
 HELD = "held"  # in place of what a witness is about: the statement holds at this point
+Compared = tuple[str, tuple[Term, ...], Term, Term]  # a witness's `about` and `tests`; two sides
 
 
 class Search:
@@ -124,15 +125,18 @@ def _compare(goal: Term, scope: Scope) -> Witness | None:
         return None
     if goal.op == "rel" and not complete and not signs & NIL:
         return None
-    for about, left, right in _sides(goal, scope) if goal.op == "rel" else _moments(goal, scope):
+    for about, tests, left, right in (
+        _sides(goal, scope) if goal.op == "rel" else _moments(goal, scope)
+    ):
         found = _separated(left, right, signs, scope)
         if found is not None:
-            return replace(found, about=" of ".join(filter(None, [found.about, about])))
+            about = " of ".join(filter(None, [found.about, about]))
+            return replace(found, about=about, tests=tests)
         complete = complete and scope.holds(sub(left, right), signs)
     return Witness({}, about=HELD) if complete else None
 
 
-def _sides(link: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
+def _sides(link: Term, scope: Scope) -> Iterator[Compared]:
     _, left, right = link.args
     if is_infinite(left) or is_infinite(right):
         try:
@@ -143,7 +147,12 @@ def _sides(link: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
     if "measure" in (sort_of(left), sort_of(right)):
         for region in _half_lines():
             sides = [evaluate(Term("mass", side, region), scope) for side in (left, right)]
-            yield f"the mass of {text(region)}", sides[0], sides[1]
+            yield (
+                f"the mass of {text(region)}",
+                (Term("mass", SUBJECT, region),),
+                sides[0],
+                sides[1],
+            )
         return
     try:
         left = evaluate(left, scope)
@@ -152,13 +161,13 @@ def _sides(link: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
         raise
     right = evaluate(right, scope)
     if "vec" not in (left.op, right.op):
-        yield "", left, right
+        yield "", (), left, right
         return
     for i, pair in enumerate(
         part_by_part(lambda _, *xs: Term("pair", *xs), [left, right], scope).args, 1
     ):
         if pair.op == "pair":
-            yield f"part {i}", pair.args[0], pair.args[1]
+            yield f"part {i}", (), pair.args[0], pair.args[1]
 
 
 def _half_lines() -> list[Term]:
@@ -166,7 +175,7 @@ def _half_lines() -> list[Term]:
     return [Term("interval", Term("neg", INFINITY), num(end), False, True) for end in ends]
 
 
-def _moments(goal: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
+def _moments(goal: Term, scope: Scope) -> Iterator[Compared]:
     """Low moments that a true statement about laws makes equal."""
     objects = laws.operands(goal)[0]
     values = laws.values_of(goal, scope)
@@ -191,7 +200,13 @@ def _moments(goal: Term, scope: Scope) -> Iterator[tuple[str, Term, Term]]:
                 for test, x, v in zip(tests, objects, values, strict=False)
             ]
         )
-        yield f"the moment E[{text(shown, arrange=True)}]", left, right
+        asked = tuple(test(_subject(v), scope) for test, v in zip(tests, values, strict=False))
+        yield f"the moment E[{text(shown, arrange=True)}]", asked, left, right
+
+
+def _subject(value: Term) -> Term:
+    parts = [Term("part", SUBJECT, num(i + 1)) for i in range(len(value.args))]
+    return Term("vec", *parts) if value.op == "vec" else SUBJECT
 
 
 def _stand_in(typed: Term, value: Term) -> Term:

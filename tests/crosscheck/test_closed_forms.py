@@ -10,8 +10,7 @@ from seeding import SEED
 from dpexact.language.documents import read_document
 from dpexact.model.terms import CONDITIONS_FROM, Term, num, walk
 from dpexact.simulate.steps import estimate, simulate_step
-from dpexact.verify.answers import closed_form
-from dpexact.verify.judge import judge
+from dpexact.verify.judge import closed_form, judge
 
 EXAMPLES = {
     topics.mixed_moments: 30,

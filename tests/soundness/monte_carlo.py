@@ -1,24 +1,28 @@
-"""The oracle's last resort, for events and series that it cannot integrate exactly."""
+"""A third opinion, by simulation, on a proved or shown value that is beyond the second judge."""
 
-from soundness.scalars import Unknown
+from contextlib import suppress
 
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import Term, num
+from dpexact.recheck.domains import Domain, spelled
+from dpexact.recheck.formulas import SIGNS
+from dpexact.recheck.trial import OverBudget, trial
 from dpexact.simulate.intervals import BERNSTEIN, NORMAL
 from dpexact.simulate.steps import estimate
 
 DRAWS, MEMBERS = 20_000, 12
 
 
-def simulated_sign(left, right, point):
-    """The sign of left - right, or 0 if twice the simulator's interval does not settle it."""
-    try:
-        gap = estimate(Term("add", left, Term("neg", right)), _values(point), draws=DRAWS)
-    except (Undecided, Undefined) as error:
-        raise Unknown(str(error)) from None
-    if gap.method not in (BERNSTEIN, NORMAL):
-        raise Unknown(gap.method)
-    return 0 if abs(gap.value) <= gap.high - gap.low else 1 if gap.value > 0 else -1
+def contradiction(links, assumptions):
+    """A point at which twice the simulator's interval shows that a relation fails, or None."""
+    with suppress(OverBudget, Undecided, Undefined), trial(10_000):
+        point = Domain(links, assumptions).instance(3)
+        for relation, left, right in (link.args for link in links if point and not link.names):
+            gap = estimate(Term("add", left, Term("neg", right)), _values(point), draws=DRAWS)
+            is_clear = gap.method in (BERNSTEIN, NORMAL) and abs(gap.value) > gap.high - gap.low
+            if is_clear and (1 if gap.value > 0 else -1) not in SIGNS[relation]:
+                return f"simulation contradicts it at {spelled(point)}"
+    return None
 
 
 def _values(point):

@@ -7,16 +7,17 @@ import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 from seeding import SEED
-from soundness import oracle
-from soundness.scalars import Unknown
 from soundness.topics import RATIONAL_TRUTHS
-from soundness.trial import FAULTS, judged, perturbed_claim, trials
+from soundness.trial import EFFORT, FAULTS, judged, perturbed_claim, trials
 from soundness.writer import Writer
 
 from dpexact.language.documents import read_document
 from dpexact.model.errors import InputError
+from dpexact.model.results import Verdict
+from dpexact.recheck.verdicts import second_opinion
 
 SECONDS = 1.5
+PROVED = Verdict("proved")
 
 # The alarm may ring inside a finaliser, which swallows it; it then rings again.
 pytestmark = pytest.mark.filterwarnings("ignore::pytest.PytestUnraisableExceptionWarning")
@@ -41,10 +42,10 @@ def test_false_perturbations_are_never_proved_and_mostly_refuted():
         source = writer.document(perturbed_claim(writer.write(template), random))
         try:
             (step,) = read_document(source, "perturbed.dp").steps
-            if oracle.counterexample(step, random, 4) is None:
+            if second_opinion(step.term, step.assumptions, PROVED, EFFORT).level != "disagrees":
                 return
             trial, _ = judged("perturbed truths", source, random, SECONDS)
-        except (InputError, Unknown):
+        except InputError:
             reject()
         assert trial.status in ("refuted", "undecided"), trial
         statuses[source] = trial.status

@@ -1,26 +1,29 @@
-"""Write a random claim, have the engine judge it, and have the oracle judge the engine."""
+"""Write a random claim, and have both judges judge it. Any disagreement is a fault."""
 
 import re
 import signal
 import time
 import traceback
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from random import Random
 
-from soundness import oracle
-from soundness.scalars import Unknown
+from soundness.monte_carlo import contradiction
 from soundness.topics import EXPRESSIONS, GUESSES, NEAR_TRUTHS, TRUTHS
 from soundness.writer import Writer
 
 from dpexact.language.documents import read_document
 from dpexact.model.errors import InputError
-from dpexact.model.results import Piece, Result, Verdict
+from dpexact.model.results import Piece, Recheck, Result, Verdict
+from dpexact.model.terms import Term
 from dpexact.model.text import text
+from dpexact.recheck.verdicts import DEFAULT, second_opinion
+from dpexact.report.wording import sole_value
 from dpexact.verify.run import check_documents
 
-POINTS = 12
-FAULTS = ("false proved", "false refuted", "false shown", "crash", "oracle crash")
+# More than a user's verdict gets by default.
+EFFORT = replace(DEFAULT, instances=12, work=30_000, enough=10_000)
+FAULTS = ("disagreement", "crash", "second judge's crash")
 TOKEN = re.compile(r"(?<![\w.])\d+(?!\w)|(?<=\.\.)\d+| [-+] |[<>]=?(?= )(?<!->)|\b[abnk]\b(?! ->)")
 SWAPS = {" + ": [" - "], " - ": [" + "], "<": ["<=", ">"], "<=": ["<", ">="], ">": [">=", "<"]}
 SWAPS[">="] = [">", "<="]
@@ -28,7 +31,7 @@ SWAPS[">="] = [">", "<="]
 
 @dataclass
 class Trial:
-    """`status` is the engine's verdict or one of FAULTS; `checked`, if the oracle could tell."""
+    """`status` is the verdict or one of FAULTS; `checked`, if the second judge confirms it."""
 
     topic: str
     source: str
@@ -80,55 +83,43 @@ def perturbed_claim(source, random):
 
 
 def judged(topic, source, random, seconds=0):
-    """The trial of a document's one step, and the verdict. Raises InputError if it is refused."""
+    """The trial of a document's last step, and the verdict. Raises InputError if it is refused."""
     start = time.process_time()
     try:
         document = read_document(source, "trial.dp")
         with alarm(seconds):
-            (result,) = check_documents([document])
+            *lemmas, result = check_documents([document])
+            result = next((r for r in lemmas if r.verdict.recheck.level == "disagrees"), result)
     except Overtime:
         return Trial(topic, source, "undecided", "out of time", seconds), None
     except InputError as error:
         if not error.message.startswith("this has no value"):
             raise
-        result = Result(document.steps[0], Verdict("shown", pieces=(Piece((), None),)))
+        result = Result(document.steps[-1], Verdict("shown", pieces=(Piece((), None),)))
     except Exception:
         return Trial(topic, source, "crash", traceback.format_exc(limit=-2)), None
     verdict = result.verdict
     trial = Trial(topic, source, verdict.status, verdict.reason, time.process_time() - start)
-    if verdict.status != "undecided":
-        try:
-            with alarm(seconds):
-                fault = _fault(result.step, verdict, random)
-        except (Unknown, Overtime) as error:
-            trial.note = str(error) or "the oracle is out of time"
-        except Exception:
-            trial.status, trial.note = "oracle crash", traceback.format_exc(limit=-2)
-        else:
-            trial.checked = True
-            if fault is not None:
-                trial.status, trial.note = f"false {verdict.status}", fault
+    try:
+        recheck = verdict.recheck if verdict.status == "undecided" else _again(result.step, verdict)
+    except Exception:
+        trial.status, trial.note = "second judge's crash", traceback.format_exc(limit=-2)
+        return trial, verdict
+    trial.checked, trial.note = recheck.level == "instances", trial.note or recheck.note
+    if recheck.level == "disagrees":
+        trial.status = "disagreement"
     return trial, verdict
 
 
-def _fault(step, verdict, random):
-    """Where the verdict is wrong, or None."""
-    if verdict.status == "refuted":
-        witness = verdict.witness
-        confirmed = oracle.confirms(step, witness, random)
-        return None if confirmed else _spelt(witness.values | witness.outcome)
-    if verdict.status == "proved":
-        point = oracle.counterexample(step, random, POINTS)
-    else:
-        point = oracle.wrong_piece(step, verdict.pieces, random, POINTS)
-    return None if point is None else _spelt(point)
-
-
-def _spelt(values):
-    def spell(x):
-        return text(x) if hasattr(x, "op") else [str(x(j)) for j in (1, 2, 3)] if callable(x) else x
-
-    return "at " + ", ".join(f"{text(name)} = {spell(value)}" for name, value in values.items())
+def _again(step, verdict):
+    """The second judge with more effort, and simulation where it cannot tell."""
+    recheck = second_opinion(step.term, step.assumptions, verdict, EFFORT)
+    links = step.term.args if verdict.status == "proved" and step.term.op == "chain" else []
+    if (value := sole_value(verdict.pieces)) and step.term.op != "law_of":
+        links = [Term("rel", "=", step.term, value)]
+    if recheck.level == "none" and (fault := contradiction(links, step.assumptions)):
+        return Recheck("disagrees", fault)
+    return recheck
 
 
 def _about_expression(writer, seconds):

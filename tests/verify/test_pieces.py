@@ -11,7 +11,7 @@ from dpexact.kernel.budget import budget
 from dpexact.model.errors import InputError, Undecided, Undefined
 from dpexact.model.results import Piece
 from dpexact.model.terms import Term
-from dpexact.verify.answers import closed_form
+from dpexact.verify.judge import closed_form
 
 KINDS = {
     "powers": ["power", "whole_power", "abs", "log", "exp"],

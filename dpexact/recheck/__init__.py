@@ -1,0 +1,1 @@
+"""The second judge: the statement as typed, by the definitions, at small instances."""

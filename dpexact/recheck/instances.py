@@ -1,0 +1,126 @@
+"""The values that one symbol takes at the numbered instances of a statement, edges first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+from math import ceil, floor, inf
+from random import Random
+from typing import Any
+
+from dpexact.model.terms import Symbol, Term, num
+from dpexact.recheck.numbers import Number
+
+LOWER_EDGE, UPPER_EDGE = 0, 2
+
+
+def _numbers(row: str) -> list[Number]:
+    return [Fraction(x) if "/" in x else int(x) for x in row.split()]
+
+
+def _term(op: str, *args: Any) -> Term:
+    return Term(op, *[num(Fraction(x)) if type(x) is str else x for x in args])
+
+
+def _law(name: str, *parameters: int) -> Term:
+    return Term("law", name, *map(num, parameters))
+
+
+def _mixture(*weighted: tuple[str, str | Term]) -> Term:
+    """A number stands for the point mass there."""
+    parts = [_term("mul", w, _term("delta", x) if type(x) is str else x) for w, x in weighted]
+    return Term("add", *parts)
+
+
+# A row for each instance: the lower edge, whole numbers, the upper edge, fractions, larger sizes
+# and negative values. The n-th symbol of a kind takes the n-th value that its bounds admit.
+_ROWS = {
+    "integer": [_numbers(row) for row in ("0", "2 1", "1 0 3", "1 2 0", "3 2 4", "-1 4 -2 1")],
+    "real": [
+        _numbers("1"),
+        _numbers("2 3 5 4 1/3 3/4 2/5"),
+        _numbers("1/3 -1 1 2 -2/3"),
+        _numbers("1/2 7/3 2/3 3/2 1/5 -1/2"),
+        _numbers("5/2 3/4 1/10 3 -2"),
+        _numbers("-3/2 0 11 1/2 1 9/10"),
+    ],
+}
+_UNIFORM = _law("Uniform", 0, 1)
+_MEASURES = {
+    "nonatomic": [_UNIFORM, _law("Beta", 2, 1), _law("Uniform", -1, 2)],
+    "measure": [
+        _term("delta", "1/2"),
+        _mixture(("1/3", "1/2"), ("2/3", _UNIFORM)),
+        _mixture(("1/4", "-1"), ("3/4", "0")),
+        _mixture(("1/6", "1/4"), ("1/3", "1/2"), ("1/2", "2")),
+        _UNIFORM,
+    ],
+}
+_NULL, _FULL, *_SETS = (
+    _term("interval", *ends.split(), False, True)
+    for ends in ("-3 -2", "-2 3", "0 1/2", "1/3 1", "1/5 3/4")
+)
+_EDGE_SETS = {LOWER_EDGE: _NULL, UPPER_EDGE: _FULL, 5: _term("points", "1/2")}
+
+
+@dataclass(frozen=True)
+class Family:
+    """The members that are `given` have those values, and the others repeat `values`."""
+
+    values: tuple[Number, ...]
+    given: tuple[tuple[int, Number], ...] = ()
+
+    def __call__(self, index: int) -> Number:
+        return dict(self.given).get(index, self.values[(index - 1) % len(self.values)])
+
+    def __str__(self) -> str:
+        return f"({', '.join(str(self(index)) for index in range(1, 5))}, ...)"
+
+
+@lru_cache(maxsize=4096)
+def values_of(symbol: Symbol, number: int, rank: int) -> list[Any]:
+    """In the order to try them. `rank` counts the symbols of the same kind before this one."""
+    if symbol.kind == "set":
+        edge = _EDGE_SETS.get(number % 6) if rank == number // 6 % 2 else None
+        return [*filter(None, [edge]), *_rotated(_SETS, rank + number // 2), _NULL, _FULL]
+    if symbol.kind in _MEASURES:
+        measures = _MEASURES[symbol.kind].copy()
+        if symbol.moments != inf:  # Pareto(k + 1) has exactly k moments
+            measures.insert(UPPER_EDGE, _law("Pareto", int(symbol.moments) + 1))
+        return _rotated(measures, number + rank)
+    values = _in_bounds(symbol, number, rank + 2 * symbol.family)
+    if not symbol.family:
+        return values
+    constant = [Family((x,)) for x in values]
+    varied = [Family(tuple(values[i : i + 3])) for i in range(len(values))]
+    return constant + varied if number in (LOWER_EDGE, 4) else varied + constant
+
+
+def _in_bounds(symbol: Symbol, number: int, rank: int) -> list[Number]:
+    def admitted(values: Sequence[Number]) -> list[Number]:
+        return [int(x) if x.denominator == 1 else x for x in values if symbol.admits(x)]
+
+    rows = _ROWS[symbol.kind]
+    ends = [end for end in (symbol.low, symbol.high) if end is not None]
+    every = admitted([x for row in rows for x in row] + near(ends))
+    if number >= len(rows):
+        pool = every + 4 * admitted(ends)
+        first = Random(f"{number} {rank}").sample(pool, len(pool))
+    else:
+        edge = {LOWER_EDGE: ends[:1], UPPER_EDGE: ends[1:]}.get(number, [])
+        first = admitted(edge) + _rotated(admitted(rows[number]), rank)
+        first += admitted(near(ends)) if number == LOWER_EDGE else _rotated(every, number + rank)
+    return list(dict.fromkeys(first + every))
+
+
+def _rotated(values: list[Any], by: int) -> list[Any]:
+    by %= len(values) or 1
+    return values[by:] + values[:by]
+
+
+def near(edges: Sequence[Number]) -> list[Number]:
+    """The edges, and then points beside and between them."""
+    beside = [x for edge in edges for x in (floor(edge) + 1, ceil(edge) - 1)]
+    between = [x + (y - x) * Fraction(k, 6) for k in (3, 2) for x in edges for y in edges if x < y]
+    close = [edge + step for step in _numbers("1/2 -1/2 1/9 -1/9 2") for edge in edges]
+    return [*edges, *beside, *between, *close]

@@ -1,0 +1,118 @@
+"""The second judge's own table of laws."""
+
+from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
+from math import comb
+from typing import NamedTuple
+
+from dpexact.model.errors import Undefined
+from dpexact.recheck import numbers
+from dpexact.recheck.numbers import Number, integer, signs
+from dpexact.recheck.polynomials import add, div, exp, fixed, is_random, mul, power
+from dpexact.recheck.trial import Unknown, spend
+
+HALF = Fraction(1, 2)
+Parameters = tuple[Number, ...]
+
+
+class Continuous(NamedTuple):
+    """Functions of the parameters; `density` and `cdf` take a point of the support first."""
+
+    positive: Callable[..., Parameters]  # what must be positive
+    support: Callable[..., tuple[Number | None, Number | None]]
+    density: Callable[..., Number]
+    cdf: Callable[..., Number]
+
+
+def _beta_density(x: Number, a: Number, b: Number) -> Number:
+    return div(power(x, a - 1) * power(1 - x, b - 1), numbers.beta(fixed(a), fixed(b)))
+
+
+def _gamma_density(x: Number, shape: Number, rate: Number) -> Number:
+    return div(mul(power(rate * x, shape), exp(-rate * x)), x * numbers.gamma(fixed(shape)))
+
+
+def _normal_density(x: Number, mean: Number, sd: Number) -> Number:
+    scale = sd * numbers.power(2 * numbers.inexact("pi"), HALF)
+    return div(exp(-HALF * power(div(x - mean, sd), 2)), scale)
+
+
+CONTINUOUS = {
+    "Beta": Continuous(lambda a, b: (a + b,), lambda *_: (0, 1), _beta_density, numbers.betainc),
+    "Gamma": Continuous(
+        lambda shape, rate: (shape, rate),
+        lambda *_: (0, None),
+        _gamma_density,
+        lambda x, shape, rate: numbers.gammainc(shape, rate * x),
+    ),
+    "Normal": Continuous(
+        lambda _, sd: (sd,),
+        lambda *_: (None, None),
+        _normal_density,
+        lambda x, mean, sd: numbers.inexact("normal_cdf", div(x - mean, sd)),
+    ),
+    "Pareto": Continuous(
+        lambda shape: (shape,),
+        lambda _: (1, None),
+        lambda x, shape: shape * power(x, -shape - 1),
+        lambda x, shape: 1 - power(x, -shape),
+    ),
+    "Uniform": Continuous(
+        lambda low, high: (high - low,),
+        lambda low, high: (low, high),
+        lambda _, low, high: div(1, high - low),
+        lambda x, low, high: div(x - low, high - low),
+    ),
+}
+
+
+def as_vector(name: str, given: Parameters) -> tuple[str, Parameters]:
+    """A Beta, Bernoulli or Binomial variable is the first part of a pair."""
+    if name in ("Bernoulli", "Binomial"):
+        trials, chance = (1, *given)[-2:]
+        return "Multinomial", (trials, chance, 1 - chance)
+    return "Dirichlet" if name == "Beta" else name, given
+
+
+def demand(what: str, allowed: set[int], *values: Number) -> None:
+    """Random parameters are taken on trust."""
+    if any(not is_random(x) and not signs(x) & allowed for x in values):
+        raise Undefined(what)
+
+
+def demand_valid(name: str, given: Parameters) -> None:
+    name, given = as_vector(name, given)
+    invalid = "a law has invalid parameters"
+    if name in CONTINUOUS:
+        return demand(invalid, {1}, *CONTINUOUS[name].positive(*given))
+    demand(invalid, {0, 1}, *given)
+    if name == "Dirichlet":
+        return demand(invalid, {1}, add(*given))
+    if name not in ("Multinomial", "Categorical"):
+        raise Unknown(f"the law {name}")
+    return demand(invalid, {0}, add(-1, *given[name == "Multinomial" :]))
+
+
+def tallies(trials: Number, size: int, seen: dict[int, Number]) -> list[tuple[int, ...]]:
+    """The ways to share out the trials among `size` cells, some of whose counts are seen."""
+    if not all(map(numbers.exact, seen.values())):
+        raise Unknown("an inexact count")
+    rest = integer(fixed(trials), "the number of trials") - sum(seen.values())
+    if rest < 0 or not all(map(numbers.natural, seen.values())):
+        return []
+    free = size - len(seen)
+    spend(size * comb(min(rest, 10**4) + free - 1, free - 1) if free else 1)
+    shares = map(iter, _compositions(rest, free))
+    return [tuple(seen[i] if i in seen else next(s) for i in range(1, size + 1)) for s in shares]
+
+
+def _compositions(total: int, size: int) -> Iterator[tuple[int, ...]]:
+    if size <= 1 or not total:
+        yield from [(total, *[0] * size)[:size]] if size or not total else []
+        return
+    for first in range(total + 1):
+        yield from ((first, *rest) for rest in _compositions(total - first, size - 1))
+
+
+def chance_of(counts: tuple[int, ...], chances: Sequence[Number]) -> Number:
+    return mul(numbers.multinomial(counts), *map(power, chances, counts))
