@@ -68,9 +68,13 @@ class Domain:
             return iter(values[:4])
         if declared.kind in ("real", "integer"):
             edges = [x for event in events for x in _edges(event, symbol, point)]
-            close = [_constant(symbol, reduced(x)) for x in near(edges) if declared.admits(x)]
-            first = close[: len(edges)] if number in (LOWER_EDGE, UPPER_EDGE) else []
-            values = [*(first[::-1] if number == UPPER_EDGE else first), *values, *close]
+            inside = [edge + Fraction(step, 9) for step in (1, -1, 0) for edge in edges]
+            first = {LOWER_EDGE: edges, UPPER_EDGE: inside[::-1]}.get(number, [])
+            before, after = (
+                [_constant(symbol, reduced(x)) for x in xs if declared.admits(x)]
+                for xs in (first, near(edges))
+            )
+            values = [*before, *values, *after]
         return (x for x in values if all(_holds(e, {**point, symbol: x}) for e in events))
 
     def with_symbols(self, point: Point) -> Point:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import cache
 from itertools import pairwise, zip_longest
-from math import cosh, exp, pi, sinh
+from math import cosh, exp, sinh
 from typing import Any
 
 from dpexact.recheck.numbers import Number, exact
@@ -18,7 +18,7 @@ from dpexact.recheck.trial import Unknown, current, estimating, spend
 Function = Callable[[Fraction], Sequence[Number]]  # a short result stands for one padded with 0
 BESIDE = Fraction(1, 2**60)
 HIGHEST_DEGREE = 14
-REACH, TOLERANCE = 3.6, 1e-6  # of the tanh-sinh rule
+REACH, TOLERANCE = 6.2, 1e-5  # of the tanh-sinh rule
 
 
 def enclosed(integrals: list[Number]) -> list[Number]:
@@ -95,20 +95,23 @@ def _of_polynomials(function: Function) -> list[Number] | None:
 
 
 def _tanh_sinh(function: Function) -> list[Number]:
-    """Halve the step until the sums settle. The last change and the end terms make the radius."""
+    """The trapezium rule in t, with logit(x) = t + sinh(t)/5, which also suits a Normal tail.
+
+    The step is halved until the sums settle. The last change and the end terms make the radius.
+    """
     from dpexact.recheck.balls import around, middle, width
 
     @cache
     def terms(t: float) -> list[tuple[Any, Any]]:
         t += 0.03  # no node is a simple fraction
-        tail = 1 / (1 + exp(pi * sinh(abs(t))))
-        weight = pi * cosh(t) * tail * (1 - tail)
+        tail = 1 / (1 + exp(abs(t + sinh(t) / 5)))
+        weight = (1 + cosh(t) / 5) * tail * (1 - tail)
         values = function(Fraction(tail) if t < 0 else 1 - Fraction(tail))
         spend(6 * len(values))
         return [(weight * middle(value), weight * width(value)) for value in values]
 
     last: list[Any] = []
-    for steps in (2, 4, 8, 16):
+    for steps in (1, 2, 4, 8, 16):
         ks = range(-int(REACH * steps), int(REACH * steps) + 1)
         columns = list(zip(*[terms(k / steps) for k in ks], strict=True))
         sums = [sum(y for y, _ in column) / steps for column in columns]

@@ -22,7 +22,7 @@ Test = Callable[[Point], None]  # returns if it confirms; else raises Disagreeme
 @dataclass(frozen=True)
 class Effort:
     instances: int
-    work: int  # for one instance; a witness has twice as much, and all instances half as much again
+    work: int  # for one instance; twice as much for a lone one, for a witness, and for all together
     enough: int  # no instance is begun after this much work, once two are confirmed
     order: int  # of the moments that compare laws
     outcomes: int
@@ -149,7 +149,7 @@ def _confirmed(domains: list[Domain], test: Test, effort: Effort) -> list[Point]
     confirmed: list[Point] = []
     spent, obstacle = 0, Exception("no point of the domain")
     for domain, number in _schedule(domains, effort.instances):
-        allowance = min(effort.work, effort.work * 3 // 2 - spent)
+        allowance = min(effort.work, 2 * effort.work - spent) * (1 if domain.symbols else 2)
         if allowance < effort.work // 8 or spent > effort.enough and len(confirmed) > len(domains):
             break
         with trial(allowance) as state:

@@ -34,6 +34,11 @@ def test_every_step_is_as_stated(results):
     ] == []
 
 
+def test_the_second_judge_confirms_most_verdicts(results):
+    levels = [r.verdict.recheck.level for r in results if r.step.term is not None]
+    assert levels.count("instances") >= 0.8 * len(levels)
+
+
 @pytest.mark.parametrize("rule", PROVABLE)
 def test_a_rule_has_exactly_one_labelled_proof(results, rule):
     proofs = [result for result in results if result.step.proves == rule]

@@ -98,6 +98,7 @@ def test_every_provable_rule_has_a_planted_fault():
     assert {fault[0] for fault in FAULTS} == {name for name in RULES if RULES[name].statement}
 
 
+@pytest.mark.planted
 @pytest.mark.parametrize("rule, owner, name, plant", FAULTS, ids=[fault[2] for fault in FAULTS])
 def test_a_planted_fault_fails_the_proofs(monkeypatch, rule, owner, name, plant):
     replace_everywhere(monkeypatch, owner, name, plant)

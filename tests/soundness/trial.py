@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from random import Random
 
+from soundness.lemmas import LEMMAS
 from soundness.monte_carlo import contradiction
 from soundness.topics import EXPRESSIONS, GUESSES, NEAR_TRUTHS, TRUTHS
 from soundness.writer import Writer
@@ -146,11 +147,13 @@ def _about_expression(writer, seconds):
 
 def _about_statement(writer, seconds):
     random, roll = writer.random, writer.random.random()
-    if roll < 0.5:
+    if roll > 0.88:
+        topic, statement = "lemmas and induction", writer.write(random.choice(LEMMAS))
+    elif roll < 0.44:
         topic, statement = "truths", writer.write(random.choice(TRUTHS))
-        if roll < 0.25:
+        if roll < 0.22:
             topic, statement = "perturbed truths", perturbed_claim(statement, random)
-    elif roll < 0.72:
+    elif roll < 0.62:
         topic, statement = "near truths", "claim " + writer.write(random.choice(NEAR_TRUTHS))
     else:
         topic = random.choice(list(GUESSES))
