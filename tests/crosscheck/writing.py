@@ -91,7 +91,7 @@ class Writer:
     def measure(self, nonatomic=False):
         """An abstract base measure, which takes a random value on [0, 1]."""
         name = f"H{len(self.values)}"
-        self.say(f"measure {name} nonatomic" if nonatomic else f"measure {name}")
+        self.say(f"measure {name}{' nonatomic' * nonatomic} with moments")
         atom, weight = Term("delta", num(Fraction(self.integer(1, 7), 8))), self.integer(0, 2)
         weight = Fraction(0 if nonatomic else weight, 4)
         self.values[name] = add(mul(1 - weight, UNIFORM), mul(weight, atom))
