@@ -25,7 +25,7 @@ def command(
     from dpexact.language.documents import read_file
     from dpexact.report.summary import failures, tally
 
-    check_plot(plot)
+    check_plot(plot, files)
     documents = [read_file(path) for path in dict.fromkeys(files)]
     printer = Printer(steps, simulate or plot is not None, as_json)
     with closing(judged(documents, timeout, recheck)) as stream:

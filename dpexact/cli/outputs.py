@@ -1,6 +1,9 @@
 """The pages and plots that commands write."""
 
 import io
+import os
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,18 +17,29 @@ Plot = Annotated[
 ]
 
 
-def check_destination(path: Path, *suffixes: str) -> None:
+def check_destination(path: Path, *suffixes: str, inputs: Iterable[Path | str] = ()) -> None:
     """Before any work; and a slip such as `--out notes.md` must not cost anyone their notes."""
+    for source in inputs:
+        if _is_same_file(path, source):
+            name = "standard input" if source == "-" else f"the input {source}"
+            raise InputError(f"this would overwrite {name}; give another name", Place(str(path)))
     if path.suffix.lower() not in suffixes:
         raise InputError(f"give a name that ends in {' or '.join(suffixes)}", Place(str(path)))
     if not path.parent.is_dir():
         raise InputError(f"there is no folder {path.parent}; make it first", Place(str(path)))
 
 
-def check_plot(path: Path | None) -> None:
+def _is_same_file(path: Path, source: Path | str) -> bool:
+    """By any name or link, or as the file behind standard input."""
+    with suppress(OSError):
+        return os.path.samestat(path.stat(), os.stat(0 if source == "-" else source))
+    return False
+
+
+def check_plot(path: Path | None, inputs: Iterable[Path | str] = ()) -> None:
     if path is not None:
         require("matplotlib")
-        check_destination(path, ".png", ".svg", ".pdf")
+        check_destination(path, ".png", ".svg", ".pdf", inputs=inputs)
 
 
 def save_plot(figure: Any, path: Path) -> None:

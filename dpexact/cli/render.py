@@ -34,7 +34,7 @@ def command(
     from dpexact.report.summary import failures, tally
     from dpexact.report.terminal import printable
 
-    check_destination(out, ".html", ".htm")
+    check_destination(out, ".html", ".htm", inputs=files or ())
     documents = [read_file(path) for path in dict.fromkeys(files)] if files else bundled()
     with closing(judged(documents, timeout)) as stream:
         results = list(stream)
