@@ -27,6 +27,13 @@ def is_real(symbol: Term) -> bool:
     return symbol.args[0].kind == "real"
 
 
+def _turn(symbol: Term) -> tuple[Any, ...]:
+    """Reals come last, and last of all those that only an assumption can bound."""
+    declared = symbol.args[0]
+    is_free = declared.low is declared.high is None
+    return is_real(symbol), is_real(symbol) and is_free, declared.name, symbol.order
+
+
 class Domain:
     """The symbols of some terms, and the assumptions that are linked to them."""
 
@@ -35,7 +42,7 @@ class Domain:
         while any(event.free & symbols and event.free - symbols for event in assumptions):
             symbols = symbols.union(*[event.free for event in assumptions if event.free & symbols])
         self.events = [event for event in assumptions if event.free & symbols]
-        self.symbols = sorted(symbols, key=lambda s: (is_real(s), s.args[0].name, s.order))
+        self.symbols = sorted(symbols, key=_turn)
         counters: dict[Any, Iterator[int]] = defaultdict(count)
         self.ranks = {s: next(counters[s.args[0].kind, s.args[0].family]) for s in self.symbols}
         place = {symbol: i for i, symbol in enumerate(self.symbols)}

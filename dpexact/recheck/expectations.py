@@ -20,7 +20,7 @@ from dpexact.recheck.laws import CONTINUOUS
 from dpexact.recheck.measures import Key, Measures, Region
 from dpexact.recheck.numbers import Number, exact, integer
 from dpexact.recheck.polynomials import Intractable, add, div, is_zero, mul
-from dpexact.recheck.trial import Unknown, current, spend
+from dpexact.recheck.trial import Divergent, Unknown, current, spend
 from dpexact.recheck.variables import Density, Seen
 
 MOST_DIMENSIONS = 2  # of a quadrature
@@ -150,7 +150,14 @@ class Expectation:
                 return integrals if nodes else quadrature.enclosed(integrals)
 
     def _at_node(self, nodes: Nodes, turn: int, x: Fraction) -> list[Number]:
-        return self.sums({**nodes, turn: x})
+        """One node is a null set, and one near an end defeats the estimate of a limit."""
+        try:
+            return self.sums({**nodes, turn: x})
+        except Divergent:
+            raise Unknown("an integrand that seems to diverge") from None
+        except Undefined:
+            self.sums({**nodes, turn: x - x * (1 - x) / 10**9})
+            raise Unknown("an integrand that is undefined at a node") from None
 
     def _by_order(self, nodes: Nodes) -> dict[int, Sums] | None:
         """None if a run met a new region."""

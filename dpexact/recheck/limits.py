@@ -71,6 +71,8 @@ def _demand_convergence(ratios: list[Any], first: int) -> None:
         if abs(ratio) > 1:
             raise Divergent("a series diverges")
         return
+    if abs(abs(ratio) - 1) > 300 * error + 1e-20:
+        raise Unknown("a series that converges slowly")
     # Raabe: the terms fall as n^-decay, and an alternating series needs only that they fall.
     decay, error = _extrapolated([n * (1 - abs(r)) for n, r in enumerate(ratios, first)], first)
     margin = decay - (ratio > 0)

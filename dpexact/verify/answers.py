@@ -105,14 +105,17 @@ def _for_all(case: Case, others: list[Case]) -> Term | Undefined | None:
 
 
 def _condition(fact: Fact, scope: Scope) -> Term:
-    """M x <= 0 as x = 0, where M > 0 and x >= 0 are known."""
-    term, signs = Scope().essential(*fact)
+    """x <= 0 as x = 0, where x >= 0 is known."""
+    term, signs = fact
     only_zero = signs & scope.signs(term) == NIL
     return balanced(event_of(term, NIL if only_zero else signs), Scope())
 
 
 def _piece(case: Case, whole: Scope) -> Piece:
-    path = list(dict.fromkeys(case.path))
+    allowed: dict[Term, int] = {}
+    for term, signs in [Scope().essential(*fact) for fact in case.path]:  # as they are printed
+        allowed[term] = allowed.get(term, ANY) & signs
+    path = list(allowed.items())
     for fact in list(path):  # drop what the other conditions imply
         others = [other for other in path if other != fact]
         path = others if _along(others, whole).holds(*fact) else path

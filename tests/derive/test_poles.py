@@ -9,6 +9,7 @@ import pytest
 from verify.running import verdict
 
 from dpexact.model.errors import InputError
+from dpexact.model.text import text as spelling
 
 MODEL = "K ~ Binomial(2, 1/3); L ~ Binomial(K, 1/2); C ~ Bernoulli(K/2); B ~ Bernoulli(C/2)"
 
@@ -58,3 +59,8 @@ def test_a_mean_is_that_of_the_list_of_outcomes(seed):
             assert found.pieces[0].value.args == (value,), text
             decided += 1
     assert decided >= 30
+
+
+def test_the_cases_of_an_answer_leave_out_the_pole_of_a_sign():
+    pieces = verdict("let a > 0; show ((1 + a)/(1 - a))^(-1/2)").pieces
+    assert [spelling(piece.when[0]) for piece in pieces if piece.value] == ["a < 1"]
