@@ -163,6 +163,7 @@ class Expectation:
         """None if a run met a new region."""
         found: dict[int, Sums] = {}
         trail: list[int] | None = []
+        obstacle: tuple[Intractable, Measures] | None = None
         while trail is not None:
             spend(4)
             run = self.run = self.start(trail, nodes, self.regions, self.conditions.seen)
@@ -173,11 +174,16 @@ class Expectation:
             except (Unknown, Undefined) as error:
                 if run.is_stale:
                     return None
-                if run.is_possible:
-                    if isinstance(error, Intractable) or not run.order:
+                if run.is_possible and isinstance(error, Intractable):
+                    obstacle = obstacle or (error, run)  # a later run may still be undefined
+                elif run.is_possible:
+                    if not run.order:
                         raise
                     found.setdefault(run.order, Sums()).error = error
             trail = run.next_trail()
+        if obstacle:
+            self.run = obstacle[1]
+            raise obstacle[0]
         return found
 
     def _row(self, run: Any, lowest: int | None) -> list[Number] | None:

@@ -74,6 +74,12 @@ def test_a_truth_is_confirmed_and_its_near_miss_stopped(declarations, template, 
     assert opinion(claim(declarations, template, false)).level == "disagrees"
 
 
+def test_a_pole_at_an_atom_is_found_though_the_smooth_part_is_out_of_reach():
+    claim = "claim integral((y - {0})/(y - {0}), y ~ F) = 1"
+    assert opinion(URN + claim.format("x[1]")).level == "disagrees"
+    assert opinion(URN + "t ~ Uniform(0, 1); " + claim.format("t")).level != "disagrees"
+
+
 @pytest.mark.parametrize("seed", range(len(TRUTHS)))
 def test_generated_truths_are_confirmed(seed):
     writer = Writer(Random(seed))
