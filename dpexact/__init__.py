@@ -67,5 +67,12 @@ if not TYPE_CHECKING:
         return globals()[name]
 
 
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext dpexact` adds the `%%dpexact` cell magic."""
+    from dpexact.api.magic import Session
+
+    shell.register_magic_function(Session(shell).run, "cell", "dpexact")
+
+
 def __dir__() -> list[str]:
     return sorted({*globals(), *_HOMES})

@@ -9,8 +9,10 @@ from os import PathLike, fspath
 from typing import Any, NoReturn
 
 from dpexact.language.documents import read_document, read_file
+from dpexact.language.notebooks import file_and_cell
 from dpexact.model.errors import InputError
 from dpexact.model.results import Result, Status
+from dpexact.model.statements import Document
 from dpexact.model.terms import Term
 from dpexact.model.text import text
 from dpexact.report import notebook, summary, terminal, wording
@@ -114,7 +116,7 @@ class StepResult(Verdict):
 
     def __init__(self, result: Result) -> None:
         super().__init__(result)
-        self.file, self.line = result.step.place.file, result.step.place.line
+        (self.file, self.cell), self.line = file_and_cell(result.step.place), result.step.place.line
         self.kind, self.label, self.seconds = result.step.kind, result.step.label, result.seconds
         self.ok = result.outcome == "as stated"
 
@@ -155,10 +157,14 @@ def run(source: str | PathLike[str], *, recheck: bool = False) -> Report:
     """Check a document: text in the language, Markdown with `dpexact` blocks, or a `Path`."""
     if isinstance(source, PathLike):
         document = read_file(fspath(source))
-    elif isinstance(source, str) and re.fullmatch(r"\S+\.(md|dp)", source):
+    elif isinstance(source, str) and re.fullmatch(r"\S+\.(md|dp|qmd|[Rr]md|ipynb)", source):
         raise InputError(f"source is {source!r}, which is read as text; give Path({source!r})")
     elif isinstance(source, str):
         document = read_document(source, "<text>")
     else:
         raise InputError(f"source is of type {type(source).__name__}; give a str or a Path")
-    return Report(list(check_documents([document], partial(judge_step, thorough=recheck))))
+    return Report(judged(document, recheck))
+
+
+def judged(document: Document, recheck: bool) -> list[Result]:
+    return list(check_documents([document], partial(judge_step, thorough=recheck)))

@@ -11,7 +11,8 @@ from dpexact.cli.outputs import Plot, check_plot, save_plot
 
 def command(
     files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Markdown or .dp files; - is standard input.")
+        list[str],
+        Argument(metavar="FILE...", help="Markdown, notebook or .dp files; - is standard input."),
     ],
     steps: Steps = False,
     simulate: Simulate = False,

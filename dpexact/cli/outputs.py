@@ -19,12 +19,12 @@ Plot = Annotated[
 
 def check_destination(path: Path, *suffixes: str, inputs: Iterable[Path | str] = ()) -> None:
     """Before any work; and a slip such as `--out notes.md` must not cost anyone their notes."""
+    if path.suffix.lower() not in suffixes:
+        raise InputError(f"give a name that ends in {' or '.join(suffixes)}", Place(str(path)))
     for source in inputs:
         if _is_same_file(path, source):
             name = "standard input" if source == "-" else f"the input {source}"
             raise InputError(f"this would overwrite {name}; give another name", Place(str(path)))
-    if path.suffix.lower() not in suffixes:
-        raise InputError(f"give a name that ends in {' or '.join(suffixes)}", Place(str(path)))
     if not path.parent.is_dir():
         raise InputError(f"there is no folder {path.parent}; make it first", Place(str(path)))
 

@@ -16,7 +16,10 @@ def command(
     out: Annotated[Path, Option(metavar="PAGE.html", help="The page to write.")],
     files: Annotated[
         list[str] | None,
-        Argument(metavar="[FILE...]", help="Markdown or .dp files. [default: the bundled proofs]"),
+        Argument(
+            metavar="[FILE...]",
+            help="Markdown, notebook or .dp files. [default: the bundled proofs]",
+        ),
     ] = None,
     title: Annotated[str, Option(help="A title to stand above the chapters.")] = "",
     timeout: Timeout = None,

@@ -1,4 +1,4 @@
-"""Text and Markdown to documents."""
+"""Text, Markdown and notebooks to documents."""
 
 import re
 import sys
@@ -7,17 +7,28 @@ from dataclasses import replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from dpexact.language import parameters, patterns, variables
+from dpexact.language import notebooks, parameters, patterns, variables
+from dpexact.language.fences import CLAIM
 from dpexact.language.formulas import Reader
 from dpexact.language.grammar import Node, parse
-from dpexact.language.markdown import FENCE, outline
+from dpexact.language.markdown import block_parser, has_blocks, outline
 from dpexact.language.scope import Scope
 from dpexact.language.steps import read_step, split_hints
-from dpexact.language.tokens import KEYWORDS, STEPS, Line, Token, keyword_of, spelling, statements
+from dpexact.language.tokens import (
+    KEYWORDS,
+    STEPS,
+    Block,
+    Line,
+    Token,
+    keyword_of,
+    spelling,
+    statements,
+)
 from dpexact.model.errors import InputError, Place, Undecided, Undefined
 from dpexact.model.statements import Declaration, Document, Step
 
 MAX_CHARACTERS = 5_000_000
+MARKDOWN_SUFFIXES = (".md", ".markdown", ".qmd", ".rmd", ".myst")
 
 
 def read_document(source: str, file: str, markdown: bool | None = None) -> Document:
@@ -44,40 +55,66 @@ def read_file(path: Path | str) -> Document:
         raise InputError("this is not UTF-8 text; save the file as UTF-8", place) from None
 
 
+def read_cells(cells: Iterable[tuple[str, str]]) -> Document:
+    """Read blocks of the language, each with a name for its places, as one document."""
+    blocks = (_whole(text, name) for name, text in cells)
+    return Document("<cells>", "", False, tuple(_statements(blocks, False)))
+
+
 def _read(source: str, file: str, markdown: bool | None, question: bool) -> Document:
-    if len(source) > MAX_CHARACTERS:
-        raise InputError(f"over {MAX_CHARACTERS:,} characters; split it", Place(file, 1, 1))
     source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
+    notebook = markdown is not False and notebooks.is_notebook(source, file)
+    texts = [text for *_, text in notebooks.cells(source, file)] if notebook else [source]
+    if sum(map(len, texts)) > MAX_CHARACTERS:
+        raise InputError(f"over {MAX_CHARACTERS:,} characters; split it", Place(file, 1, 1))
     if markdown is None:
-        markdown = file.lower().endswith((".md", ".markdown")) or bool(FENCE.search(source))
-    lines = (Line(number, text) for number, text in enumerate(source.split("\n"), 1))
-    pieces = outline(source, file) if markdown else [list(lines)]
-    document = Document(file, source, markdown, tuple(_statements(pieces, file, question)))
+        markdown = notebook or file.lower().endswith(MARKDOWN_SUFFIXES) or has_blocks(source)
+    pieces = _outline(source, file) if markdown else [_whole(source, file)]
+    document = Document(file, source, markdown, tuple(_statements(pieces, question)))
     if not document.steps:
-        raise InputError(f"nothing to check; {_hint(document)}", Place(file, 1, 1))
+        raise InputError(f"nothing to check; {_hint(document, notebook)}", Place(file, 1, 1))
     return document
 
 
-def _hint(document: Document) -> str:
-    if document.statements or not document.markdown or FENCE.search(document.source):
+def _whole(source: str, file: str) -> Block:
+    return Block(file, [Line(number, text) for number, text in enumerate(source.split("\n"), 1)])
+
+
+def _outline(source: str, file: str) -> Iterator[int | Block]:
+    for part in notebooks.parts(block_parser(), source.replace("\u00a0", " "), file):
+        if file.lower().endswith(".dp") or file == "<question>":
+            _refuse_unfenced_claims(part)
+        yield from outline(part.tokens, part.source, part.file)
+
+
+def _refuse_unfenced_claims(part: notebooks.Part) -> None:
+    """One fence makes Markdown of text whose other lines were meant as statements too."""
+    for token in part.tokens:
+        if token.type in ("inline", "code_block") and token.map and CLAIM.search(token.content):
+            message = "a claim stands outside the fenced blocks; fence it, or remove the fences"
+            raise InputError(message, Place(part.file, token.map[0] + 1, 1))
+
+
+def _hint(document: Document, notebook: bool) -> str:
+    if document.statements or not document.markdown or has_blocks(document.source):
         return "add a `claim`, `refute` or `show`"
-    fence = re.search(r"^[ >]*(?:```+|~~~+) *([\w-]*)", document.source, re.M)
+    if notebook:
+        return "start a cell with %%dpexact, or put a ```dpexact block in a Markdown cell"
+    fence = re.search(r"^[ >]*(?:```+|~~~+) *(.{0,40})", document.source, re.M)
     if fence is None:
         return "put the statements in a block fenced by ```dpexact and ```, or in a .dp file"
     line = document.source.count("\n", 0, fence.start()) + 1
-    tagged = f"is tagged `{fence[1]}`" if fence[1] else "has no tag"
+    tagged = f"is tagged `{fence[1].strip()}`" if fence[1] else "has no tag"
     return f"the block on line {line} {tagged}, and only ```dpexact blocks are read"
 
 
-def _statements(
-    pieces: Iterable[int | list[Line]], file: str, question: bool
-) -> Iterator[Declaration | Step]:
+def _statements(pieces: Iterable[int | Block], question: bool) -> Iterator[Declaration | Step]:
     scope = Scope()
     for piece in pieces:
         if isinstance(piece, int):
             scope.start_section(piece)
             continue
-        for tokens in statements(piece, file):
+        for tokens in statements(piece.lines, piece.file):
             try:
                 statement = _statement(Reader(scope, len(tokens)), tokens, question)
             except RecursionError:

@@ -1,5 +1,6 @@
 """Syntax trees to terms, with each name resolved and each sort checked."""
 
+import re
 from collections import deque
 from collections.abc import Sequence
 from itertools import pairwise
@@ -304,7 +305,10 @@ class Reader:
             return functions.CONSTANTS[name]
         law = laws.law_called(name, due == "measure")
         if law is None and name not in functions.FUNCTIONS:
-            raise self.scope.unknown(node, [*functions.FUNCTIONS, *functions.CONSTANTS, *laws.LAWS])
+            built_in = [*functions.FUNCTIONS, *functions.CONSTANTS, *laws.LAWS]
+            called = bool(pieces) and pieces[0].brackets == "()" and not pieces[0].first.spaced
+            role = ("law" if due == "measure" else "function") if called else None
+            raise self.scope.unknown(node, built_in, role)
         if not pieces or pieces[0].kind != "group":
             mend = f"write {name}(...), or declare {name} to use it as a name"
             raise node.error(f"`{name}` needs brackets; {mend}")
@@ -316,7 +320,10 @@ class Reader:
         if node.given:
             mend = "conditions belong in E, Var, Cov, P or density, or before `~`"
             raise node.given[0].error(f"`{node}` cannot hold a condition; {mend}")
+        if len(node.parts) > 1 and all(part.alone.brackets == "[]" for part in node.parts):
+            raise node.error("matrices are not supported; name each row as a vector")
         if brackets == "{}":
+            _refuse_decimal_commas(node.parts)
             return Term("points", *map(self.number, node.parts))
         if brackets in ("(]", "[)") or (due == "set" and len(node.parts) == 2):
             return self.interval(node)
@@ -328,6 +335,7 @@ class Reader:
 
     def vector(self, nodes: Sequence[Node]) -> Term:
         """The items spliced into one vector."""
+        _refuse_decimal_commas(nodes)
         items: list[Term] = []
         for node in nodes:
             item = self.read(node, "number", "vector")
@@ -335,3 +343,21 @@ class Reader:
                 raise node.error(f"nothing can follow the endless slice `{node}`; put it last")
             items += item.args if item.op == "vec" else [item]
         return Term("vec", *items)
+
+
+def _refuse_decimal_commas(items: Sequence[Node]) -> None:
+    """In (0,5, 1,5) the spacing, and in (0,05) the zero, say that a comma may be a point."""
+    tight = [
+        not (a.last.following or b.first).spaced and not b.first.spaced for a, b in pairwise(items)
+    ]
+    for at, (whole, rest) in enumerate(pairwise(items)):
+        typed = f"{whole.last.typed},{rest.first.typed}"
+        if not tight[at] or not re.fullmatch(r"\d+,\d+(?:[eE].*)?", typed):
+            continue
+        beside = [tight[near] for near in (at - 1, at + 1) if 0 <= near < len(tight)]
+        is_apart = beside and not any(beside) and not re.search(r"[/^]", f"{whole}{rest}")
+        if is_apart or re.search(r",0\d", typed):
+            readings = (
+                f"`{typed.replace(',', '.')}` for one or `{typed.replace(',', ', ')}` for two"
+            )
+            raise whole.last.error(f"is `{typed}` one number or two? Write {readings}")

@@ -157,6 +157,7 @@ _MENDS = {
     ".": "a range is written 1..k, and a statement ends without a full stop",
     "|": "one `|` starts the conditions, commas part them, and abs(x) is an absolute value",
     "->": "an arrow belongs in limit(f, k -> oo)",
+    "@": "matrices are not supported; write a product of vectors as sum(x[j] y[j], j = 1..k)",
     "\0": "save the file as UTF-8",
 }
 

@@ -14,6 +14,7 @@ from dpexact.language.patterns import Target
 from dpexact.language.scope import Axis, Barred, Indexed, Value
 from dpexact.language.sizes import rational
 from dpexact.language.tokens import spelling
+from dpexact.language.unsupported import unsupported
 from dpexact.language.vectors import bare, length, require_same_length, sort
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, fresh, sym, walk
@@ -61,6 +62,8 @@ def let(reader: Reader, statement: Node, text: str) -> Declaration:
 
 
 def _no_domain(node: Node) -> Exception:
+    if node.last is not node.first and (reason := unsupported(node.last.text, False)):
+        return node.last.error(f"`{node.last.typed}` is not supported: {reason}")
     name = node.first.text if node.first.type == "NAME" else "x"
     forms = f"`let {name} > 0`, `let {name} in (0, 1)`, `let {name} natural` or `let {name} real`"
     return node.error(f"`{node}` gives no domain; write {forms}")

@@ -10,6 +10,7 @@ from difflib import get_close_matches
 from functools import cached_property
 
 from dpexact.language.grammar import Node
+from dpexact.language.unsupported import unsupported
 from dpexact.model.errors import InputError
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import ZERO, Term, fresh, renewed, substitute, walk
@@ -116,15 +117,21 @@ class Scope:
         finally:
             self.names.maps.pop(0)
 
-    def unknown(self, node: Node, built_in: Collection[str]) -> InputError:
-        return node.error(f"unknown name `{node}`; {self._mend(node.first.text, built_in)}")
+    def unknown(self, node: Node, built_in: Collection[str], role: str | None = None) -> InputError:
+        """`role` is "law" or "function" for a name that is called like one."""
+        name = node.first.text
+        if name not in self._ended and (reason := unsupported(name, role is not None)):
+            return node.error(f"`{node}` is not supported: {reason}")
+        return node.error(f"unknown name `{node}`; {self._mend(name, built_in, role)}")
 
-    def _mend(self, name: str, built_in: Collection[str]) -> str:
+    def _mend(self, name: str, built_in: Collection[str], role: str | None) -> str:
         if name in self._ended:
             return "it was declared in a section that has ended, so declare it again or higher up"
         if name in _FOREIGN:
             return _FOREIGN[name]
         guess = len(name) <= 40 and self._guess(name, built_in)
+        if role and not guess and len(name) > 2:
+            return f"no {role} of that name is supported; docs/language.md lists those that are"
         declare = f"declare it first, as in `let {name[:40]} > 0` or `{name[:40]} ~ Beta(1, 1)`"
         return f"did you mean {guess}?" if guess else declare
 

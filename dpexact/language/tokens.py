@@ -17,9 +17,9 @@ HINTS = ("by", "using", "proves")
 
 # For each kind of token: its canonical spellings, each followed by its other ones.
 _SPELLINGS = {
-    "REL": ["= == :=", "!= ≠", "<", "<= ≤ ⩽ ≦", ">", ">= ≥ ⩾ ≧", "in ∈", "∉"],
-    "SIGN": ["+", "- − –"],
-    "TIMES": ["* × · ⋅ ∗", "/ ÷ ∕"],
+    "REL": ["= == := ≔", "!= ≠", "<", "<= ≤ ⩽ ≦", ">", ">= ≥ ⩾ ≧", "in ∈", "∉"],
+    "SIGN": ["+", "- − – ‐ ‑"],
+    "TIMES": ["* × · ⋅ ∗ ∙", "/ ÷ ∕ ⁄"],
     "CARET": ["^ **"],
     "BANG": ["!"],
     "CAP": ["& ∩"],
@@ -42,9 +42,12 @@ _OPERATORS = {
     for spelling in row.split()
 }
 _RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁽⁾ᵃᵇᶜᵈⁱʲᵏˡᵐⁿᵖʳˢᵗˣʸ"
+# Typeset mathematics carries these when it is copied: function application, joiners, direction.
+_INVISIBLE = "\u2061\u2060\u200c\u200d\u200e\u200f\u00ad"
 _SIGNS = sorted((s for s in _OPERATORS if not s.isalpha()), key=len, reverse=True)
 _TOKEN = re.compile(
-    r"(?P<gap>[\s\u200b\ufeff]*)(?:(?P<comment>#.*|$)"
+    rf"(?P<gap>[\s\u200b\ufeff\u2062{_INVISIBLE}]*)(?:(?P<comment>#[^\v\f\x85\u2028\u2029]*|$)"
+    r"|(?P<fraction>(?<![0-9])(?<![0-9]\s)[¼-¾⅐-⅞])"
     r"|(?P<NUMBER>(?:[0-9]+(?:\.(?!\.)[0-9]*)?|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
     rf"|(?P<raised>[{_RAISED}]+)"
     rf"|(?P<NAME>[^\W\d{_RAISED}¼-¾⅐-⅞₀-₉](?:[^\W{_RAISED}¼-¾⅐-⅞]|[\u0300-\u036f])*['′]*)"
@@ -84,6 +87,12 @@ class Line:
     indent: int = 0
 
 
+@dataclass(frozen=True)
+class Block:
+    file: str
+    lines: list[Line]
+
+
 def spelling(first: Token, last: Token) -> str:
     """What was typed from one token to another, on one line and without comments."""
     words, token = [first.typed], first
@@ -110,11 +119,17 @@ def statements(lines: Iterable[Line], file: str) -> Iterator[list[Token]]:
         for token in tokens:
             if token.type != "END":
                 _append(token, current, brackets)
+            elif brackets and _has_decimal_comma(current):
+                raise token.error("`;` ends a statement; write (0.5, 1.5), with decimal points")
             elif current:
                 yield _finished(current, brackets)
                 current = []
     if current:
         yield _finished(current, brackets)
+
+
+def _has_decimal_comma(tokens: list[Token]) -> bool:
+    return re.search(r"\d,\d", spelling(tokens[0], tokens[-1])) is not None
 
 
 def _goes_on(last: Token, line: list[Token], in_brackets: bool) -> bool:
@@ -166,14 +181,15 @@ def _tokens(line: Line, file: str) -> Iterator[Token]:
     for match in _TOKEN.finditer(line.text):
         kind = match.lastgroup or ""
         if kind == "comment":
-            return
+            continue
         typed, start = match[kind], match.start(kind)
         at = (file, line.number, line.indent + start + 1)
-        spaced = bool(match["gap"]) or start == 0
-        if kind == "raised":
-            yield Token("CARET", "^", typed, spaced, *at)
-            for part in _tokens(Line(0, f"({unicodedata.normalize('NFKC', typed)})"), file):
-                yield Token(part.type, part.text, "", False, *at)
+        spaced = bool(match["gap"].strip(_INVISIBLE)) or start == 0
+        if kind in ("raised", "fraction"):  # x² is x^(2), and ½ is (1/2)
+            plain = f"{'^' * (kind == 'raised')}({unicodedata.normalize('NFKC', typed)})"
+            for part in _tokens(Line(0, plain), file):
+                yield Token(part.type, part.text, typed, spaced, *at)
+                typed, spaced = "", False
         else:
             kind, text = _OPERATORS.get(typed) or (kind, _plain(typed))
             yield Token(kind, text, typed, spaced, *at)

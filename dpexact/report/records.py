@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+from dpexact.language.notebooks import file_and_cell
 from dpexact.model.results import Result, Verdict
 from dpexact.model.terms import Term
 from dpexact.model.text import text
@@ -12,8 +13,9 @@ from dpexact.report.wording import spell
 
 def record(result: Result, steps: bool = False) -> dict[str, Any]:
     step, verdict = result.step, result.verdict
+    file, cell = file_and_cell(step.place)
     fields = {
-        "file": step.place.file,
+        "file": file,
         "line": step.place.line,
         "kind": step.kind,
         "label": step.label,
@@ -29,6 +31,8 @@ def record(result: Result, steps: bool = False) -> dict[str, Any]:
         "rules": list(verdict.rules),
         "recheck": verdict.recheck.level,
     }
+    if cell is not None:
+        fields["cell"] = cell
     if steps:
         fields["steps"] = [spell(sentence) for sentence in wording.derivation(verdict)]
     return fields

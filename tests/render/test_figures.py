@@ -116,12 +116,13 @@ def test_check_plot_option(dpexact, tmp_path):
 
 
 def test_the_tutorial_runs(tmp_path, monkeypatch):
+    """Its cell magic runs in tests/api/test_magic.py."""
     notebook = json.loads((Path(__file__).parents[2] / "docs/tutorial.ipynb").read_text("utf-8"))
     monkeypatch.chdir(tmp_path)
     pyplot.switch_backend("agg")
     names = {}
     for cell in notebook["cells"]:
-        if cell["cell_type"] == "code":
+        if cell["cell_type"] == "code" and not cell["source"][0].startswith("%"):
             exec("".join(cell["source"]), names)
     assert names["wrong"].status == "refuted" and names["report"].ok and not names["result"].ok
     assert len(pyplot.get_fignums()) == 3

@@ -14,7 +14,7 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from dpexact.language.markdown import _without_front_matter
+from dpexact.language import fences, notebooks
 from dpexact.model.errors import InputError, Place
 from dpexact.model.statements import Declaration, Document, Step
 from dpexact.report.page.formulas import typeset
@@ -61,23 +61,26 @@ class Chapter(RendererHTML):
     def __init__(self, document: Document, book: Book) -> None:
         super().__init__()
         self._document, self._book, self._parser = document, book, prose_parser()
-        self._waiting, self._line = deque(document.statements), 1
+        self._waiting, self._file, self._line = deque(document.statements), document.file, 1
         self.headings: list[Heading] = []
         self.html = Markup(self._prose() if document.markdown else self._bare())
 
     def _prose(self) -> str:
-        source = _without_front_matter(re.sub(r"(?<=#)\u00a0", " ", self._document.source))
-        tokens = self._parser.parse(source)
+        parts = list(notebooks.parts(self._parser, self._document.source, self._document.file))
+        has_title = any(token.tag == "h1" for part in parts for token in part.tokens)
+        body = self._file_heading() if not has_title else ""
+        body += "".join(map(self._part, parts))
+        return body + self._block(list(self._waiting), [], 0)  # no step may go missing
+
+    def _part(self, part: notebooks.Part) -> str:
+        self._file, tokens, html = part.file, part.tokens, ""
         for at, token in enumerate(tokens):
             if token.type == "paragraph_open" and _figure_name(tokens[at + 1]):
                 token.hidden = tokens[at + 2].hidden = True
                 tokens[at + 1].type = "figure"
-        has_title = any(token.tag == "h1" for token in tokens)
-        body = self._file_heading() if not has_title else ""
-        for at, token in enumerate(tokens):
             self._line = token.map[0] + 1 if token.map else self._line
-            body += self._token(tokens, at)
-        return body + self._block(list(self._waiting), [], 0)  # no step may go missing
+            html += self._token(tokens, at)
+        return html
 
     def _bare(self) -> str:
         lines = self._document.source.split("\n")
@@ -97,7 +100,7 @@ class Chapter(RendererHTML):
         return Markup(self._inline(words_parser().parseInline(words)[0], scripts=True))
 
     def _warn(self, message: str) -> None:
-        self._book.warnings.append(f"{Place(self._document.file, self._line)}: {message}")
+        self._book.warnings.append(f"{Place(self._file, self._line)}: {message}")
 
     # Headings
 
@@ -119,13 +122,16 @@ class Chapter(RendererHTML):
     def fence(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
         token, inside = tokens[at], []
         first, last = token.map or (0, 0)
-        while self._waiting and (self._waiting[0].place.line or 0) <= last:
+        while self._waiting and self._is_reached(self._waiting[0].place, last):
             inside.append(self._waiting.popleft())
         if inside:
-            return self._block(inside, token.content.split("\n"), first + 2)
+            return self._block(inside, fences.body(token).split("\n"), first + 2)
         if token.info.strip().lower() == "exercise":
             return str(self._book.macros.exercise(token.content))
         return f"<pre><code>{escape(token.content)}</code></pre>"
+
+    def _is_reached(self, place: Place, line: int) -> bool:
+        return place.file == self._file and (place.line or 0) <= line
 
     def _block(self, statements: list[Declaration | Step], lines: list[str], first: int) -> str:
         """Statements and comments, in the order of the source."""
@@ -155,7 +161,7 @@ class Chapter(RendererHTML):
         name, image = _figure_name(tokens[at]), (tokens[at].children or [])[0]
         if name not in PLATES:
             message = f"there is no figure `{name}`; write one of {', '.join(PLATES)}"
-            raise InputError(message, Place(self._document.file, self._line))
+            raise InputError(message, Place(self._file, self._line))
         number, caption = next(self._book.figures), Markup(self._inline(image, scripts=True))
         return str(self._book.macros.figure(plate(name, f"figure:{number}"), number, caption))
 
@@ -215,7 +221,7 @@ class Chapter(RendererHTML):
         source = unquote(str(tokens[at].attrs["src"]))
         if source.lower().startswith("figure:"):
             message = f"`{source}` shares its paragraph; put an empty line before and after it"
-            raise InputError(message, Place(self._document.file, self._line))
+            raise InputError(message, Place(self._file, self._line))
         self._warn(f"the picture {source} is left out, since the page loads nothing")
         return f'<span class="untypeset">[{self._inline(tokens[at])}: {escape(source)}]</span>'
 

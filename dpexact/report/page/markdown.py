@@ -6,13 +6,12 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.rules_inline import StateInline
 
-from dpexact.language.markdown import FENCE
+from dpexact.language.markdown import FENCE, INTERRUPTS, line_at, with_dialects
 
 # Pandoc's rule, by which "$5 and $6" is money: no gap just inside, and no digit just after.
 _INLINE = re.compile(r"\$(?=\S)((?:[^$\\`]|\\.)+)(?<=\S)\$(?!\d)([.,;:!?)]*)", re.S)
 _DISPLAY = re.compile(r"\$\$((?:[^$\\]|\\.|\$(?!\$))+)\$\$()", re.S)
 _SAFE_LINK = re.compile(r"(?:https?|mailto|figure):|[^:]*(?:[/?#]|$)", re.I)
-_INTERRUPTS = ["paragraph", "reference", "blockquote", "list"]
 
 
 class _Parser(MarkdownIt):
@@ -24,8 +23,8 @@ def prose_parser() -> MarkdownIt:
     parser = _Parser("commonmark", {"typographer": True})
     parser.enable(["table", "strikethrough", "smartquotes"])
     parser.inline.ruler.before("escape", "math", _inline_math)
-    parser.block.ruler.before("fence", "display", _display_math, {"alt": _INTERRUPTS})
-    return parser
+    parser.block.ruler.before("fence", "display", _display_math, {"alt": INTERRUPTS})
+    return with_dialects(parser)
 
 
 def words_parser() -> MarkdownIt:
@@ -48,11 +47,11 @@ def _inline_math(state: StateInline, silent: bool) -> bool:
 
 def _display_math(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """Lines between `$$` and `$$`, in which a leading + or a lone = is not Markdown."""
-    if state.is_code_block(start) or not _line(state, start).startswith("$$"):
+    if state.is_code_block(start) or not line_at(state, start).startswith("$$"):
         return False
     lines: list[str] = []
     for number in range(start, end):
-        lines.append(_line(state, number))
+        lines.append(line_at(state, number))
         if not lines[-1] or FENCE.match(lines[-1]):
             return False
         if "$$" in lines[-1][2 * (number == start) :]:
@@ -64,7 +63,3 @@ def _display_math(state: StateBlock, start: int, end: int, silent: bool) -> bool
         token = state.push("display", "math", 0)
         token.content, token.map, token.block = match[1], [start, state.line], True
     return True
-
-
-def _line(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] : state.eMarks[number]].strip()
