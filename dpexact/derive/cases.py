@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from dpexact.derive import products, sums
 from dpexact.derive.expansion import termwise
-from dpexact.kernel.budget import OverBudget, spend
+from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import (
     ANY,
@@ -28,8 +28,8 @@ from dpexact.kernel.ranges import MAX_SHIFT, bound, subscripts
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, int_of, mul, neg, split_constant, sub, value_of, vector
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
-from dpexact.model.text import text
 
 T = TypeVar("T")
 Body = Callable[[Term, Scope], Term]  # the term at an index, derived in a scope
@@ -58,7 +58,7 @@ def by_cases(
 
 
 def unsettled(split: Split) -> Undecided:
-    return Undecided(f"it depends on the sign of {text(split.term, arrange=True)}")
+    return Undecided(f"it depends on the sign of {mention(split.term)}")
 
 
 def open_indicators(term: Term) -> list[Fact]:
@@ -96,8 +96,6 @@ def _without_writing_out(op: str, body: Body, low: Term, high: Term, scope: Scop
     """A long range in one piece: if it closes, is random, or is a vector given by a formula."""
     try:
         result = _symbolic(op, body, low, high, scope)
-    except OverBudget:
-        raise
     except Undecided:
         return None
     if op == "each":

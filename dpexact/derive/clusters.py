@@ -59,7 +59,7 @@ def _by_restaurant(
     if process.args[0] in assign(term, marks).names:
         return None
     use("restaurant")
-    total, name = measures.total(alpha, scope), Name("new")
+    total, name = measures.total(alpha, scope), Name("new", is_auxiliary=True)
 
     def is_new(i: Term, _: Scope) -> Term:
         chance = div(total, add(total, i, -1))

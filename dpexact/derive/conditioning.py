@@ -26,7 +26,6 @@ from dpexact.derive.outcomes import draws_of, random_nodes, released
 from dpexact.derive.rules import met, note, use, without
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.bounds import is_small
-from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.defined import Unmet, demand_all, is_defined
 from dpexact.kernel.facts import (
     ANY,
@@ -72,8 +71,6 @@ def moment(run: Evaluator, term: Term) -> Term:
     def compute(scope: Scope) -> Term:
         try:
             return _MOMENTS[term.op](inner.within(scope), given, *term.args[:start])
-        except OverBudget:
-            raise
         except Undecided:
             if (anew := repeats.under_posterior(term, given)) is None:
                 raise
@@ -160,8 +157,6 @@ def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> Non
             with without("null_sets"):
                 anew = run.within(Scope(run.scope.facts, run.scope.known))
                 anew(substitute(unnamed(x), given.fixed))
-        except OverBudget:
-            raise
         except Undecided:
             raise Undecided("it may be undefined at the observed values") from None
 
@@ -211,13 +206,13 @@ def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
         law = guesses.law_of(x, given.typed, run.scope)
         if law.op != "law" or law.names:
             raise Undecided("there is no rule for this density")
-        return _closed(_at(run(Term("draw", Name("X"), law)), point, run), run.scope)
+        return _closed(
+            _at(run(Term("draw", Name("X", is_auxiliary=True), law)), point, run), run.scope
+        )
 
     for way in (by_pin, by_law):
         try:
             return way()
-        except OverBudget:
-            raise
         except Undecided:
             continue
     return _by_differentiation(variable, point, given, run.scope)
@@ -272,8 +267,6 @@ def _mean_or_atom(term: Term, given: Conditions, scope: Scope) -> Term:
     """With no closed form, a mean that surely exists stands as an unknown."""
     try:
         return _by_bayes(term, given, scope)
-    except OverBudget:
-        raise
     except Undecided as error:
         if given.has_events or not _is_bounded(term, scope):
             raise

@@ -37,8 +37,8 @@ from dpexact.model.algebra import (
     summands,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh
-from dpexact.model.text import text
 
 LinearForm = list[tuple[Span, Term]]  # each span of parts, with its coefficient
 Group = frozenset[int]  # of segments
@@ -235,7 +235,7 @@ class Monomial:
             else is_group(base, self.draw, self.scope)
         )
         if holding(self.draw)(exponent) or not usable:
-            raise Undecided(f"there is no rule for a product of {text(factor, arrange=True)}")
+            raise Undecided(f"there is no rule for a product of {mention(factor)}")
         exponent = mul(exponent, outer)
         if index in base.free:
             self.runs.append(self._run(base.args[1], exponent, index, span))

@@ -30,6 +30,7 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import kind_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
     INFINITY,
@@ -81,7 +82,7 @@ class Evaluator:
         if term.op in functions.FUNCTIONS:
             return self.apply(functions.FUNCTIONS[term.op], [self(arg) for arg in term.args])
         if term.op not in _FORMS:
-            raise Undecided(f"there is no rule for {term.op} in this place")
+            raise Undecided(f"there is no rule for {kind_of(term)} in this place")
         return _FORMS[term.op](self, term)
 
     def apply(self, function: Callable[..., Term], values: list[Term]) -> Term:

@@ -17,6 +17,7 @@ from dpexact.model.algebra import (
     sub,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import kind_of
 from dpexact.model.terms import EULER_E, ONE, ZERO, Term, num
 
 T = TypeVar("T")
@@ -125,4 +126,4 @@ def _derivative(node: Term, of: Callable[[Term], Term]) -> Term:
         return div(mul(of(x), power(x, sub(a, 1)), power(EULER_E, neg(x))), gamma(a))
     if op == "log":
         return mul(of(args[0]), power(args[0], -1))
-    raise Undecided(f"there is no rule for the derivative of {op}")
+    raise Undecided(f"there is no rule for the derivative of {kind_of(node)}")

@@ -32,15 +32,16 @@ from dpexact.derive.outcomes import (
     share_nothing,
 )
 from dpexact.derive.rules import use
-from dpexact.kernel.budget import OverBudget, spend
+from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split, law_name
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
 from dpexact.model.terms import INFINITY, ONE, Name, Term
-from dpexact.model.text import text
 
+LONG = 20  # factors, which are taken in a loop and not one inside another
 _DISCRETE = ("Multinomial", "Categorical")
 
 
@@ -64,8 +65,6 @@ def expectation(term: Term, scope: Scope) -> Term:
 def _with_symmetry(term: Term, scope: Scope) -> Term:
     try:
         return expect(term, scope)
-    except OverBudget:
-        raise
     except Undecided:
         if (mean := symmetry.constant_average(term, scope.without_outcomes())) is None:
             raise
@@ -131,7 +130,7 @@ def _of_sum(whole: Term, parts: list[Term], scope: Scope) -> Term:
 def _by_independent_factors(term: Term, scope: Scope) -> Term | None:
     """A long product whose factors share no variable, in a loop and not one inside another."""
     parts = factors(term)
-    if len(parts) < 20 or sum(len(part.names) for part in parts) > len(term.names):
+    if len(parts) < LONG or sum(len(part.names) for part in parts) > len(term.names):
         return None
     use("independence")
     return mul(*[termwise(expect, part, scope) for part in parts])
@@ -227,8 +226,6 @@ def _by_elimination(term: Term, scope: Scope) -> Term:
         for name in names[:3][:-1]:
             try:
                 return _without(name, term, scope)
-            except OverBudget:
-                raise
             except Undecided:
                 names.remove(name)
     return _without(names[0], term, scope)
@@ -256,12 +253,25 @@ def without_draws(draws: list[Term], term: Term, scope: Scope) -> Term:
         return result
     if len(draws) > 1:
         use("independence")
+    if len(draws) > LONG and (result := _one_by_one(draws, term, scope)) is not None:
+        return expect(result, scope)
     for draw in draws:
         rest, inner = _involving(draw, term, scope)
         if not tails.is_integrable(term):
             return _carefully(draw, rest, inner, scope)
         term = mul(rest, integrate(inner, draw, scope))
     return expect(term, scope)
+
+
+def _one_by_one(draws: list[Term], term: Term, scope: Scope) -> Term | None:
+    """Integrate many draws in a loop, where each stands in its own likelihood alone."""
+    own: dict[Term | None, list[Term]] = {draw: [] for draw in (*draws, None)}
+    for factor in factors(term):
+        held = [draw for draw in draws_of(factor) if draw in own]
+        if len(held) > 1 or held and not _is_likelihood(factor):
+            return None
+        own[held[0] if held else None].append(factor)
+    return mul(*own[None], *[integrate(mul(*own[draw]), draw, scope) for draw in draws])
 
 
 def _involving(draw: Term, term: Term, scope: Scope) -> tuple[Term, Term]:
@@ -342,13 +352,11 @@ def _integrate(term: Term, draw: Term, scope: Scope) -> Term:
         return (process.integrate if name else process.integrate_point)(term, draw, scope)
     try:
         return (dirichlet if name == "Dirichlet" else scalars).integrate(term, draw, scope)
-    except OverBudget:
-        raise
     except Undecided:
         # The normal form shifts Gamma(x + 1) to Gamma(x), and a pole that this brings is no cause.
         for node in random_nodes(term):
             if node.op in ("gamma", "polygamma") and holding(draw)(node):
-                shown = text(node, arrange=True)
+                shown = mention(node)
                 raise Undecided(f"there is no rule for the mean of {shown}") from None
         raise
 

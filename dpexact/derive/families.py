@@ -25,6 +25,7 @@ from dpexact.model.algebra import (
     summands,
 )
 from dpexact.model.errors import Undecided
+from dpexact.model.mentions import mention_family
 from dpexact.model.terms import EULER_E, INFINITY, ZERO, Name, Term, fresh
 
 
@@ -171,9 +172,9 @@ def _runs(factor: Term, name: Name, scope: Scope) -> list[Run]:
     """A power of a product, as runs that each hold one member at the index itself."""
     base, exponent = base_and_exponent(factor)
     if base.op != "prod" or base.args[3] is INFINITY or any(e.names for e in base.args[2:]):
-        raise Undecided(f"there is no rule for this function of a range of {name.text}")
+        raise Undecided(f"there is no rule for this function of a range of {mention_family(name)}")
     if any(not member.free <= exponent.free for member in _members(exponent, name)):
-        raise Undecided(f"a range of {name.text} stands in the exponent of another")
+        raise Undecided(f"a range of {mention_family(name)} stands in the exponent of another")
     body, index, inner = scope.enter(base)
     low, high = base.args[2:]
     if not (is_integer(exponent) or all(inner.holds(part, NONNEG) for part in factors(body))):
@@ -185,7 +186,9 @@ def _runs(factor: Term, name: Name, scope: Scope) -> list[Run]:
         shifts = {sub(member.args[2], index) for member in _members(part, name)} or {ZERO}
         shift = shifts.pop()
         if shifts or index in shift.free or not shift.free <= base.free:
-            raise Undecided(f"a factor of a product joins several members of {name.text}")
+            raise Undecided(
+                f"a factor of a product joins several members of {mention_family(name)}"
+            )
         moved = put(power(part, exponent), {index: sub(at, shift)})
         runs.append(Run(moved, at, (add(low, shift), add(high, shift))))
     return runs

@@ -52,6 +52,7 @@ def gosper(ratio: Term, j: Term, scope: Scope) -> Term | None:
 
 def _gosper_form(ratio: Term, j: Term, scope: Scope) -> tuple[Term, Term, Term]:
     coefficient, found = factor_list(ratio, scope)
+    spend(100 * sum(abs(n) for f, n in found if j in f.free) ** 2)
     above = [f for f, n in found if j in f.free for _ in range(n)]
     below = [f for f, n in found if j in f.free for _ in range(-n)]
     scale, c = mul(coefficient, *[power(f, n) for f, n in found if j not in f.free]), ONE
@@ -151,6 +152,7 @@ def partial_fractions(body: Term, j: Term, scope: Scope) -> Term | None:
 
 def _pole_sum(x: Term, order: int, scope: Scope) -> Term:
     """T with T(x + 1) - T(x) = x^-order, on the side of 0 where x lies."""
+    spend(order + order * order // 2000)
     if scope.holds(x, NEG) and not scope.holds(x, POS):
         return div(Term("polygamma", num(order - 1), sub(1, x)), factorial(order - 1))
     return div(Term("polygamma", num(order - 1), x), (-1) ** (order - 1) * factorial(order - 1))

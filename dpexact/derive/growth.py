@@ -26,8 +26,8 @@ from dpexact.model.algebra import (
     summands,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, HALF, ONE, ZERO, Term, fresh, num
-from dpexact.model.text import text
 
 
 class Order(NamedTuple):
@@ -76,7 +76,7 @@ class Growth:
         return POS if self.scope.decide(coefficient, POS) else NEG
 
     def _unknown(self, term: Term) -> Undecided:
-        return Undecided(f"there is no rule for the growth of {text(term, arrange=True)}")
+        return Undecided(f"there is no rule for the growth of {mention(term)}")
 
     def _near(self, value: Term) -> Term:
         small = fresh("o")

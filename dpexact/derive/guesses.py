@@ -8,7 +8,6 @@ from dpexact.derive import conditioning, evaluate, laws, probes
 from dpexact.derive.identities import atoms_of
 from dpexact.derive.outcomes import draws_of
 from dpexact.kernel import vectors
-from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONNEG, is_integer, law_name
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
@@ -33,8 +32,6 @@ def law_of(term: Term, conditions: Sequence[Term], scope: Scope) -> Term:
             law = guess()
             if laws.holds(Term("follows", term, law, *conditions), scope):
                 return law
-        except OverBudget:
-            raise
         except (Undecided, Undefined):
             continue
     raise Undecided("its law was not found among the laws that have names here")
@@ -66,6 +63,8 @@ def _guesses(
     ):
         yield lambda: value.args[1]
     elif sort_of(value) == "measure":
+        if conditions:
+            yield lambda: _posterior(value, conditions, scope)
         yield lambda: _process(value, concentration, mean, scope)
     elif sort_of(value) == "point":
         region = probes.any_set()
@@ -98,6 +97,14 @@ def _normal(parameter: Term, scope: Scope) -> Term:
     if parameter.op == "vec":
         return evaluate.part_by_part(lambda inner, x: normal(x, inner), [parameter], scope)
     return normal(parameter, scope)
+
+
+def _posterior(value: Term, conditions: Sequence[Term], scope: Scope) -> Term:
+    """Conjugacy gives the parameter at once, where moments would take its square."""
+    alpha, region = conditioning.posterior(value, tuple(conditions), scope), probes.any_set()
+    if alpha is None or alpha.op != "add":
+        raise Undecided("no draws from it are observed")
+    return Term("law", "DP", probes.as_measure(probes.mass_on(alpha, region, scope), region, scope))
 
 
 def _process(value: Term, concentration: Mean, mean: Mean, scope: Scope) -> Term:

@@ -9,7 +9,7 @@ from dpexact.derive import cases, evaluate, events
 from dpexact.derive.expansion import expansion
 from dpexact.derive.outcomes import assign, random_nodes
 from dpexact.kernel import atoms, vectors
-from dpexact.kernel.budget import OverBudget, budget
+from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Fact, is_integer, law_name
 from dpexact.kernel.normal import factor_list, is_zero, linear_in, normal, polynomial_in
 from dpexact.kernel.scope import Scope
@@ -38,7 +38,7 @@ def is_identity(gap: Term, scope: Scope) -> bool:
     try:
         with budget(SECOND_LOOK):
             return _is_hidden_identity(normal(gap, scope), scope)
-    except OverBudget:
+    except Exhausted:
         return False
 
 

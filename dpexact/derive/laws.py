@@ -24,7 +24,6 @@ from dpexact.derive.rules import is_on, note, use
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel import vectors
 from dpexact.kernel.bounds import is_small
-from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.defined import demand
 from dpexact.kernel.facts import NIL, NONNEG, is_integer, law_name
 from dpexact.kernel.normal import is_zero
@@ -120,8 +119,6 @@ def holds_for_numbers(statement: Term, scope: Scope) -> bool:
             if all(result is True for _, _, result in cases.by_cases(agrees, scope)):
                 use("moments_determine")
                 return True
-        except OverBudget:
-            raise
         except Undecided as error:
             failure = failure or error
     if failure:
@@ -160,7 +157,7 @@ def from_law(law: Term, scope: Scope) -> tuple[Term, frozenset[Name]]:
         return Term("given", released(node, value.names)) if node.names else None
 
     held = evaluate.settle(value, scope, hold)
-    model = evaluate.evaluate(Term("draw", Name("Y"), held), scope)
+    model = evaluate.evaluate(Term("draw", Name("Y", is_auxiliary=True), held), scope)
     if base := simplex_base(law):
         model = variables.coordinates(model, evaluate.evaluate(base.args[1], scope))
     return model, value.names

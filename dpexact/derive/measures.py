@@ -93,7 +93,7 @@ def _drawn_points(measure: Term, scope: Scope) -> list[Term]:
         return [measure.args[0]]
     if measure.op == "sum":
         raise Undecided("a function may be undefined at an atom of its measure")
-    draw = Term("draw", Name("y"), measure)
+    draw = Term("draw", Name("y", is_auxiliary=True), measure)
     return [evaluate.settle(draw, scope) if measure.op == "law" else draw]
 
 
@@ -169,7 +169,7 @@ def _against_law(function: Term, y: Term, law: Term, scope: Scope) -> Term:
         function = _without_ties(function, y, scope)
     if law.args[0] == "Simplex":
         return _against_simplex(function, y, law, scope)
-    draw = Term("draw", Name("y"), law)
+    draw = Term("draw", Name("y", is_auxiliary=True), law)
     variable = evaluate.settle(draw, scope)
     whole = variable.args[0] if variable.op == "part" else variable
     function = evaluate.settle(put(function, {y: variable}), scope)

@@ -150,7 +150,7 @@ def scaled(factor: Term, integral: Callable[[], Term], scope: Scope) -> Term:
 
 
 def new_draw(text: str, law: str, *parameters: Term) -> Term:
-    return Term("draw", Name(text), Term("law", law, *parameters))
+    return Term("draw", Name(text, is_auxiliary=True), Term("law", law, *parameters))
 
 
 def chance(term: Term, signs: int, scope: Scope) -> Term:

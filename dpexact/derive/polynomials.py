@@ -14,12 +14,14 @@ from dpexact.derive.outcomes import holding, random_nodes
 from dpexact.derive.rules import is_on, use
 from dpexact.kernel import special, vectors
 from dpexact.kernel.budget import spend
+from dpexact.kernel.polynomials import coefficients, from_flint, times, to_flint
 from dpexact.kernel.precision import working_precision
-from dpexact.kernel.ring import Ring, coefficients, from_flint, times, to_flint
+from dpexact.kernel.ring import Ring
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
+    bits_of,
     div,
     factors,
     mul,
@@ -108,7 +110,7 @@ def _by_rising_powers(
             top = times(top, start + (d - 1)) + part
         if total.op == "num" or not top:
             return ring.term(
-                top / special.rising_number(to_flint(total.args[0]), 0, len(by_degree) - 1)
+                top / special.rising_number(to_flint(total.args[0]), len(by_degree) - 1)
                 if top
                 else top
             )
@@ -144,7 +146,8 @@ def _of_linear_forms(
 def _by_series(shapes: list[Term], weights: list[Term], n: int, total: Term) -> Term:
     """E[(sum c X)^n] = n!/rising(total, n) [t^n] exp(sum_k t^k/k sum_i a_i c_i^k)."""
     use("urn")
-    spend(n * len(shapes) * (1 + n / 1000) + n**3 / 500)
+    bits = max(bits_of(number.args[0]) for number in (*shapes, *weights))
+    spend((n * len(shapes) * (1000 + n) + 2 * n**3) * (1 + bits // 16) // 1000)
     values = [to_flint(weight.args[0]) for weight in weights]
     terms, logarithm = [to_flint(shape.args[0]) for shape in shapes], [fmpq(0)]
     for k in range(1, n + 1):

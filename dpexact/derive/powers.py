@@ -26,8 +26,8 @@ from dpexact.model.algebra import (
     sub,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, fresh
-from dpexact.model.text import text
 
 
 def integrate(term: Term, draw: Term, scope: Scope) -> Term:
@@ -40,7 +40,7 @@ def integrate(term: Term, draw: Term, scope: Scope) -> Term:
     if alone and (plain := _by_primitive(term, draw, scope)) is not None:
         return plain
     if not sums:
-        raise Undecided(f"there is no rule for the mean of {text(term, arrange=True)}")
+        raise Undecided(f"there is no rule for the mean of {mention(term)}")
     chosen = min(
         sums,
         key=lambda f: (

@@ -28,7 +28,9 @@ def beta_integral(term: Term, x: Term, low: Term, high: Term, scope: Scope) -> T
     ends = [normal(add(line[0], mul(line[1], end)), scope) for end in (low, high)]
     if bases and not all(end is ZERO or scope.holds(end, POS) for end in ends):
         return None
-    y = Term("draw", Name("y"), Term("law", "Gamma", ONE, ONE))  # stands for the positive base
+    y = Term(
+        "draw", Name("y", is_auxiliary=True), Term("law", "Gamma", ONE, ONE)
+    )  # stands for the positive base
     changed = assign(integrand, dict.fromkeys(bases, y) | {x: div(sub(y, line[0]), line[1])})
     try:
         parts = [

@@ -29,8 +29,8 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided
+from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, num
-from dpexact.model.text import text
 
 # The integral of a term between two bounds; a bound of None is an end of the whole line.
 Between = Callable[[Term, Term | None, Term | None], Term]
@@ -136,7 +136,7 @@ def _by_factor_signs(term: Term, condition: Term, draw: Term, scope: Scope) -> T
     found = factor_list(gap, scope)[1]
     if len(found) == 1 and found[0][1] == 1 or not found:
         raise Undecided(
-            f"there is no rule for the region where {text(condition.args[0], arrange=True)}"
+            f"there is no rule for the region that is cut out by {mention(condition.args[0])}"
         )
     first = found[0][0]
     rest = div(gap, power(first, found[0][1]))
@@ -214,7 +214,7 @@ def _partial_mean(monomial: Term, x: Term, low: Term, high: Term, scope: Scope) 
     if (plain := primitives.beta_integral(monomial, x, low, high, scope)) is not None:
         return plain
     if low.names or high.names:
-        raise Undecided(f"there is no rule for a partial mean of {text(monomial, arrange=True)}")
+        raise Undecided(f"there is no rule for a partial mean of {mention(monomial)}")
     # Stretch the interval to [0, 1]; powers of the distances to its ends make Euler's integral.
     unit, width = new_draw("t", "Dirichlet", vector([ONE, ONE])), sub(high, low)
     weighed = mul(monomial, power(x, sub(a, 1)), power(sub(1, x), sub(b, 1)))

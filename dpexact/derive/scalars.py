@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from fractions import Fraction
 from functools import partial
-from math import prod
 
 from dpexact.derive import regions, shares, tails
 from dpexact.derive.expansion import derivative, expansion, termwise
@@ -14,6 +13,7 @@ from dpexact.kernel.defined import demand, demand_defined
 from dpexact.kernel.facts import NONNEG, NONZERO, POS, law_name
 from dpexact.kernel.normal import linear_in, normal, polynomial_in
 from dpexact.kernel.scope import Scope
+from dpexact.kernel.special import rising
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
@@ -29,8 +29,8 @@ from dpexact.model.algebra import (
     vector,
 )
 from dpexact.model.errors import Undecided
+from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, HALF, ONE, PI, ZERO, Term, fresh, num
-from dpexact.model.text import text
 
 
 def integrate(term: Term, draw: Term, scope: Scope) -> Term:
@@ -114,7 +114,7 @@ def read_monomial(monomial: Term, x: Term, scope: Scope) -> tuple[Term, Term, Te
             scale = mul(scale, power(base, line[0]))
             tilt = add(tilt, mul(line[1], normal(Term("log", base), scope)))
         else:
-            raise Undecided(f"there is no rule for the mean of {text(factor, arrange=True)}")
+            raise Undecided(f"there is no rule for the mean of {mention(factor)}")
     return scale, exponent, tilt, logs
 
 
@@ -126,7 +126,7 @@ def _of_gamma(g: Term, monomial: Term, low: Term | None, high: Term | None, scop
     s, r, t = add(shape, exponent), sub(rate, tilt), fresh("t")
     whole = low is ZERO and high is None
     if not whole and (logs or not scope.decide(s, POS) or not scope.decide(r, POS)):
-        raise Undecided(f"there is no rule for a partial mean of {text(monomial, arrange=True)}")
+        raise Undecided(f"there is no rule for a partial mean of {mention(monomial)}")
     demand(s, POS, scope, "an expectation or an integral diverges")
     demand(r, POS, scope, "an expectation or an integral diverges")
     value = div(gamma(add(s, t)), power(r, add(s, t)))
@@ -171,13 +171,13 @@ def _of_normal(z: Term, monomial: Term, low: Term | None, high: Term | None, sco
         return rescaled
     scale, exponent, tilt, logs = read_monomial(monomial, z, scope)
     if logs or natural_of(exponent) is None:
-        raise Undecided(f"there is no rule for the mean of {text(monomial, arrange=True)}")
+        raise Undecided(f"there is no rule for the mean of {mention(monomial)}")
 
     def moment(shifted: Term) -> Term:
         k = natural_of(base_and_exponent(shifted)[1]) if shifted is not ONE else 0
         assert k is not None
         if low is None and high is None:
-            return num(0 if k % 2 else prod(range(k - 1, 0, -2)))
+            return ZERO if k % 2 else mul(power(2, k // 2), rising(HALF, k // 2))
         return sub(_from_zero(k, high, 1, tilt, scope), _from_zero(k, low, -1, tilt, scope))
 
     found = expansion(power(add(z, tilt), exponent), holding(z))

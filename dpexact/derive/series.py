@@ -6,7 +6,6 @@ from dpexact.derive import cases, evaluate, expectation, hypergeometric, limits
 from dpexact.derive.gosper import is_rational, term_ratio
 from dpexact.derive.outcomes import apart, released, scaled
 from dpexact.derive.rules import use
-from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONNEG, Split
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.ranges import bound, separated
@@ -48,8 +47,6 @@ def _series(body: Term, index: Term, low: Term, scope: Scope, inner: Scope) -> T
     if not is_open(value, end):
         try:
             return limits.at_infinity(value, end, ahead)
-        except OverBudget:
-            raise
         except Undecided:
             if not _is_random(body):
                 raise

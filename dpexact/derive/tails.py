@@ -16,7 +16,7 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import natural_of, put, sub, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, Name, Symbol, Term, fresh, substitute, walk
+from dpexact.model.terms import INFINITY, Name, Rational, Symbol, Term, fresh, substitute, walk
 
 Order = Fraction | float
 LOGARITHMIC = Fraction(1, 1000)  # log y grows more slowly than this power of y, as than any
@@ -70,16 +70,23 @@ def heaviness(term: Term) -> Order:
         return inf if op == "prod" and heaviness(args[0]) else heaviness(args[0])
     if op == "pow":
         if n := natural_of(args[1]):
-            return n * heaviness(args[0])
+            return _scaled(n, heaviness(args[0]))
         return 0 if _is_bounded_count(term) else inf
     if op == "against":  # by Jensen's inequality, an average is no heavier than one draw
-        return heaviness(substitute(args[0], {args[1]: Term("draw", Name("y"), args[2])}))
+        return heaviness(
+            substitute(args[0], {args[1]: Term("draw", Name("y", is_auxiliary=True), args[2])})
+        )
     if op == "part":
         law = args[0].args[1]
         return 0 if law.args[0] == "Dirichlet" else heaviness(law.args[1])
     if op == "draw":
         return 0 if law_name(term) == "Categorical" else _of_draws(args[1])
     return inf
+
+
+def _scaled(factor: Rational, order: Order) -> Order:
+    """A product that makes no float of a huge factor."""
+    return inf if order == inf else factor * order
 
 
 def _of_draws(measure: Term) -> Order:

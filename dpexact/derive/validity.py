@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from dpexact.derive import evaluate, events, measures
+from dpexact.derive import cases, counts, evaluate, events, measures, outcomes
 from dpexact.derive.expansion import expansion
 from dpexact.derive.identities import in_free_variables
+from dpexact.kernel import vectors
 from dpexact.kernel.defined import demand, demand_integer
-from dpexact.kernel.facts import NIL, NONNEG, POS
+from dpexact.kernel.facts import NIL, NONNEG, POS, law_name
 from dpexact.kernel.normal import expanded
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import sub, vector
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import Term, unnamed
+from dpexact.model.terms import ONE, Term, sym, unnamed
+
+FEW = 100  # trials
 
 
 def demand_valid(law: Term, scope: Scope) -> None:
@@ -29,6 +32,38 @@ def demand_valid(law: Term, scope: Scope) -> None:
     else:
         demand_measure(value.args[1], scope)
         demand(measures.total(value.args[1], scope), POS, scope, "its measure has no mass")
+
+
+def demand_valid_on_outcomes(law: Term, scope: Scope) -> None:
+    """The same, in each case of the counts and the indicators in the law."""
+    value = evaluate.evaluate(unnamed(law), scope)
+    for node in outcomes.random_nodes(value):
+        if not node.free <= value.free:
+            continue
+        if node.op == "draw" and law_name(node) == "Categorical" and not counts.is_listed(node):
+            category = sym("category", "integer", serial=hash(node.order))  # the same in each case
+            inner = scope.between(category, ONE, vectors.length(node.args[1].args[1]))
+            return demand_valid_on_outcomes(outcomes.assign(value, {node: category}), inner)
+        if span := _outcome_range(node):
+            low, high = span
+            while low < high:
+                middle = (low + high) // 2
+                is_below = scope.decide(sub(middle, node), NONNEG)
+                low, high = (low, middle) if is_below else (middle + 1, high)
+    for condition in cases.open_indicators(value):
+        scope.decide(*condition)
+    return demand_valid(law, scope)
+
+
+def _outcome_range(node: Term) -> tuple[int, int] | None:
+    """The least and the greatest value of a count that has few."""
+    draw = node.args[0] if node.op == "part" else node
+    if draw.op != "draw" or not counts.is_listed(draw):
+        return None
+    size = draw.args[1].args[1]
+    if law_name(draw) == "Categorical":
+        return 1, len(size.args)
+    return (0, size.args[0]) if node.op == "part" and size.args[0] <= FEW else None
 
 
 def _demand_probability(measure: Term, scope: Scope) -> None:

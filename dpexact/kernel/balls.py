@@ -5,18 +5,23 @@ from functools import reduce
 from operator import mul
 from typing import Any
 
-from flint import acb, arb
+from flint import acb, arb, ctx
 
-from dpexact.kernel.budget import spend
+from dpexact.kernel.budget import budget, spend
 from dpexact.kernel.facts import ANY, NEG, POS
 from dpexact.kernel.incomplete_beta import regularized_beta
 from dpexact.kernel.incomplete_gamma import regularized_gamma
+from dpexact.kernel.polynomials import to_flint
 from dpexact.kernel.precision import working_precision
-from dpexact.kernel.ring import to_flint
 from dpexact.model.algebra import int_of
 from dpexact.model.terms import Term, walk
 
 PRECISIONS = (64, 320, 2048)
+BALL_WORK = 700_000  # at one precision; the lower ones together cost less than the last
+LARGE = 10_000  # a shape or an order past which Arb may stall
+# The work of a function is about (bits/scale)^2.
+_SCALES = {"pow": 600, "log": 600, "euler": 200, "polygamma": 15, "gammainc": 30, "betainc": 20}
+_SCALES |= dict.fromkeys(["gamma", "factorial", "beta", "rising"], 40)
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "add": lambda *xs: sum(xs),
@@ -31,9 +36,9 @@ _FUNCTIONS: dict[str, Callable[..., Any]] = {
     "factorial": lambda x: (x + 1).gamma(),
     "beta": lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
     "rising": lambda a, n: a.rising(n),
-    "polygamma": lambda n, x: acb(x).polygamma(acb(n)).real,
+    "polygamma": lambda n, x: acb(x).polygamma(acb(n)).real if n < LARGE else arb.nan(),
     "gammainc": regularized_gamma,
-    "betainc": lambda x, a, b: x.beta_lower(a, b, regularized=1),
+    "betainc": lambda x, a, b: x.beta_lower(a, b, regularized=1) if a + b < LARGE else arb.nan(),
 }
 
 
@@ -45,11 +50,18 @@ def is_constant(term: Term) -> bool:
 
 def ball(term: Term) -> arb:
     """A ball at the working precision. It is not finite where nothing can be said."""
+    with budget(BALL_WORK):
+        return _enclosure(term)
+
+
+def _enclosure(term: Term) -> arb:
     done: dict[Term, arb] = {}
 
     def visit(node: Term) -> arb:
         if node not in done:
-            spend(5)
+            spend(
+                5 + len(node.args) * ctx.prec / 1000 + (ctx.prec / _SCALES.get(node.op, 3000)) ** 2
+            )
             done[node] = _ball(node, visit)
         return done[node]
 
@@ -62,6 +74,7 @@ def _ball(node: Term, visit: Callable[[Term], arb]) -> arb:
     if node.op == "betainc" and all(arg.op == "num" for arg in node.args):
         return regularized_beta(*[to_flint(arg.args[0]) for arg in node.args])
     if node.op == "pow" and (n := int_of(node.args[1])) is not None:
+        spend(n.bit_length() * (1 + ((ctx.prec + n.bit_length()) / 3000) ** 2))
         return visit(node.args[0]) ** n
     return _FUNCTIONS[node.op](*map(visit, node.args))
 
@@ -70,7 +83,7 @@ def constant_sign(term: Term) -> int:
     """POS or NEG if a finite ball excludes 0. A ball can never show that a value is 0."""
     for bits in PRECISIONS:
         with working_precision(bits):
-            value = ball(term)
+            value = _enclosure(term)
             if value.is_finite() and (value > 0 or value < 0):
                 return POS if value > 0 else NEG
     return ANY

@@ -1,48 +1,32 @@
-"""A deterministic limit on work. FLINT cannot be interrupted, so work is paid for beforehand."""
+"""A deterministic limit on work and memory. FLINT cannot be stopped, so it is paid beforehand."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass
+from contextlib import AbstractContextManager
 
-from dpexact.model.errors import Undecided
+from dpexact.model.terms import Term, walk
+from dpexact.model.work import Account, Exhausted, OverBudget, meter, metered, spend
 
-# A unit is about a microsecond on a laptop.
-DEFAULT_WORK = 15_000_000
-STEP = 25  # what one step of a rule costs
+__all__ = ["DEFAULT_WORK", "Exhausted", "budget", "reserve", "spend", "work_for"]
 
-
-@dataclass(slots=True)
-class Account:
-    limit: float
-    spent: float = 0
+DEFAULT_WORK, WORK_PER_ITEM, MOST_WORK = 5_000_000, 1_500, 20_000_000
+MAX_BYTES = 200_000_000  # of one polynomial
+BYTES_PER_UNIT = 80  # what is kept is paid for too, so a budget bounds the memory of a step
 
 
-_accounts: ContextVar[tuple[Account, ...]] = ContextVar("accounts", default=())
+def budget(work: float = DEFAULT_WORK) -> AbstractContextManager[Account]:
+    return metered(work)
 
 
-class OverBudget(Undecided):
-    def __init__(self) -> None:
-        super().__init__("it needs more work than the budget allows; try smaller sizes or powers")
+def work_for(term: Term) -> float:
+    """A long statement earns more work, as one with many observations does."""
+    typed = [node for node in walk(term, _is_as_typed) if _is_as_typed(node)]
+    return min(DEFAULT_WORK + WORK_PER_ITEM * sum(len(node.args) for node in typed), MOST_WORK)
 
 
-@contextmanager
-def budget(work: float = DEFAULT_WORK) -> Iterator[Account]:
-    """Limit a block to `work`, which is also charged to the budgets around it."""
-    account = Account(work)
-    token = _accounts.set((*_accounts.get(), account))
-    try:
-        yield account
-    except RecursionError:
-        raise Undecided("its derivation nests too deeply; try smaller sizes") from None
-    finally:
-        _accounts.reset(token)
+def _is_as_typed(node: Term) -> bool:
+    return node.op not in ("max", "min", "independent")  # their ranges are written out when read
 
 
-def spend(work: float = STEP) -> None:
-    accounts = _accounts.get()
-    for account in accounts:
-        if account.spent + work > account.limit:
-            raise OverBudget
-    for account in accounts:
-        account.spent += work
+def reserve(size: float) -> None:
+    """Refuse a result that may take too many bytes."""
+    if size > MAX_BYTES:
+        raise Exhausted if meter.get() is None else OverBudget

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Split, is_integer
 from dpexact.model.algebra import add, natural_of, sub, value_of
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
 from dpexact.model.terms import INFINITY, Term
-from dpexact.model.text import text
 
 if TYPE_CHECKING:
     from dpexact.kernel.scope import Scope
@@ -31,7 +31,7 @@ def demand_integer(term: Term, role: str) -> None:
     if value_of(term) is not None and not is_integer(term):
         raise Undefined(f"{role} is not a whole number")
     if not is_integer(term):
-        raise Undecided(f"{role}, {text(term, arrange=True)}, may not be a whole number")
+        raise Undecided(f"{role}, {mention(term)}, may not be a whole number")
 
 
 def demand_defined(node: Term, scope: Scope) -> None:
@@ -79,7 +79,7 @@ def _demand_no_pole(x: Term, scope: Scope) -> None:
     if is_integer(x) or scope.holds(x, NIL):
         raise Unmet("it meets a pole of the Gamma function", x, POS)
     if scope.decide(x, NIL) or not scope.holds(add(x, 1), POS):
-        raise Undecided(f"{text(x, arrange=True)} may be a pole of the Gamma function")
+        raise Undecided(f"{mention(x)} may be a pole of the Gamma function")
 
 
 def is_defined(term: Term, scope: Scope) -> bool:

@@ -10,6 +10,7 @@ from itertools import count
 
 from flint import arb, ctx, fmpq
 
+from dpexact.kernel.budget import spend
 from dpexact.kernel.incomplete_beta_quadrature import LARGE_SHAPE_PER_BIT, scaled_tail
 from dpexact.kernel.precision import working_precision
 from dpexact.model.errors import Undecided
@@ -42,6 +43,7 @@ def tails_at(point: Point, a: fmpq, b: fmpq) -> tuple[arb, arb]:
     spare = size_bits(a + b) + _GUARD_BITS  # what a log x + b log y - log B cancels
     if bits > MOST_BITS or spare > 2 * MOST_BITS:
         raise Undecided(f"the incomplete beta function would need over {MOST_BITS:,} bits here")
+    spend(bits * (1 + ((bits + spare) / 1500) ** 2))
     with working_precision(2 * bits + spare):
         x, y = point()
         mirrored = (x * (b + 1)).mid() > (y * (a + 1)).mid()

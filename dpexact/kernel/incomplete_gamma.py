@@ -21,7 +21,7 @@ def _series(a: arb, x: arb) -> arb:
     total = term = arb(1)
     negligible = arb(2) ** -ctx.prec
     for k in range(1, _MOST_TERMS):
-        spend(2)
+        spend(3 + (ctx.prec / 1500) ** 2)
         term *= x / (a + k)
         total += term
         if term < negligible:

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING
 from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, is_integer
-from dpexact.kernel.ring import Ring, coefficients
+from dpexact.kernel.polynomials import coefficients
+from dpexact.kernel.ring import Ring
 from dpexact.model.algebra import (
     add,
     build,

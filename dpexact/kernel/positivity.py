@@ -6,8 +6,8 @@ and each coefficient of t is shown not to be negative.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator
+from itertools import accumulate, product
 from random import Random
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -25,7 +25,16 @@ from dpexact.kernel.facts import (
     power_signs,
     product_signs,
 )
-from dpexact.kernel.ring import Ring, coefficients, irreducibles, times
+from dpexact.kernel.polynomials import (
+    coefficients,
+    gcd_work,
+    height,
+    irreducibles,
+    powers_of,
+    times,
+    value_at,
+)
+from dpexact.kernel.ring import Ring
 from dpexact.model.terms import Term, walk
 
 if TYPE_CHECKING:
@@ -35,6 +44,8 @@ MAX_STEPS = 400
 MAX_FACTS = 60
 PATIENCE = 12  # steps, after which points are sampled
 SAMPLES = 10
+HIGH = 60  # a degree past which the powers are compared before they are multiplied out
+MAX_DEGREE = 400  # of an unknown that is put between its bounds
 _SHARES = [fmpq(1, 1000), fmpq(1, 3), fmpq(3, 5), fmpq(999, 1000)]
 
 
@@ -97,7 +108,7 @@ class Positivity:
 
     def _is_hopeless(self, poly: fmpq_mpoly) -> bool:
         """Whether it is negative at a point where all the facts hold. This only saves time."""
-        return any(poly(*point) < 0 for point in self.samples or ())
+        return not _is_high(poly) and any(value_at(poly, point) < 0 for point in self.samples or ())
 
     def _tightest_first(self, bounds: list[Bound], side: int) -> list[Bound]:
         def level(bound: Bound) -> fmpq:
@@ -106,6 +117,8 @@ class Positivity:
         return sorted(bounds, key=level, reverse=side > 0) if len(bounds) > 1 else bounds
 
     def _find_samples(self) -> list[list[fmpq]]:
+        if any(_is_high(fact.poly) for fact in self.facts):
+            return []
         facts, chain, found, random = self.facts, [], [], Random(0)
         for position in self.order:
             lows, highs, facts = self._bounds(position, facts)
@@ -115,7 +128,7 @@ class Positivity:
             point = [fmpq(0)] * (self.t + 1)
             for position, lows, highs in reversed(chain):
                 point[position] = _between(_at(lows, point), _at(highs, point), random)
-            values = [(fact.poly(*point), fact.strict) for fact in self.facts]
+            values = [(value_at(fact.poly, point), fact.strict) for fact in self.facts]
             if all(value > 0 or not value and not strict for value, strict in values):
                 found.append(point)
         return found
@@ -126,7 +139,7 @@ class Positivity:
         self.steps -= 1
         if self.steps < 0 or self._is_hopeless(poly):
             return ANY
-        spend(30 + 3 * len(facts) + len(poly))
+        spend(30 + 3 * len(facts) + len(poly) * (1 + height(poly) / 200))
         best = ANY
         for attempt in self._attempts(poly, facts, factored):
             best &= attempt
@@ -143,8 +156,12 @@ class Positivity:
                 yield self._by_factors(coefficient, found, facts)
         degrees = poly.degrees()
         position = next(i for i in self.order if degrees[i] > 0)
-        parts = coefficients(poly, position)
         lows, highs, rest = self._bounds(position, facts)
+        if degrees[position] > HIGH:
+            yield from self._by_ordered_powers(poly, position, facts, rest)
+        if degrees[position] > MAX_DEGREE:
+            return
+        parts = coefficients(poly, position)
         lows, highs = self._tightest_first(lows, 1), self._tightest_first(highs, -1)
         for low in lows:
             yield self._by_expansion(parts, low, None, rest)
@@ -158,6 +175,32 @@ class Positivity:
             yield self._by_discriminant(parts, rest)
         elif len(parts) > 3 and not any(parts[1::2]):
             yield _combined([self._prove(part, rest) for part in parts[::2]], False, True)
+
+    def _by_ordered_powers(
+        self, poly: fmpq_mpoly, position: int, facts: list[Inequality], rest: list[Inequality]
+    ) -> Iterator[int]:
+        """Powers of x >= 0 fall below 1 and rise above it, so Abel's summation applies."""
+        x, found = self.ring.context.gen(position), powers_of(poly, position)
+        parts, start = list(found.values()), self._prove(x, facts)
+        if start == ANY and any(n % 2 for n in found):
+            return
+        is_seen = start == POS or 0 in found  # whether the lowest power is not 0
+        results = self._each(parts, rest)
+        yield _combined(results, start == POS, True) if is_seen or ANY in results else NONNEG
+        for gap, ordered in ((1 - x, parts), (x - 1, parts[::-1])):
+            if start != ANY and (end := self._prove(gap, facts)) != ANY:
+                sums = self._each(accumulate(ordered), rest)
+                strict = start == end == POS and POS in sums or is_seen and set(sums) == {POS}
+                yield ANY if ANY in sums else POS if strict else NONNEG
+
+    def _each(self, polys: Iterable[fmpq_mpoly], facts: list[Inequality]) -> list[int]:
+        """A proof for each, up to the first that fails."""
+        results = []
+        for poly in polys:
+            results.append(self._prove(poly, facts))
+            if results[-1] == ANY:
+                break
+        return results
 
     def _by_factors(self, coefficient: fmpq, found: list, facts: list[Inequality]) -> int:
         result = POS if coefficient > 0 else NEG
@@ -196,7 +239,7 @@ class Positivity:
                 elif self._prove(-slope, rest) == POS:
                     highs.append(Bound(constant, -slope, strict))
         for low, high in product(lows, highs):
-            gap = high.top * low.bottom - low.top * high.bottom
+            gap = times(high.top, low.bottom) - times(low.top, high.bottom)
             implied = Inequality(gap, low.strict or high.strict)
             if (
                 not gap.is_constant()
@@ -214,11 +257,7 @@ class Positivity:
         high: Bound | None,
         facts: list[Inequality],
     ) -> int:
-        results = []
-        for part in reversed(self._along(parts, low, high)):  # the leading one fails soonest
-            results.append(self._prove(part, facts))
-            if results[-1] == ANY:
-                return ANY
+        results = self._each(self._along(parts, low, high)[::-1], facts)  # the last fails soonest
         start = low or high
         assert start
         return _combined(results[::-1], start.strict, not (low and high) or high.strict)
@@ -231,8 +270,8 @@ class Positivity:
             return parts
         t = self.ring.context.gen(self.t)
         if low and high:
-            top = low.top * high.bottom + high.top * low.bottom * t
-            bottom = low.bottom * high.bottom * (1 + t)
+            top = times(low.top, high.bottom) + times(high.top, low.bottom) * t
+            bottom = times(low.bottom, high.bottom) * (1 + t)
         else:
             end = low or high
             assert end
@@ -244,8 +283,12 @@ class Positivity:
         return found + [0 * t] * (len(parts) - len(found))
 
 
+def _is_high(poly: fmpq_mpoly) -> bool:
+    return bool(poly.total_degree() > MAX_DEGREE)
+
+
 def _at(bounds: list[Bound], point: list[fmpq]) -> list[fmpq]:
-    return [b.top(*point) / below for b in bounds if (below := b.bottom(*point))]
+    return [value_at(b.top, point) / below for b in bounds if (below := value_at(b.bottom, point))]
 
 
 def _between(lows: list[fmpq], highs: list[fmpq], random: Random) -> fmpq:
@@ -270,6 +313,7 @@ def _by_multiple(poly: fmpq_mpoly, fact: Inequality) -> int:
         return ANY
     if not poly or poly.monomial(0) != fact.poly.monomial(0):
         return ANY
+    spend(len(poly) * gcd_work(height(poly) + height(fact.poly)))
     ratio = poly.leading_coefficient() / fact.poly.leading_coefficient()
     rest = poly - ratio * fact.poly
     if ratio < 0 or not rest.is_constant() or rest and rest.leading_coefficient() < 0:
@@ -283,7 +327,7 @@ def _by_roots(parts: list[fmpq_mpoly], lows: list[Bound], highs: list[Bound]) ->
     low, high = max(_numbers(lows), default=None), min(_numbers(highs), default=None)
     if poly.degree() > 60 or any(end is not None and not poly(end) for end in (low, high)):
         return ANY
-    spend(poly.degree() ** 3)
+    spend(poly.degree() ** 3 * (1 + max(map(height, parts)) / 50) ** 1.5)
     chain = [poly, poly.derivative()]
     while remainder := chain[-2] % chain[-1]:
         chain.append(-remainder)

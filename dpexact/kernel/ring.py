@@ -2,13 +2,24 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from fractions import Fraction
-from functools import reduce
-from math import comb, lcm
+from math import lcm
 from typing import NamedTuple
 
-from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
+from flint import fmpq_mpoly, fmpq_mpoly_ctx
 
-from dpexact.kernel.budget import spend
+from dpexact.kernel.budget import BYTES_PER_UNIT, spend
+from dpexact.kernel.polynomials import (
+    SMALL,
+    bytes_of,
+    exact_quotient,
+    from_flint,
+    height,
+    irreducibles,
+    raised,
+    times,
+    to_flint,
+    total,
+)
 from dpexact.model.algebra import (
     add,
     by_order,
@@ -23,9 +34,6 @@ from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Rational, Term, num
 
 MAX_GENERATORS = 1500
-MAX_FACTORED = 1500  # a polynomial with more terms is only divided by the denominators
-SMALL = 12  # terms, and degree
-HARD = 9  # the degree past which only repeated factors are sought
 WIDE = 200  # a longer sum of plain symbols is one atom, so that it costs linear time
 
 Factors = tuple[Rational, dict[Term, int]]
@@ -36,64 +44,6 @@ class Quotient(NamedTuple):
 
     top: fmpq_mpoly
     bottom: dict[Term, int]
-
-
-def to_flint(value: Rational) -> fmpq:
-    return fmpq(value.numerator, value.denominator)
-
-
-def from_flint(value: fmpq) -> Rational:
-    return int(value.p) if value.q == 1 else Fraction(int(value.p), int(value.q))
-
-
-def times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
-    size = len(left) * len(right)
-    if size > 40:
-        words = (
-            1
-            + (left.leading_coefficient().height_bits() + right.leading_coefficient().height_bits())
-            / 200
-        )
-        spend(size * words / 40)
-    return left * right
-
-
-def raised(poly: fmpq_mpoly, n: int) -> fmpq_mpoly:
-    if n == 1:
-        return poly
-    if len(poly) > 1:
-        spend(n)
-        used = sum(degree > 0 for degree in poly.degrees())
-        size = min(comb(len(poly) + n - 1, n), comb(int(poly.total_degree()) * n + used, used))
-        spend(min(size * (len(poly) + n) // 20, 10**18))
-    elif poly:
-        power(from_flint(poly.leading_coefficient()), n)  # refuses a huge coefficient
-    return poly**n
-
-
-def coefficients(poly: fmpq_mpoly, position: int) -> list[fmpq_mpoly]:
-    """The coefficients of the powers of one generator, lowest first."""
-    generator, degree = poly.context().gen(position), int(poly.degrees()[position])
-    if degree == 1:
-        spend(3 + len(poly) / 10)
-        slope = poly.derivative(position)
-        return [poly - slope * generator, slope]
-
-    def halve(part: fmpq_mpoly, count: int) -> list[fmpq_mpoly]:
-        if count <= 1 or not part:
-            return [part] * count
-        spend(3 + len(part) / 10)
-        high, low = divmod(part, generator ** (count // 2))
-        return halve(low, count // 2) + halve(high, count - count // 2)
-
-    return halve(poly, degree + 1)
-
-
-def total(polys: list[fmpq_mpoly]) -> fmpq_mpoly:
-    """A sum by halves, which avoids copying a long polynomial once for each term."""
-    while len(polys) > 1:
-        polys = [sum(polys[i + 1 : i + 2], polys[i]) for i in range(0, len(polys), 2)]
-    return polys[0]
 
 
 def _is_wide(term: Term) -> bool:
@@ -189,6 +139,8 @@ class Ring:
         found = self._quotients.get(term)
         if found is None:
             found = self._quotients[term] = self._quotient(term)
+            if len(found.top) > SMALL:
+                spend(bytes_of(found.top) / BYTES_PER_UNIT)
         return found
 
     def _quotient(self, term: Term) -> Quotient:
@@ -209,7 +161,7 @@ class Ring:
             raise Undefined("it divides by 0")
         top = self.quotient(power(coefficient, n)).top
         above = self._expand({key: e * n for key, e in found.items() if e < 0})
-        return Quotient(top * above, {key: -e * n for key, e in found.items() if e > 0})
+        return Quotient(times(top, above), {key: -e * n for key, e in found.items() if e > 0})
 
     def product(self, quotients: Sequence[Quotient]) -> Quotient:
         top, bottom = quotients[0].top, dict(quotients[0].bottom)
@@ -256,7 +208,7 @@ class Ring:
         found: dict[Term, int] = {}
         for base, n in self._powers(term):
             scale, inner = self.factors(base)
-            coefficient *= power(scale, n).args[0]
+            coefficient = mul(coefficient, power(scale, n)).args[0]
             for key, e in inner.items():
                 found[key] = found.get(key, 0) + e * n
         return coefficient, {key: n for key, n in found.items() if n and coefficient}
@@ -266,9 +218,8 @@ class Ring:
         if top.is_constant():
             return (from_flint(top.leading_coefficient()), found) if top else (0, {})
         for key in found if len(top) > SMALL else ():
-            spend(len(top) / 2)
-            while found[key] and len(top) > 1 and not (pair := divmod(top, self._polys[key]))[1]:
-                top, found[key] = pair[0], found[key] + 1
+            while found[key] and len(top) > 1 and (rest := exact_quotient(top, self._polys[key])):
+                top, found[key] = rest, found[key] + 1
         coefficient, pieces = irreducibles(top)
         for poly, n in pieces:
             key = self.term(poly)
@@ -277,7 +228,8 @@ class Ring:
         return from_flint(coefficient), {key: n for key, n in found.items() if n}
 
     def monomials(self, poly: fmpq_mpoly) -> list[Term]:
-        spend(len(poly) * (15 + 8 * min(len(self.atoms), 12) + len(self.atoms) / 3))
+        each = 10 + 4 * min(len(self.atoms), 12) + len(self.atoms) / 3 + height(poly) / 50
+        spend(len(poly) * each)
         atoms = self.atoms
         return [
             mul(from_flint(c), *[power(atoms[i], int(e)) for i, e in enumerate(exponents) if e])
@@ -286,38 +238,6 @@ class Ring:
 
     def term(self, poly: fmpq_mpoly) -> Term:
         return add(*self.monomials(poly))
-
-
-def irreducibles(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
-    """FLINT's factors. Its search can take very long, so a large polynomial is spared it."""
-    degree = int(poly.total_degree())
-    if len(poly) <= SMALL and (degree <= SMALL or len(poly) == 1):
-        spend(20 + len(poly) * min(degree, SMALL))
-        return poly.factor()
-    degrees, bits = poly.degrees(), max(c.height_bits() for c in poly.coeffs())
-    if 1 in degrees and len(poly) <= MAX_FACTORED:  # c + d x is irreducible once gcd(c, d) is out
-        spend(len(poly) * (5 + bits / 20))
-        common = fmpq_mpoly.gcd(*coefficients(poly, degrees.index(1)))
-        scale, found = (fmpq(1), []) if common.is_constant() else irreducibles(common)
-        content, rest = _primitive(poly / common)
-        return scale * content, [*found, (rest, 1)]
-    if len(poly) > MAX_FACTORED or degree > 200:
-        content, rest = _primitive(poly)
-        return content, [(rest, 1)]
-    if sum(d > 0 for d in degrees) == 1:
-        spend(degree * (degree + bits))
-        return poly.factor()
-    # With several unknowns the search may try every subset of the factors of one slice.
-    spend(len(poly) * (degree + bits / 10) + (50 * 2**degree if degree <= HARD else 0))
-    return poly.factor() if degree <= HARD else poly.factor_squarefree()
-
-
-def _primitive(poly: fmpq_mpoly) -> tuple[fmpq, fmpq_mpoly]:
-    """A polynomial as a number times one with coprime whole coefficients, the first positive."""
-    content = reduce(fmpq.gcd, poly.coeffs(), fmpq(0)) * (
-        1 if poly.leading_coefficient() > 0 else -1
-    )
-    return content, poly / content
 
 
 def _exponent_parts(exponent: Term) -> tuple[int, list[tuple[Rational, Term]]]:

@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING
 from flint import fmpq, fmpz
 
 from dpexact.kernel import normal as form
-from dpexact.kernel.budget import spend
+from dpexact.kernel.budget import reserve, spend
 from dpexact.kernel.facts import NIL, NONNEG, NONPOS, POS, event_of, is_integer
-from dpexact.kernel.ring import from_flint, to_flint
+from dpexact.kernel.polynomials import from_flint, gcd_work, to_flint
 from dpexact.model.algebra import (
     add,
     div,
@@ -43,19 +43,23 @@ def rising(a: Term, n: int) -> Term:
     if n < 0:
         return power(rising(add(a, n), -n), -1)
     if (value := value_of(a)) is not None:
-        spend(
-            n * (1 + n * (value.denominator.bit_length() + abs(value.numerator).bit_length()) / 1e4)
-        )
-        return num(from_flint(rising_number(to_flint(value), 0, n)))
+        return num(from_flint(rising_number(to_flint(value), n)))
     spend(10 * n)
     return mul(*[add(a, i) for i in range(n)])
 
 
-def rising_number(a: fmpq, start: int, stop: int) -> fmpq:
-    if stop - start <= 1:
-        return a + start if stop > start else fmpq(1)
-    middle = (start + stop) // 2
-    return rising_number(a, start, middle) * rising_number(a, middle, stop)
+def rising_number(a: fmpq, n: int) -> fmpq:
+    reserve(n)
+    bits = n * (int(a.height_bits()) + n.bit_length())
+    spend(n + bits / 50 + gcd_work(bits) * (a.q != 1))
+    return fmpq(_progression(a.p, a.q, n), a.q**n)
+
+
+def _progression(first: fmpz, step: fmpz, n: int) -> fmpz:
+    """The product of n terms, by halves."""
+    if n <= 1:
+        return first if n else fmpz(1)
+    return _progression(first, step, n // 2) * _progression(first + n // 2 * step, step, n - n // 2)
 
 
 def _representative(x: Term, scope: Scope) -> tuple[Term, int]:
@@ -90,7 +94,7 @@ def _polygamma(order: Term, x: Term, scope: Scope) -> Term:
     """psi_n(x + 1) = psi_n(x) + (-1)^n n!/x^(n + 1)."""
     n = order.args[0]
     start, steps = _representative(x, scope)
-    spend(abs(steps) * (20 + abs(steps) * (n + 1) ** 2 / 50) + n)
+    spend(abs(steps) * (1000 + abs(steps) * (n + 1) ** 2) // 50 + n + n * n // 2000)
     passed = add(*[power(add(start, i), -n - 1) for i in range(min(steps, 0), max(steps, 0))])
     scale = (-1) ** n * factorial(n) * (1 if steps > 0 else -1)
     return add(_polygamma_value(n, start), mul(scale, passed))

@@ -139,7 +139,9 @@ def _of_average(atom: Term, scope: Scope) -> Support:
     """An average keeps the bounds 0 and 1 of what it averages."""
     body = atom.args[0]
     if atom.op == "against":
-        body = substitute(body, {atom.args[1]: Term("draw", Name("y"), atom.args[2])})
+        body = substitute(
+            body, {atom.args[1]: Term("draw", Name("y", is_auxiliary=True), atom.args[2])}
+        )
     scope = scope.without_outcomes()
     if atom.op == "E" and any(node is INFINITY for node in walk(body)):
         return End(ZERO) if scope.holds(body, NONNEG) else None, None

@@ -7,8 +7,10 @@ from typing import Any
 
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import MINUS_ONE, ONE, ZERO, Rational, Term, num, substitute
+from dpexact.model.work import spend
 
 MAX_BITS = 4_000_000  # of any one exact number
+LONG = 1000  # bits, past which arithmetic counts as work
 Operand = Term | Rational
 by_order = attrgetter("order")
 
@@ -68,19 +70,44 @@ def _scaled(coefficient: Rational, term: Term) -> Term:
     return term if coefficient == 1 else Term("mul", num(coefficient), *factors(term))
 
 
+def bits_of(value: Rational) -> int:
+    return value.numerator.bit_length() + value.denominator.bit_length()
+
+
+def _pay_for(x: Rational, y: Rational) -> None:
+    """Long numbers take quadratic time to multiply, and longer still to put in lowest terms."""
+    left, right = bits_of(x), bits_of(y)
+    if left + right > LONG:
+        lowering = left * y.denominator.bit_length() + right * x.denominator.bit_length()
+        spend((left + right) / 500 + left * right / 3e6 + lowering / 8e5)
+
+
+def _sum(x: Rational, y: Rational) -> Rational:
+    if type(x) is not int or type(y) is not int:
+        _pay_for(x, y)
+    return x + y
+
+
+def _product(x: Rational, y: Rational) -> Rational:
+    _pay_for(x, y)
+    return x * y
+
+
 def add(*operands: Operand) -> Term:
     constant: Rational = 0
     collected: dict[Term, Rational] = {}
     for operand in operands:
         if not isinstance(operand, Term):
-            constant += operand
+            constant = _sum(constant, operand) if constant else operand
             continue
         for term in summands(operand):
             coefficient, rest = split_coefficient(term)
             if rest is ONE:
-                constant += coefficient
+                constant = _sum(constant, coefficient) if constant else coefficient
             else:
-                collected[rest] = collected.get(rest, 0) + coefficient
+                known = collected.get(rest)
+                collected[rest] = coefficient if known is None else _sum(known, coefficient)
+    spend(2 + len(operands) + 2 * len(collected))
     terms = [num(constant)] if constant else []
     terms += [_scaled(collected[t], t) for t in sorted(collected, key=by_order) if collected[t]]
     return Term("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO
@@ -91,13 +118,15 @@ def mul(*operands: Operand) -> Term:
     by_base: dict[Term, list[Term]] = {}
     for operand in operands:
         if not isinstance(operand, Term):
-            coefficient *= operand
+            coefficient = operand if coefficient == 1 else _product(coefficient, operand)
             continue
         for term in factors(operand):
             if term.op == "num":
-                coefficient *= term.args[0]
+                value = term.args[0]
+                coefficient = value if coefficient == 1 else _product(coefficient, value)
             else:
                 by_base.setdefault(term.args[0] if term.op == "pow" else term, []).append(term)
+    spend(2 + len(operands) + len(by_base))
     if not coefficient:
         return ZERO
     terms = [_merged(base, by_base[base]) for base in sorted(by_base, key=by_order)]
@@ -140,8 +169,11 @@ def power(base: Operand, exponent: Operand) -> Term:
 
 
 def _rational_power(base: Rational, exponent: int) -> Rational:
-    if (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(exponent) > MAX_BITS:
+    bits = (max(abs(base.numerator), base.denominator).bit_length() - 1) * abs(exponent)
+    if bits > MAX_BITS:
         raise Undecided(f"a power has more than {MAX_BITS:,} bits")
+    if abs(exponent) > 1:
+        spend(bits**1.6 / 50_000 * (1 + (base.denominator > 1)))
     return base**exponent if exponent >= 0 else Fraction(base) ** exponent
 
 

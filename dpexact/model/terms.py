@@ -52,6 +52,8 @@ from typing import Any, Literal
 from weakref import ref
 from zlib import crc32
 
+from dpexact.model.work import spend
+
 Rational = int | Fraction
 Key = tuple[str, tuple[Any, ...]]
 BINDERS = frozenset({"sum", "prod", "each", "integral", "against", "limit"})
@@ -95,6 +97,7 @@ class Name:
     text: str
     parts: tuple[tuple[Any, ...], ...] = ()
     serial: int = field(default_factory=lambda: next(_serials))
+    is_auxiliary: bool = False  # a rule brought it in, so no reason names it
 
 
 class Term:
@@ -179,7 +182,7 @@ def _describe(term: Term) -> None:
             if arg.names is not names and not arg.names <= names:
                 names = arg.names if names <= arg.names else names | arg.names
         elif op == "num":
-            code, latest = hash((arg.numerator, arg.denominator, arg < 0)), 0
+            code, latest = hash((arg.numerator, arg.denominator, arg.numerator < 0)), 0
         else:
             code, latest = _digest(_brief(arg)), getattr(arg, "serial", 0)
         digest.append(code)
@@ -268,7 +271,9 @@ def substitute(term: Term, values: Mapping[Term, Term], build: Callable[..., Ter
         done[node] = node if args == source.args else build(node.op, *args)
         return done[node]
 
-    return visit(term) if values else term
+    result = visit(term) if values else term
+    spend(2 * len(done))
+    return result
 
 
 def rebound(binder: Term, variable: Term) -> Term:

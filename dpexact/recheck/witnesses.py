@@ -11,7 +11,7 @@ from dpexact.model.terms import Term, substitute
 from dpexact.recheck.domains import Domain
 from dpexact.recheck.formulas import Point
 from dpexact.recheck.instances import Family, values_of
-from dpexact.recheck.numbers import Number, signs
+from dpexact.recheck.numbers import Number, exact, signs
 from dpexact.recheck.outcomes import Outcomes
 from dpexact.recheck.runs import Run
 from dpexact.recheck.statements import (
@@ -40,7 +40,9 @@ def point_of(witness: Witness, domain: Domain) -> Point:
             point[symbol] = Family(tuple(others), tuple(given))
         elif (x := witness.values.get(symbol)) is not None:
             point[symbol] = x if sort_of(symbol) in ("measure", "set") else value(x)
-            if type(point[symbol]) is not Term and not symbol.args[0].admits(point[symbol]):
+            if type(point[symbol]) is not Term and not exact(point[symbol]):
+                raise Unknown("a witness with a very long number")
+            if exact(point[symbol]) and not symbol.args[0].admits(point[symbol]):
                 raise Disagreement("the witness is outside the domain")
     for event in domain.events:
         if not Run.at(point).value(event, {}):

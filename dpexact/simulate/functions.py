@@ -6,7 +6,7 @@ from functools import reduce
 
 import numpy as np
 
-from dpexact.simulate.laws import by_mpmath, log_gamma
+from dpexact.simulate.special import betainc, gammainc, log_gamma, polygamma
 from dpexact.simulate.wide import Array, Wide, product, where
 
 _ONE = Wide(1.0)
@@ -77,15 +77,10 @@ FUNCTIONS: dict[str, Callable[..., Wide]] = {
     "beta": lambda a, b: gamma(a) * gamma(b) / gamma(a + b),
     "rising": rising,
     "binomial": binomial,
-    "polygamma": lambda order, x: Wide(by_mpmath("psi", int(order.floats), x.floats)),
-    "gammainc": lambda a, x: Wide(by_mpmath("gammainc", a.floats, 0, x.floats, regularized=True)),
-    "betainc": lambda x, a, b: Wide(
-        by_mpmath("betainc", a.floats, b.floats, 0, x.floats, regularized=True)
-    ),
+    "polygamma": lambda order, x: Wide(polygamma(int(order.floats), x.floats)),
+    "gammainc": lambda a, x: Wide(gammainc(a.floats, x.floats)),
+    "betainc": lambda x, a, b: Wide(betainc(x.floats, a.floats, b.floats)),
 }
-# The work of one entry, where it is more than that of a sum.
-COSTS = dict.fromkeys(["gamma", "factorial", "beta", "rising", "binomial"], 40) | {
-    "polygamma": 5_000,
-    "betainc": 10_000,
-    "gammainc": 10_000,
-}
+# The work of one entry, where it is more than that of a sum. Iterations are paid for as they run.
+COSTS = dict.fromkeys(["gamma", "factorial", "polygamma", "gammainc"], 40)
+COSTS |= dict.fromkeys(["beta", "betainc"], 120) | {"rising": 160, "binomial": 200}

@@ -29,6 +29,7 @@ from dpexact.model.terms import (
     substitute,
     walk,
 )
+from dpexact.model.work import spend
 from dpexact.simulate.conditions import parts_of, vector_law
 
 MAX_TERMS = 300_000
@@ -52,6 +53,7 @@ class Grounder:
         if term not in self._done:
             if len(self._done) > MAX_TERMS:
                 raise Undecided("it has too many terms")
+            spend(5)
             self._done[term] = getattr(self, f"_{term.op}", self._node)(term)
         return self._done[term]
 

@@ -2,23 +2,16 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.simulate.special import betainc, gammainc, log_gamma
 from dpexact.simulate.wide import Array, Wide, total
 
 Parts = tuple[Wide, ...]  # a number is a vector of one part; a Beta draw is (x, 1 - x)
 DISCRETE = frozenset({"Bernoulli", "Binomial", "Categorical", "Multinomial"})
 NODE_BULK = 0.85  # the share of an integral's nodes that do not hunt for singular end points
-
-
-def _log_gamma(x: float) -> float:
-    return math.inf if x <= 0 and x % 1 == 0 or x > 1e300 else math.lgamma(x)
-
-
-log_gamma = np.vectorize(_log_gamma, otypes=[float])
 
 
 def _counts(n: Array) -> Array:
@@ -172,18 +165,5 @@ def cdf(name: str, p: Sequence[Array], x: Array) -> Array:
     if name == "Normal":
         return np.vectorize(math.erfc, otypes=[float])((p[0] - x) / (p[1] * math.sqrt(2))) / 2
     if name == "Beta":
-        return by_mpmath("betainc", p[0], p[1], 0, np.clip(x, 0, 1), regularized=True)
-    return by_mpmath("gammainc", p[0], 0, np.maximum(x, 0) * p[1], regularized=True)
-
-
-def by_mpmath(function: str, *arguments: Array, **options: Any) -> Array:
-    """A special function that NumPy lacks, entry by entry; NaN where it has no real value."""
-    import mpmath
-
-    def entry(*row: float) -> float:
-        try:
-            return float(getattr(mpmath, function)(*row, **options))
-        except (ValueError, TypeError, ArithmeticError, mpmath.libmp.NoConvergence):
-            return math.nan
-
-    return np.vectorize(entry, otypes=[float])(*arguments)
+        return betainc(np.clip(x, 0, 1), p[0], p[1])
+    return gammainc(p[0], np.maximum(x, 0) * p[1])

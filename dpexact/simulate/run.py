@@ -6,10 +6,12 @@ from enum import Enum
 import numpy as np
 
 from dpexact.model.errors import Undecided
+from dpexact.model.work import spend
 
 # Work is counted in array entries; an operation costs OVERHEAD more than it has entries.
 OVERHEAD = 1_500
-MAX_WORK = 600_000_000
+ENTRIES_PER_UNIT = 150  # of the meter, on which the whole simulation of a step has WORK
+WORK = 3_000_000
 MAX_OPERATIONS = 100_000  # in one batch, which bounds its memory
 
 
@@ -33,9 +35,10 @@ class Run:
     operations: int = 0
 
     def spend(self, entries: int, operations: int = 1) -> None:
+        spend(operations * (entries + OVERHEAD) // ENTRIES_PER_UNIT)
         self.work += operations * (entries + OVERHEAD)
         self.operations += operations
-        if self.work > MAX_WORK or self.operations > MAX_OPERATIONS:
+        if self.operations > MAX_OPERATIONS:
             raise Undecided("it takes too much work")
 
     def effort(self, shortcut: str, full: int) -> int:

@@ -9,13 +9,15 @@ import numpy as np
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.statements import Step
 from dpexact.model.terms import Term
+from dpexact.model.work import Exhausted, metered
 from dpexact.simulate.intervals import Estimate
 from dpexact.simulate.questions import Questions
+from dpexact.simulate.run import WORK
 from dpexact.simulate.simulator import DRAWS, Simulator
 from dpexact.simulate.values import choose
 
 __all__ = ["Estimate", "Simulation", "estimate", "simulate_step"]
-_REFUSALS = (Undecided, Undefined, RecursionError, OverflowError)
+_REFUSALS = (Undecided, Undefined, OverflowError)
 
 
 @dataclass(frozen=True)
@@ -42,9 +44,10 @@ def simulate_step(
     """
     if step.term is None:
         return Simulation({}, note="it cannot be simulated: it is stated in words")
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), metered(WORK):
         try:
-            chosen = choose(step.term, step.assumptions, values or {})
+            with metered(WORK):
+                chosen = choose(step.term, step.assumptions, values or {})
         except _REFUSALS as error:
             return Simulation(dict(values or {}), note=_why("it", error))
         estimates, notes = _answers(Simulator(chosen, draws, seed, urn), step.term)
@@ -61,7 +64,7 @@ def estimate(
     urn: bool = False,
 ) -> Estimate:
     """One number, such as an expectation. Raises Undecided or Undefined where there is none."""
-    with np.errstate(all="ignore"):
+    with np.errstate(all="ignore"), metered(WORK):
         simulator = Simulator(choose(term, assumptions, values or {}), draws, seed, urn)
         ground = simulator.ground.one(term)
         if ground.names or ground.op == "vec":
@@ -90,11 +93,13 @@ def _answers(simulator: Simulator, statement: Term) -> tuple[list[Estimate], lis
 @contextmanager
 def _noting(subject: str, notes: list[str]) -> Iterator[None]:
     try:
-        yield
+        with metered(WORK):
+            yield
     except _REFUSALS as error:
         notes.append(_why(subject, error))
 
 
 def _why(subject: str, error: Exception) -> str:
     reason = error if isinstance(error, Undecided | Undefined) else "it is too large"
+    reason = "it takes too much work" if isinstance(error, Exhausted) else reason
     return f"{subject} cannot be simulated: {reason}"

@@ -31,7 +31,8 @@ class Wide:
     @staticmethod
     def exactly(value: int | Fraction) -> Wide:
         shift = value.numerator.bit_length() - value.denominator.bit_length()
-        return Wide(float(value / Fraction(2) ** shift), float(shift))
+        top, bottom = value.numerator << max(0, -shift), value.denominator << max(0, shift)
+        return Wide(top / bottom, float(shift))
 
     @staticmethod
     def from_log(log: Array, sign: Array = 1.0) -> Wide:

@@ -11,6 +11,7 @@ import numpy as np
 
 from dpexact.model.algebra import add, mul, natural_of, sub
 from dpexact.model.errors import Undecided
+from dpexact.model.mentions import kind_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term
 from dpexact.simulate.cancellation import rewritten
@@ -76,7 +77,7 @@ class World:
 
     def _sample(self, draw: Term) -> Parts | Measure:
         if draw.op != "draw":
-            raise Undecided(f"{draw.args[0].name} has no value")
+            raise Undecided("the variable of an integral is needed outside it")
         if law_name(draw) != "DP":
             return self.measure(draw.args[1]).node()
         *first, last = draw.args[1].args[1:]
@@ -128,7 +129,7 @@ class World:
 
     def _function(self, term: Term, mode: Mode) -> Wide:
         if term.op not in FUNCTIONS:
-            raise Undecided(f"`{term.op}` has no numeric value here")
+            raise Undecided(f"{kind_of(term)} has no numeric value here")
         sharp = term.op == "log" or mode is Mode.SHARP
         items = [self.value(arg, Mode.SHARP if sharp else Mode.PLAIN) for arg in term.args]
         self.run.spend(COSTS.get(term.op, 0) * max([1, *[item.mantissa.size for item in items]]))
@@ -232,7 +233,7 @@ class World:
             scale = mul(*[arg for arg in term.args if arg is not measure])
             return [(mul(scale, weight), item) for weight, item in self._items(measure)]
         if term.op not in ("draw", "delta", "law"):
-            raise Undecided(f"`{term.op}` of a measure is not a measure that can be drawn from")
+            raise Undecided("it uses a measure that cannot be drawn from")
         return [(ONE, of_numbers(term))]
 
     def _mass(self, term: Term, mode: Mode) -> Wide:

@@ -8,7 +8,7 @@ from dpexact.derive import cases, guesses
 from dpexact.derive.evaluate import evaluate
 from dpexact.derive.rules import no_closed_form
 from dpexact.derive.tails import Undeclared
-from dpexact.kernel.budget import budget
+from dpexact.kernel.budget import budget, work_for
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import ANY, NIL, Fact, event_of
 from dpexact.kernel.normal import is_zero, normal
@@ -52,7 +52,7 @@ def _pieces(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
             raise Undecided(no_closed_form())
         return found
 
-    with budget():
+    with budget(work_for(term)):
         scopes = domain(relevant(term, assumptions))
         found = [case for scope in scopes for case in _cases(value, scope, len(scopes) > 1)]
         errors = [case.value for case in found if isinstance(case.value, Undefined)]

@@ -1,25 +1,28 @@
 """Declarations must make sense: some values satisfy the assumptions, and every law is valid."""
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
 
 from dpexact.derive import cases
 from dpexact.derive.evaluate import evaluate
 from dpexact.derive.rules import deriving
 from dpexact.derive.tails import Undeclared
-from dpexact.derive.validity import demand_valid
-from dpexact.kernel.budget import budget
+from dpexact.derive.validity import demand_valid, demand_valid_on_outcomes
+from dpexact.kernel.budget import Exhausted, budget, work_for
 from dpexact.kernel.defined import Unmet
 from dpexact.kernel.facts import ANY, event_of
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import sub
 from dpexact.model.errors import InputError, Place, Undecided, Undefined
+from dpexact.model.mentions import is_typed
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import INFINITY, ONE, Term, fresh, substitute, walk
 from dpexact.model.text import text
 from dpexact.verify.domains import domain, relevant
 from dpexact.verify.points import Points
 from dpexact.verify.tidy import balanced
+
+Failure = tuple[Undefined, tuple]  # with the facts of the case in which it happens
 
 
 def check_context(context: Sequence[Declaration]) -> None:
@@ -69,6 +72,11 @@ def _emptiness(term: Term, assumptions: tuple[Term, ...]) -> str | None:
                 return "no values satisfy this and the assumptions before it; remove or loosen one"
             if next(iter(Points(term, assumptions)), None) is not None:
                 return None
+    except Exhausted:
+        return (
+            "the budget ran out in the search for values that satisfy this and the assumptions "
+            "before it; try smaller sizes or powers"
+        )
     except Undecided:
         pass
     return (
@@ -85,21 +93,45 @@ def _invalidity(
     bound = [index for index in draw.args[2:] if indices is None or index in indices]
     lead = f"the law of {name.text}"
     try:
-        with deriving(off=()), budget():
+        with deriving(off=()), budget(work_for(law)):
             for scope in domain(assumptions):
                 for index in bound:
                     scope = scope.between(*_range_of(index))
-                for path, _, result in cases.by_cases(lambda case: demand_valid(law, case), scope):
-                    if isinstance(result, Undefined):
-                        verb = "may be" if path else "is"
-                        return f"{lead} {verb} invalid: {result}{_mend(result, path)}"
+                if failure := _flaw(law, scope):
+                    verb = "may be" if failure[1] else "is"
+                    return f"{lead} {verb} invalid: {failure[0]}{_mend(*failure)}"
     except Undeclared as error:
         return f"{lead} may be invalid: {error}"
+    except Exhausted as error:
+        return f"{lead} could not be shown to be valid: {error}"
     except Undecided as error:
         return (
             f"{lead} could not be shown to be valid: {error}; narrow its parameters with `assume`"
         )
     return None
+
+
+def _flaw(law: Term, scope: Scope) -> Failure | None:
+    """Random parameters need only be valid on each outcome, which is the slower test."""
+    try:
+        failure = _failure(demand_valid, law, scope)
+    except Undecided:
+        if _is_valid_on_outcomes(law, scope):
+            return None
+        raise
+    return None if failure and _is_valid_on_outcomes(law, scope) else failure
+
+
+def _failure(demand: Callable[[Term, Scope], None], law: Term, scope: Scope) -> Failure | None:
+    found = cases.by_cases(partial(demand, law), scope)
+    return next(((error, path) for path, _, error in found if isinstance(error, Undefined)), None)
+
+
+def _is_valid_on_outcomes(law: Term, scope: Scope) -> bool:
+    try:
+        return bool(law.names) and not _failure(demand_valid_on_outcomes, law, scope)
+    except Undecided:
+        return False
 
 
 def _range_of(index: Term) -> tuple[Term, Term, Term]:
@@ -110,5 +142,7 @@ def _mend(error: Undefined, path: tuple) -> str:
     if not isinstance(error, Unmet) or not path:
         return "; change its parameters"
     term, signs = (error.term, error.signs) if error.term.free else (path[-1][0], ANY ^ path[-1][1])
+    if not is_typed(term):
+        return "; change its parameters"
     condition = text(balanced(event_of(term, signs), Scope()), arrange=True)
     return f"; it needs {condition}" + ("" if term.names else ", which `assume` or `let` can say")

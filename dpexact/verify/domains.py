@@ -6,7 +6,6 @@ from functools import lru_cache
 from dpexact.derive import cases
 from dpexact.derive.evaluate import evaluate
 from dpexact.derive.rules import kept
-from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NIL
 from dpexact.kernel.scope import Scope, linked_symbols
 from dpexact.model.errors import Undecided
@@ -32,8 +31,6 @@ def narrowed(scope: Scope, events: Iterable[Term]) -> list[Scope]:
 def _where(event: Term, scope: Scope) -> list[Scope]:
     try:
         found = list(cases.by_cases(lambda case: is_true(event, case), scope))
-    except OverBudget:
-        raise
     except Undecided:
         return [scope]
     return [case for _, case, result in found if result is True]

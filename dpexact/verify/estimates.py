@@ -10,7 +10,6 @@ from dpexact.derive.identities import atoms_of
 from dpexact.derive.outcomes import apart, assign
 from dpexact.derive.rules import note, use
 from dpexact.kernel.bounds import is_small
-from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.ranges import subscripts
@@ -78,8 +77,6 @@ def _as_share(run: Term, scope: Scope) -> Term | None:
         total = cases.over_range(
             "sum", lambda j, s: settle(put(larger, {index: j}), s), run.args[2], run.args[3], scope
         )
-    except OverBudget:
-        raise
     except (Split, Undefined, Undecided):
         return None
     use("monotonicity")
@@ -95,8 +92,6 @@ def _bounds_on_mean(mean: Term, scope: Scope, from_below: bool) -> Iterator[Term
     for side, other in [*[(1, x) for x in _larger(body, quiet)], *[(-1, x) for x in smaller]]:
         try:
             value = evaluate(Term("E", other, *mean.args[1:]), quiet)
-        except OverBudget:
-            raise
         except (Split, Undefined, Undecided):
             continue
         if all(node.op != "E" for node in walk(value)):

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cache
 
 from dpexact.derive.rules import RULES, Derivation, deriving, with_dependents
-from dpexact.kernel.budget import DEFAULT_WORK, budget
+from dpexact.kernel.budget import DEFAULT_WORK, budget, work_for
 from dpexact.kernel.defined import Unmet
 from dpexact.kernel.facts import ANY, Split, event_of
 from dpexact.kernel.scope import Scope
@@ -29,6 +29,7 @@ MAX_HELD = 5
 GLANCE_WORK = 200_000
 POINT_WORK = 1_000_000
 SEARCH_WORK = 3_000_000
+SPARE_WORK = 2_000_000  # for the search, when the derivation has spent all of its own
 
 
 def judge(statement: Term, assumptions: Sequence[Term] = ()) -> Verdict:
@@ -91,14 +92,14 @@ def _states_rule(statement: Term, assumptions: Sequence[Term], rule: str) -> boo
     assert wanted.term is not None
     pattern = Pattern(statement, relevant(statement, assumptions))
     bindings = pattern.matches(plain(statement), plain(wanted.term), {})
-    with budget():
-        try:
+    try:
+        with budget():
             return any(
                 all(pattern.instance(binding, scope) for scope in domain(wanted.assumptions))
                 for binding in bindings
             )
-        except (Split, Undefined, Undecided):
-            return False
+    except (Split, Undefined, Undecided):
+        return False
 
 
 def _shown(
@@ -162,22 +163,22 @@ def _of_link(
     link: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], induction: Term | None
 ) -> Verdict:
     try:
-        with budget() as account:
+        with budget(work_for(link)) as account:
             failure = prove(link, assumptions, lemmas, induction)
     except Undecided as error:
         failure = Failure(str(error))
     if failure is None:
         return Verdict("proved")
     # A witness costs about as much as the derivation did.
-    work = min(DEFAULT_WORK, max(POINT_WORK, 2 * account.spent))
+    work, left = max(POINT_WORK, 2 * account.spent), account.limit - account.spent
     search = Search(link, relevant(link, assumptions), failure, work)
     try:
-        with budget(SEARCH_WORK + work):
+        with budget(min(SEARCH_WORK + work, SPARE_WORK + left)):
             witness = search.witness()
     except Undecided:
         witness = None
     if witness is None:
-        with suppress(Undecided), budget(POINT_WORK):
+        with suppress(Undecided), budget(min(POINT_WORK, left)):
             if induction is None and by_unasked_induction(link, assumptions, lemmas):
                 return Verdict("proved")
         return Verdict("undecided", failure.reason, held_on=tuple(search.held_on[:MAX_HELD]))

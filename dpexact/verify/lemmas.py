@@ -9,7 +9,6 @@ from dpexact.derive.evaluate import evaluate
 from dpexact.derive.observations import is_event
 from dpexact.derive.outcomes import apart, assign, draws_of, may_hold
 from dpexact.derive.rules import note, unnoted, use
-from dpexact.kernel.budget import OverBudget
 from dpexact.kernel.facts import NONZERO, SIGNS_OF, law_name
 from dpexact.kernel.normal import is_zero, linear_in, normal
 from dpexact.kernel.scope import Scope
@@ -85,8 +84,6 @@ def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
         try:
             with unnoted():
                 gap = sub(mean(left, conditions), mean(right, conditions))
-        except OverBudget:
-            raise
         except (Undefined, Undecided):
             continue
         if conditions is not None:

@@ -9,11 +9,11 @@ from random import Random
 from flint import fmpq_poly
 
 from dpexact.derive.evaluate import evaluate
-from dpexact.kernel.budget import OverBudget, budget, spend
+from dpexact.kernel.budget import Exhausted, budget, spend
 from dpexact.kernel.facts import Fact, Split
 from dpexact.kernel.normal import factor_list, polynomial_in
+from dpexact.kernel.polynomials import from_flint, to_flint
 from dpexact.kernel.precision import working_precision
-from dpexact.kernel.ring import from_flint, to_flint
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, put
 from dpexact.model.errors import Undecided, Undefined
@@ -191,8 +191,6 @@ def _gaps(events: Iterable[Term]) -> list[Term]:
 def _at(term: Term, point: Point) -> Term | None:
     try:
         return evaluate(substitute(term, point), Scope())
-    except OverBudget:
-        raise
     except (Split, Undefined, Undecided):
         return None
 
@@ -200,8 +198,6 @@ def _at(term: Term, point: Point) -> Term | None:
 def _may_hold(event: Term) -> bool:
     try:
         return is_true(event, Scope())
-    except OverBudget:
-        raise
     except Undefined:
         return False
     except (Split, Undecided):
@@ -213,7 +209,7 @@ def _roots(hint: Term, variable: Term, point: Point) -> list[Rational]:
     try:
         with budget(HINT_WORK):
             return _roots_of(_at(hint, point), variable)
-    except (Undefined, OverBudget):
+    except (Undefined, Exhausted):
         return []
 
 

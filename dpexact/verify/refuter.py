@@ -13,7 +13,7 @@ from dpexact.derive.outcomes import assign, chance
 from dpexact.derive.rules import deriving
 from dpexact.derive.validity import demand_valid
 from dpexact.kernel import vectors
-from dpexact.kernel.budget import OverBudget, budget
+from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import ANY, NIL, NONZERO, POS, SIGNS_OF, Split
 from dpexact.kernel.normal import normal
 from dpexact.kernel.scope import Scope
@@ -47,17 +47,14 @@ class Search:
         self.held_on: list[Point] = []
 
     def witness(self, most: int | None = None) -> Witness | None:
-        try:
-            for tried, point in enumerate(islice(self._points(), most)):
-                if tried >= FRUITLESS + HEAVY * bool(self.failure.moments) and not self.held_on:
-                    break
-                found = witness_at(self.goal, point, self.work)
-                if found is not None and found.about != HELD:
-                    return found
-                if found is not None:
-                    self.held_on.append(found.values)
-        except OverBudget:
-            pass
+        for tried, point in enumerate(islice(self._points(), most)):
+            if tried >= FRUITLESS + HEAVY * bool(self.failure.moments) and not self.held_on:
+                break
+            found = witness_at(self.goal, point, self.work)
+            if found is not None and found.about != HELD:
+                return found
+            if found is not None:
+                self.held_on.append(found.values)
         return None
 
     def _points(self) -> Iterator[Point]:

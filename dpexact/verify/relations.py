@@ -15,7 +15,7 @@ from dpexact.derive.identities import (
 )
 from dpexact.derive.outcomes import chance
 from dpexact.derive.rules import use
-from dpexact.kernel.budget import OverBudget, budget
+from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Fact, Split, is_integer
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.scope import Scope
@@ -87,8 +87,6 @@ def _in_every_case(gap: Term, scope: Scope, signs: int, guesses: int) -> bool:
                 and (isinstance(result, Undefined) or not _by_guessing(gap, case, signs, guesses))
             ):
                 return False
-    except OverBudget:
-        raise
     except Undecided:
         return False
     return True
@@ -158,7 +156,7 @@ def _by_guessing(gap: Term, scope: Scope, signs: int, guesses: int) -> bool:
                     _in_every_case(gap, half, signs, guesses - 1) for half in halves if half
                 ):
                     return True
-    except OverBudget:
+    except Exhausted:
         return False
     return False
 
@@ -184,7 +182,5 @@ def _by_expectation(gap: Term, signs: int, scope: Scope) -> bool:
         if signs == NIL:
             return has_signs(expectation.expectation(power(gap, 2), quiet), NIL, quiet)
         return has_signs(chance(gap, ANY ^ signs, quiet), NIL, quiet)
-    except OverBudget:
-        raise
     except (Undefined, Undecided):
         return False

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dpexact.derive.evaluate import settle
 from dpexact.derive.expansion import expansion
 from dpexact.derive.identities import atoms_of, in_free_variables
-from dpexact.kernel.budget import OverBudget, budget
+from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import NONNEG, POS, Split, is_integer
 from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, oriented_factors
 from dpexact.kernel.scope import Scope
@@ -33,7 +33,7 @@ from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num, walk
 
 LARGE = 400  # a sum with more terms is not put over one denominator
 LINE_WORK = 100_000
-FACTORING_WORK = 4_000_000
+FACTORING_WORK = 2_500_000
 Powers = dict[Term, Term]
 
 
@@ -133,11 +133,15 @@ def _forms(term: Term, scope: Scope) -> list[Term]:
         return [term]
     try:
         with budget(FACTORING_WORK):
-            factored = normal(term, scope)
-    except OverBudget:
+            return _factored_forms(term, scope)
+    except Exhausted:
         if size(term) > 1_000_000:
             raise
         return [term]
+
+
+def _factored_forms(term: Term, scope: Scope) -> list[Term]:
+    factored = normal(term, scope)
     has_digammas = any(atom.op == "polygamma" and atom.free for atom in atoms_of(term))
     if not has_digammas and not any(map(_is_special, atoms_of(factored))):
         return [factored, *_less_one(factored, scope), *_without_last_parts(factored, scope)]

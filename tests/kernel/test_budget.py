@@ -1,10 +1,11 @@
 """Work is paid for beforehand, so none of these huge results is ever begun."""
 
+from contextlib import suppress
 from fractions import Fraction
 
 import pytest
 
-from dpexact.kernel.budget import OverBudget, budget, spend
+from dpexact.kernel.budget import Exhausted, budget, spend
 from dpexact.kernel.normal import expanded, is_zero
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, gamma, mul, power
@@ -23,7 +24,7 @@ HUGE = {
 
 @pytest.mark.parametrize("name", HUGE)
 def test_big_work_is_refused(name):
-    with pytest.raises(OverBudget), budget(100_000):
+    with pytest.raises(Exhausted), budget(100_000):
         is_zero(add(HUGE[name], 1), Scope())
 
 
@@ -41,7 +42,7 @@ def test_inner_work_is_charged_to_the_outer_budget():
     with budget(100) as outer:
         with budget(1000):
             spend(60)
-        with pytest.raises(OverBudget), budget(1000):
+        with pytest.raises(Exhausted), budget(1000):
             spend(60)
     assert outer.spent == 60
 
@@ -53,3 +54,13 @@ def test_the_same_work_costs_the_same():
         return account.spent
 
     assert cost() == cost() > 0
+
+
+def test_a_rule_cannot_take_the_end_of_the_budget_for_a_refusal():
+    with pytest.raises(Exhausted), budget(10), suppress(Undecided):
+        spend(11)
+
+
+def test_memory_is_refused_even_where_the_work_would_be_allowed():
+    with pytest.raises(Exhausted), budget(1e30):
+        is_zero(add(HUGE["a power of a long sum"], 1), Scope())
