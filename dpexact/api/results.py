@@ -167,4 +167,4 @@ def run(source: str | PathLike[str], *, recheck: bool = False) -> Report:
 
 
 def judged(document: Document, recheck: bool) -> list[Result]:
-    return list(check_documents([document], partial(judge_step, thorough=recheck)))
+    return list(check_documents([document], partial(judge_step, thorough=recheck), go_on=True))

@@ -2,24 +2,35 @@
 
 import atexit
 import gc
-import io
-import os
 import sys
 from _thread import interrupt_main
 from importlib import import_module
 from threading import Timer
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
+from dpexact.cli.streams import Unwritable, guarded_streams
 from dpexact.model.errors import InputError, Undecided
+from dpexact.model.failures import INTERNAL_ERROR, Failure, complaint, described
 
 # Each is a module of this package with a function `command`, and perhaps its `SETTINGS`.
 COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested", "render")
 INTERRUPTED, CLOSED_PIPE = 130, 141  # the statuses that a shell gives for SIGINT and SIGPIPE
 
 
+class _Commands(TyperGroup):
+    def invoke(self, context: Any) -> Any:
+        try:
+            return super().invoke(context)
+        except EOFError as error:  # Typer would take it for an unanswered prompt, and exit with 1
+            raise Failure(described(error)) from None
+
+
 def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
     app = typer.Typer(
+        cls=_Commands,
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -33,24 +44,36 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Exit with 0 all as stated, 1 something the other way, 2 bad input, 3 undecided."""
+    """Exit with 0 as stated, 1 the other way, 2 bad input, 3 undecided, 4 an internal error."""
     hook, sys.unraisablehook = sys.unraisablehook, _keep_interrupts
-    try:
-        _run(sys.argv[1:] if arguments is None else arguments)
-    except KeyboardInterrupt:
-        sys.exit(INTERRUPTED)
-    except InputError as error:
-        _fail(f"error: {error}", 2)
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
-        sys.exit(CLOSED_PIPE)
-    except OSError as error:
-        cause = f"{error.filename}: {error.strerror}; check the path" if error.filename else error
-        _fail(f"error: {cause}", 2)
-    except Undecided as error:
-        _fail(f"undecided: {error}", 3)
-    finally:
-        sys.unraisablehook = hook
+    with guarded_streams():
+        try:
+            _run(sys.argv[1:] if arguments is None else arguments)
+        except KeyboardInterrupt:
+            sys.exit(INTERRUPTED)
+        except Exception as error:
+            message, status = _ending(error)
+            print(message, end="\n" * bool(message), file=sys.stderr, flush=True)
+            sys.exit(status)
+        finally:
+            sys.unraisablehook = hook
+
+
+def _ending(error: Exception) -> tuple[str, int]:
+    match error:
+        case Unwritable(cause=BrokenPipeError()):
+            return "", CLOSED_PIPE
+        case Unwritable(cause=cause):
+            return f"error: cannot write to standard output: {cause.strerror}", 2
+        case OSError(filename=name) if name:
+            return f"error: {name}: {error.strerror}; check the path", 2
+        case InputError() | OSError():
+            return f"error: {error}", 2
+        case Undecided():
+            return f"undecided: {error}", 3
+        case MemoryError():
+            return "undecided: there is not enough memory", 3
+    return complaint(described(error)), INTERNAL_ERROR
 
 
 def _keep_interrupts(ignored: "sys.UnraisableHookArgs") -> None:
@@ -62,25 +85,15 @@ def _keep_interrupts(ignored: "sys.UnraisableHookArgs") -> None:
 
 
 def _run(arguments: list[str]) -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     gc.set_threshold(100_000, 20, 100)  # derivations make many small objects and few cycles
     atexit.register(gc.freeze)  # so that nothing is collected on the way out
     named = tuple(name for name in arguments[:1] if name in COMMANDS)
     try:
         build_app(named or COMMANDS)(arguments, prog_name="dpexact")
-    except SystemExit as leaving:
-        if isinstance(leaving.__context__, BrokenPipeError):  # Typer would exit with 1
-            raise leaving.__context__ from None
+    finally:
         sys.stdout.flush()
-        raise
 
 
 # CPython maps and unmaps a small block of frames each time a recursion crosses its end, which
 # costs a deep derivation a sixth of its time. One large frame makes it map a large block once.
 _run.__code__ = _run.__code__.replace(co_stacksize=70_000)
-
-
-def _fail(message: str, status: int) -> None:
-    print(message, file=sys.stderr)
-    sys.exit(status)

@@ -36,6 +36,6 @@ class AnswerPrinter(Printer):
             from dpexact.report.latex import latex_pieces
 
             return latex_pieces(result.verdict.pieces)
-        from dpexact.report.expressions import Translator, printed
+        from dpexact.report.expressions import Translator, code
 
-        return printed(Translator().pieces(result.verdict.pieces))
+        return code(Translator().pieces(result.verdict.pieces))

@@ -40,6 +40,9 @@ def check_plot(path: Path | None, inputs: Iterable[Path | str] = ()) -> None:
     if path is not None:
         require("matplotlib")
         check_destination(path, ".png", ".svg", ".pdf", inputs=inputs)
+        import matplotlib
+
+        matplotlib.rcParams["text.usetex"] = False  # labels hold users' text
 
 
 def save_plot(figure: Any, path: Path) -> None:

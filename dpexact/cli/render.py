@@ -35,7 +35,6 @@ def command(
     from dpexact.model.files import write_whole
     from dpexact.report.page import render
     from dpexact.report.summary import failures, tally
-    from dpexact.report.terminal import printable
 
     check_destination(out, ".html", ".htm", inputs=files or ())
     documents = [read_file(path) for path in dict.fromkeys(files)] if files else bundled()
@@ -44,6 +43,6 @@ def command(
     page = render(documents, results, title or ("" if files else BUNDLED_TITLE))
     write_whole(out, page.html)
     for warning in page.warnings:
-        echo(f"warning: {printable(warning)}", err=True)
+        echo(f"warning: {warning}", err=True)
     summary = [f"wrote {out}", *failures(results), tally(results)]
     Printer(steps=False, simulate=False, as_json=as_json).finish(results, summary)

@@ -3,17 +3,22 @@
 import json
 import os
 import sys
-from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, NoReturn
+from typing import Any, NoReturn, TypeVar
 
 import typer
 
-from dpexact.model.results import Result
+from dpexact.cli.streams import print_styled
+from dpexact.model.errors import InputError, Undecided
+from dpexact.model.failures import complaint, described
+from dpexact.model.results import Result, Verdict
 from dpexact.model.statements import Document
 from dpexact.report import records, summary, terminal
+from dpexact.report.controls import printable
 
+T = TypeVar("T")
 _COLOURS = {"as stated": "green", "otherwise": "red", "undecided": "yellow"}
 
 
@@ -25,13 +30,13 @@ def judged(
 
     judge = partial(judge_step, thorough=recheck)
     if timeout is None:
-        yield from check_documents(documents, judge)
+        yield from check_documents(documents, judge, go_on=True)
         return
     from dpexact.cli.worker import TimedJudge
 
     steps = [step for document in documents for step in document.steps]
     with TimedJudge(judge, steps, timeout) as timed:
-        yield from check_documents(documents, timed)
+        yield from check_documents(documents, timed, go_on=True)
 
 
 @dataclass(frozen=True)
@@ -45,22 +50,28 @@ class Printer:
     def results(self, results: Iterable[Result]) -> list[Result]:
         seen = []
         for result in results:
-            seen.append(result)
             if not self.as_json:
-                print(*self.lines(result), sep="\n", flush=True)
+                result, lines = _told(result, lambda each: [*self.lines(each)], _bare_lines)
+                print_styled(_painted(printable(lines[0]), result))
+                print(*(f"{line}\n" for line in lines[1:]), sep="", end="", flush=True)
+            seen.append(result)
         return seen
 
     def finish(self, results: Sequence[Result], closing: Sequence[str] = ()) -> NoReturn:
-        status = summary.exit_status(results)
         if self.as_json:
-            data = {"ok": status == 0, "results": [self.record(result) for result in results]}
-            print(json.dumps(data, indent=2))
+            told = [_told(result, self.record, records.record) for result in results]
+            results, listed = [result for result, _ in told], [record for _, record in told]
+            is_ok = summary.exit_status(results) == 0
+            print(json.dumps({"ok": is_ok, "results": listed}, indent=2))
         elif closing:
-            print("", *map(terminal.printable, closing), sep="\n")
-        raise typer.Exit(status)
+            print("", *map(printable, closing), sep="\n")
+        for result in results:
+            if result.verdict.failure:
+                print(complaint(f"{result.step.place}: {result.verdict.failure}"), file=sys.stderr)
+        raise typer.Exit(summary.exit_status(results))
 
     def lines(self, result: Result) -> Iterator[str]:
-        yield from terminal.result_lines(result, self.steps, lambda word: _painted(word, result))
+        yield from terminal.result_lines(result, self.steps)
         yield from (f"  {line}" for line in self.simulation_lines(result))
 
     def record(self, result: Result) -> dict[str, Any]:
@@ -79,8 +90,30 @@ class Printer:
         return simulation.lines(result)
 
 
-def _painted(status: str, result: Result) -> str:
+def _told(
+    result: Result, tell: Callable[[Result], T], tell_bare: Callable[[Result], T]
+) -> tuple[Result, T]:
+    """If the wording or the simulation fails, the status is told with that error alone."""
+    try:
+        return result, tell(result)
+    except InputError:
+        raise
+    except Exception as error:
+        verdict = replace(Verdict.failed(described(error)), status=result.verdict.status)
+        if isinstance(error, Undecided) and result.verdict.pieces:  # too large to write out
+            verdict = Verdict("undecided", str(error))
+    result = replace(result, verdict=verdict)
+    return result, tell_bare(result)
+
+
+def _bare_lines(result: Result) -> list[str]:
+    return [*terminal.result_lines(result)]
+
+
+def _painted(heading: str, result: Result) -> str:
+    status = result.verdict.status
     plain = not sys.stdout.isatty() or os.environ.get("NO_COLOR")
     if plain or status in ("shown", "cited", "argued"):
-        return status
-    return typer.style(status, fg=_COLOURS[result.outcome])
+        return heading
+    coloured = typer.style(status, fg=_COLOURS[result.outcome])
+    return heading.replace(f"  {status}  ", f"  {coloured}  ", 1)

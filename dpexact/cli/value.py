@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 import re
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Annotated, Any
@@ -26,20 +27,63 @@ def command(
     ] = None,
     digits: Annotated[int, typer.Option(help="Significant digits.")] = 30,
     timeout: Annotated[float, typer.Option(min=0, help="Seconds of processor time.")] = 60,
+    float64: Annotated[
+        bool, typer.Option("--float64", help="Read each real number as the nearest float64.")
+    ] = False,
+    normalise: Annotated[
+        bool,
+        typer.Option("--normalise", "--normalize", help="Divide a point's parts by their sum."),
+    ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Print a correctly rounded value; with no quantity, list the catalogue."""
+    from dpexact.cli.worker import within
     from dpexact.reference import FAMILIES, catalogue
-    from dpexact.reference.deadline import time_limit, timed
 
     if quantity is None or (quantity in FAMILIES and not arguments):
         listed = list(catalogue.select([quantity] if quantity else []).values())
         print(_json_listing(listed) if as_json else _listing(listed))
         return
     chosen = catalogue.find(quantity)
+    if math.isnan(timeout):
+        raise InputError("--timeout is nan; give a number of seconds")
+    named = _named(arguments or [], chosen)
+    named = _as_floats(named, chosen) if float64 else named
+    named = _normalised(named, chosen) if normalise else named
+    print(within(timeout, _answer, chosen, named, digits, timeout, as_json))
+
+
+def _answer(
+    quantity: Quantity, named: dict[str, Any], digits: int, timeout: float, as_json: bool
+) -> str:
+    from dpexact.reference.deadline import time_limit, timed
+
     with time_limit(timeout), timed():
-        answer = chosen(**_named(arguments or [], chosen))
-        print(_json(chosen.name, answer, digits) if as_json else _text(answer, digits))
+        answer = quantity(**named)
+        return _json(quantity.name, answer, digits) if as_json else _text(answer, digits)
+
+
+def _as_floats(named: dict[str, Any], quantity: Quantity) -> dict[str, Any]:
+    """The numbers that a program gets from the same text. Counts stay as they are."""
+    from dpexact.reference.numerals import exact_number
+    from dpexact.reference.rounding import FLOAT64
+
+    def rounded(entry: Any, name: str) -> Any:
+        if isinstance(entry, list):
+            return [rounded(part, name) for part in entry]
+        return FLOAT64.of_rational(exact_number(entry, name))
+
+    reals = [name for name, kind in quantity.kinds.items() if name in named and not kind.whole]
+    return named | {name: rounded(named[name], name) for name in reals}
+
+
+def _normalised(named: dict[str, Any], quantity: Quantity) -> dict[str, Any]:
+    from dpexact.reference.arguments import SIMPLEX, normalised
+
+    points = [name for name, kind in quantity.kinds.items() if kind is SIMPLEX]
+    if not points:
+        raise InputError(f"{quantity.usage} takes no point of a simplex; drop --normalise")
+    return named | {name: normalised(named[name], name) for name in points if name in named}
 
 
 def _named(words: list[str], quantity: Quantity) -> dict[str, Any]:

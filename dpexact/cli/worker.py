@@ -1,18 +1,20 @@
-"""`--timeout`: steps are judged in a process that can be killed, as a signal cannot stop FLINT."""
+"""`--timeout`: the work is done in a process that can be killed, as a signal cannot stop FLINT."""
 
 import io
 import math
 import multiprocessing
+import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
-from dpexact.model.errors import InputError
-from dpexact.model.results import Verdict
+from dpexact.model.errors import InputError, Undecided
+from dpexact.model.failures import Failure
+from dpexact.model.results import Verdict, guarded
 from dpexact.model.statements import Step
 from dpexact.model.terms import fresh
 
@@ -48,7 +50,9 @@ class TimedJudge:
                 return self._give_up(f"it ran past the timeout of {self.seconds:g} s")
             answer = self.pipe.recv()
         except (EOFError, ConnectionError):
-            return self._give_up("the process that judged it ended, perhaps for want of memory")
+            verdict = _after_death(self.process)
+            self._stop()
+            return verdict
         if isinstance(answer, Exception):
             raise answer
         return answer
@@ -56,9 +60,8 @@ class TimedJudge:
     def _start(self) -> None:
         self.pipe, theirs = _PROCESSES.Pipe()
         job = (self.judge, self.steps, self.seconds, _next_serial())
-        process = _PROCESSES.Process(target=_serve, args=(theirs, self.pipe, *job), daemon=True)
-        process.start()
-        self.process = process
+        with _interrupts_held():
+            self.process = _started(_serve, theirs, self.pipe, *job)
         theirs.close()
         self.pipe.recv()  # starting up is not charged to a step
 
@@ -74,6 +77,69 @@ class TimedJudge:
             self.process = None
 
 
+def within(seconds: float, work: Callable[..., str], *arguments: Any) -> str:
+    """`work(*arguments)` in a process that ends after so many seconds of processor time."""
+    pipe, theirs = _PROCESSES.Pipe()
+    with ExitStack() as stack:
+        with _interrupts_held():
+            process = _started(_work_once, theirs, min(seconds, MAX_SECONDS), work, arguments)
+            stack.callback(process.join)
+            stack.callback(process.kill)
+        theirs.close()
+        try:
+            answer = pipe.recv()
+        except EOFError:
+            answer = _after_death(process)
+    if isinstance(answer, Verdict):
+        raise Failure(answer.failure) if answer.failure else Undecided(answer.reason)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
+def _work_once(pipe: Connection, seconds: float, work: Callable[..., str], arguments: Any) -> None:
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, seconds + _GRACE_SECONDS / 4)
+    with suppress(ConnectionError):
+        pipe.send(_outcome(work, arguments))
+
+
+def _started(target: Callable[..., None], *arguments: Any) -> Any:
+    process = _PROCESSES.Process(target=_ignoring_ctrl_c, args=(target, *arguments), daemon=True)
+    process.start()
+    return process
+
+
+def _ignoring_ctrl_c(target: Callable[..., None], *arguments: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is the parent's to handle
+    os.dup2(2, 1)  # FLINT prints its last words, which must not spoil JSON
+    target(*arguments)
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Until a new process ignores Ctrl-C, and its parent knows to end it."""
+    if sys.platform == "win32":
+        yield
+        return
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+def _after_death(process: Any) -> Verdict:
+    process.join()
+    names = {-number: number.name for number in signal.Signals}
+    cause = names.get(process.exitcode, f"status {process.exitcode}")
+    if cause in ("SIGALRM", "SIGPROF"):
+        return Verdict("undecided", "it ran past the time limit; raise --timeout")
+    if cause == "SIGKILL":
+        return Verdict("undecided", "its process was killed, perhaps for want of memory")
+    return Verdict.failed(f"the process at work ended with {cause}")
+
+
 def _serve(
     pipe: Connection,
     parents_end: Connection,
@@ -82,7 +148,6 @@ def _serve(
     seconds: float,
     serial: int,
 ) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     parents_end.close()
     while _next_serial() < serial:  # so that fresh symbols differ from those in the steps
         pass
@@ -91,7 +156,9 @@ def _serve(
         while True:
             arguments = _load(pipe.recv_bytes(), steps)
             _end_self_after(math.ceil(seconds) + _GRACE_SECONDS)
-            pipe.send(_outcome(judge, arguments))
+            answer = _outcome(judge, arguments)
+            if unsent := guarded(pipe.send, answer):
+                pipe.send(unsent)
             _end_self_after(0)
 
 
@@ -102,10 +169,10 @@ def _end_self_after(seconds: int) -> None:
         signal.alarm(seconds)
 
 
-def _outcome(judge: Judge, arguments: Sequence[Any]) -> Verdict | Exception:
+def _outcome(work: Callable[..., Any], arguments: Sequence[Any]) -> Any:
     try:
-        return judge(*arguments)
-    except Exception as error:
+        return guarded(work, *arguments)
+    except InputError as error:
         return error
 
 

@@ -1,8 +1,11 @@
 """What the engine answers, as data."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
+from dpexact.model.errors import InputError, Undecided
+from dpexact.model.failures import complaint, described
 from dpexact.model.statements import Step
 from dpexact.model.terms import Term, sym
 
@@ -66,6 +69,11 @@ class Verdict:
     rules: tuple[str, ...] = ()
     derivation: tuple[Line, ...] = ()
     recheck: Recheck = Recheck()
+    failure: str = ""  # the internal error that left it undecided
+
+    @staticmethod
+    def failed(failure: str) -> "Verdict":
+        return Verdict("undecided", complaint(failure), failure=failure)
 
 
 @dataclass(frozen=True)
@@ -85,3 +93,17 @@ class Result:
             return "undecided"
         wrong = "proved" if self.step.kind == "refute" else "refuted"
         return "otherwise" if status == wrong else "as stated"
+
+
+def guarded(work: Callable[..., Any], *arguments: Any) -> Any:
+    """What `work` returns, or an undecided verdict if it fails. Bad input is still raised."""
+    try:
+        return work(*arguments)
+    except InputError:
+        raise
+    except Undecided as error:
+        return Verdict("undecided", str(error))
+    except MemoryError:
+        return Verdict("undecided", "there is not enough memory")
+    except Exception as error:
+        return Verdict.failed(described(error))

@@ -70,15 +70,23 @@ def _read_position(argument: Any, name: str) -> fmpq:
 
 def _read_simplex(argument: Any, name: str) -> list[fmpq]:
     """A point that misses the simplex by its floats' rounding is divided by its sum."""
-    parts = _WEIGHTS.read(argument, name)
+    parts = _REALS.read(argument, name)
     total = sum(parts)
     if total == 1:
         return parts
     if abs(total - 1) > _slack(argument):
         raise InputError(
             f"{name} sums to {show(total)}, which is {Digits(2).of_rational(abs(total - 1))} "
-            "from 1; give every part, and divide by the sum if the parts are weights"
+            "from 1; give every part, and divide weights or rounded parts by their sum, "
+            "as `dpexact value --normalise` does"
         )
+    return [part / total for part in parts]
+
+
+def normalised(argument: Any, name: str) -> list[fmpq]:
+    parts = _REALS.read(argument, name)
+    if (total := sum(parts)) <= 0:
+        raise InputError(f"{name} sums to {show(total)}; give parts with a positive sum")
     return [part / total for part in parts]
 
 
@@ -110,19 +118,20 @@ def same_length(**vectors: list[Any]) -> None:
 SIMPLEX = Kind(_read_simplex, axes=1)
 _REAL = Kind(exact_number)
 _POSITIVE = _scalar(lambda q: q > 0, "positive")
-_WEIGHTS = _vector(_scalar(lambda q: q >= 0, "at least 0"))
+_REALS = _vector(_REAL)
 _COUNT = _whole(_scalar(lambda q: q.q == 1 and q >= 0, "a whole number, at least 0"))
 _SIZE = _whole(_scalar(lambda q: q.q == 1 and q >= 1, "a whole number, at least 1"))
 
 Real = Annotated[fmpq, _REAL]
 Position = Annotated[fmpq, Kind(_read_position)]
 Positive = Annotated[fmpq, _POSITIVE]
+Nonnegative = Annotated[fmpq, _scalar(lambda q: q >= 0, "at least 0")]
 Probability = Annotated[fmpq, _scalar(lambda q: 0 <= q <= 1, "from 0 to 1")]
 Discount = Annotated[fmpq, _scalar(lambda q: 0 <= q < 1, "at least 0 and below 1")]
 Integer = Annotated[int, _whole(_scalar(lambda q: q.q == 1, "a whole number"))]
 Count = Annotated[int, _COUNT]
 OptionalCount = Annotated[int | None, _COUNT]
-Reals = Annotated[list[fmpq], _vector(_REAL)]
+Reals = Annotated[list[fmpq], _REALS]
 Shapes = Annotated[list[fmpq], _vector(_POSITIVE)]
 Counts = Annotated[list[int], _vector(_COUNT)]
 Sizes = Annotated[list[int], _vector(_SIZE)]

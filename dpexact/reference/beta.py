@@ -8,8 +8,9 @@ from flint import arb, ctx, fmpq
 
 from dpexact.kernel.incomplete_beta import beta_tails, log_kernel, size_bits, tails_at
 from dpexact.kernel.precision import working_precision
+from dpexact.model.errors import InputError
 from dpexact.reference import dirichlet
-from dpexact.reference.arguments import Position, Positive, Probability
+from dpexact.reference.arguments import Nonnegative, Position, Positive, Probability
 from dpexact.reference.catalogue import quantity
 from dpexact.reference.roots import bracket_root, rational_root
 from dpexact.reference.terms import Logarithm, exp_of, sum_of
@@ -23,7 +24,14 @@ _MOST_EXACT_BITS = 1 << 16
 
 
 def _log_density(x: fmpq, a: fmpq, b: fmpq) -> Logarithm:
-    return dirichlet.log_density([x, 1 - x], [a, b]) if 0 <= x <= 1 else MINUS_INFINITY
+    return dirichlet.log_density([x, 1 - x], [a, b])
+
+
+def _atom(a: fmpq, b: fmpq) -> int | None:
+    """Where X is certain to be, if a shape is 0."""
+    if not a and not b:
+        raise InputError("a and b are both 0; at least one must be positive")
+    return None if a and b else int(not b)
 
 
 @quantity
@@ -39,8 +47,10 @@ def pdf(x: Position, a: Positive, b: Positive) -> Value:
 
 
 @quantity
-def cdf(x: Position, a: Positive, b: Positive) -> Value:
+def cdf(x: Position, a: Nonnegative, b: Nonnegative) -> Value:
     """P[X <= x], the regularized incomplete beta function."""
+    if (atom := _atom(a, b)) is not None:
+        return ONE if atom <= x else ZERO
     if not 0 < x < 1:
         return ZERO if x <= 0 else ONE
 
@@ -56,14 +66,18 @@ def cdf(x: Position, a: Positive, b: Positive) -> Value:
 
 
 @quantity
-def sf(x: Position, a: Positive, b: Positive) -> Value:
+def sf(x: Position, a: Nonnegative, b: Nonnegative) -> Value:
     """P[X > x]."""
+    if (atom := _atom(a, b)) is not None:
+        return ONE if atom > x else ZERO
     return cdf.formula(1 - x, b, a)
 
 
 @quantity
-def logcdf(x: Position, a: Positive, b: Positive) -> Value:
+def logcdf(x: Position, a: Nonnegative, b: Nonnegative) -> Value:
     """log P[X <= x]."""
+    if not (a and b):
+        return ZERO if cdf.formula(x, a, b) is ONE else MINUS_INFINITY
 
     def enclose() -> arb:
         lower, upper = beta_tails(x, a, b)
@@ -73,14 +87,18 @@ def logcdf(x: Position, a: Positive, b: Positive) -> Value:
 
 
 @quantity
-def logsf(x: Position, a: Positive, b: Positive) -> Value:
+def logsf(x: Position, a: Nonnegative, b: Nonnegative) -> Value:
     """log P[X > x]."""
+    if not (a and b):
+        return ZERO if sf.formula(x, a, b) is ONE else MINUS_INFINITY
     return logcdf.formula(1 - x, b, a)
 
 
 @quantity
-def ppf(p: Probability, a: Positive, b: Positive) -> Value:
+def ppf(p: Probability, a: Nonnegative, b: Nonnegative) -> Value:
     """The x with P[X <= x] = p."""
+    if (atom := _atom(a, b)) is not None and 0 < p < 1:
+        return Value.of(atom)
     if p in (0, 1) or a == b == 1 or (a == b and p == _HALF):
         return Value.of(p)
     if b == 1:
@@ -102,7 +120,7 @@ def ppf(p: Probability, a: Positive, b: Positive) -> Value:
 
 
 @quantity
-def isf(p: Probability, a: Positive, b: Positive) -> Value:
+def isf(p: Probability, a: Nonnegative, b: Nonnegative) -> Value:
     """The x with P[X > x] = p."""
     return ppf.formula(1 - p, a, b)
 

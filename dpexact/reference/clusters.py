@@ -106,7 +106,7 @@ def concentration(mean: Real, n: Count, d: Discount = NO_DISCOUNT) -> Value:
     if n < 2:
         raise InputError(f"with n = {n} every M gives the same mean; n must be at least 2")
     if not 1 <= mean <= n:
-        raise InputError(f"mean is {show(mean)}; with n = {n} it must be from 1 to {n}")
+        raise InputError(f"mean is {show(mean)}; it must be from 1 to {show(fmpq(n))}, which is n")
     if mean in (1, n):
         return Value.of(-d) if mean == 1 else INFINITY
     enclose = partial(_concentration_ball, mean, n, d)

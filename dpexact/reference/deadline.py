@@ -1,4 +1,4 @@
-"""The time limit. A signal cannot stop FLINT, so it is checked between steps of bounded size."""
+"""The time limit. A signal cannot stop FLINT, so a long call is costed before it starts."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -33,10 +33,12 @@ class timed:
         _deadline.reset(self.token)
 
 
-def check_deadline() -> None:
+def check_deadline(ahead: float = 0) -> None:
+    """Stop if time is up, or would be after work that is estimated at `ahead` seconds."""
     deadline = _deadline.get()
-    if deadline is not None and thread_time() > deadline:
+    if deadline is not None and thread_time() + ahead > deadline:
+        lead = "would not be" if ahead else "was not"
         raise Undecided(
-            f"the value was not certain within the time limit of {_seconds.get():g} s; "
+            f"the value {lead} certain within the time limit of {_seconds.get():g} s; "
             "ask for fewer digits or raise the limit"
         )

@@ -17,6 +17,8 @@ MOST_MATRIX_PARTS = 3000
 
 def log_density(x: list[fmpq], alpha: list[fmpq]) -> Logarithm:
     same_length(x=x, alpha=alpha)
+    if min(x) < 0:
+        return MINUS_INFINITY
     powers = [(shape - 1, "log", part) for part, shape in zip(x, alpha, strict=True) if shape != 1]
     vanishing = {power > 0 for power, _, part in powers if not part}
     if len(vanishing) == 2:
@@ -73,6 +75,8 @@ def pdf(x: Simplex, alpha: Shapes) -> Value:
 def grad_logpdf(x: Simplex, alpha: Shapes) -> Values:
     """The gradient of logpdf in alpha, log x_i - E[log X_i]."""
     same_length(x=x, alpha=alpha)
+    if min(x) < 0:
+        raise InputError("x has a negative part, where logpdf is -inf; move x into the simplex")
     return Values(
         sum_of([(1, "log", part), *terms]) if part else MINUS_INFINITY
         for part, terms in zip(x, _mean_log_each(alpha, -1), strict=True)

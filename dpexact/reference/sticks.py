@@ -24,6 +24,8 @@ _MOST_SERIES_TERMS = 3000
 @quantity
 def logpdf(w: Simplex, M: Positive) -> Value:
     """The log of the density of the first k weights; the last entry of w is the remainder."""
+    if min(w) < 0:
+        return MINUS_INFINITY
     last, *inner = list(accumulate(reversed(w)))[: max(1, len(w) - 1)]  # R_k, R_(k-1), ..., R_1
     if not last and (M != 1 or 0 in inner):
         return _limit_at_no_remainder(M, inner.count(0))

@@ -11,6 +11,7 @@ from flint import arb, arb_poly, arb_series, ctx, fmpq, fmpq_poly
 
 from dpexact.kernel.precision import working_precision
 from dpexact.model.errors import InputError
+from dpexact.reference.arguments import show
 from dpexact.reference.deadline import check_deadline
 
 MOST_ROW = 100_000
@@ -26,7 +27,7 @@ def check_reach(n: int, k: int | None, d: fmpq) -> None:
     limit = MOST_DISCOUNTED_ROW if d and k is None else MOST_ROW
     if n > limit and (d or k is None or k > MOST_SERIES_TERMS):
         raise InputError(
-            f"n is {n:,}, past the limit of {limit:,}; for a larger n ask for the mean and "
+            f"n is {show(fmpq(n))}, past the limit of {limit:,}; for a larger n ask for the mean and "
             f"variance, or for one k up to {MOST_SERIES_TERMS:,} with d = 0"
         )
 

@@ -9,6 +9,7 @@ from contextvars import ContextVar
 
 from flint import arb, ctx, fmpq
 
+from dpexact.kernel.incomplete_beta import size_bits
 from dpexact.kernel.precision import working_precision
 from dpexact.reference import reduction
 from dpexact.reference.deadline import check_deadline
@@ -19,6 +20,7 @@ from dpexact.reference.value import INFINITY, MINUS_INFINITY, ZERO, Value
 Logarithm = list[Term] | Value
 
 _SLOW_BITS = 2000
+_SECONDS = {"log_gamma": 0.15, "digamma": 0.3, "trigamma": 2}  # for one call at 64,000 bits
 _term_error: ContextVar[float] = ContextVar("term_error", default=0.0)
 _BALLS: dict[str, Callable[[arb], arb]] = {
     "number": lambda x: x,
@@ -45,12 +47,22 @@ def scaled(factor: fmpq | int, terms: Iterable[Term]) -> list[Term]:
 
 def enclose(terms: list[Term]) -> arb:
     total, slow, error = arb(0), ctx.prec > _SLOW_BITS, _term_error.get()
+    if slow:
+        check_deadline(sum(_seconds(*term[1:]) for term in terms))
     for weight, function, argument in terms:
+        if slow:
+            check_deadline(_seconds(function, argument))
         ball = _BALLS[function](arb(argument))
         total += (ball + arb(0, error) * abs(ball).max(1) if error else ball) * weight
-        if slow:
-            check_deadline()
     return total
+
+
+def _seconds(function: str, argument: fmpq | int) -> float:
+    """A low estimate of one call. Stirling's series is shorter at a large argument."""
+    x = fmpq(argument)
+    if function not in _SECONDS or (x.q == 1 and x < 5000 and function != "trigamma"):
+        return 0
+    return _SECONDS[function] * (ctx.prec / 64_000) ** 2.3 / (1 + size_bits(x) / 7)
 
 
 def size_of_terms(value: Value) -> float:

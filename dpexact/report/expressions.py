@@ -1,10 +1,13 @@
 """Terms as SymPy expressions. Factors stay factors, and nothing heavy is evaluated."""
 
+import builtins
 from collections.abc import Callable, Sequence
 from itertools import chain, count
+from keyword import iskeyword
 from typing import Any
 
 import sympy
+from sympy.core.function import AppliedUndef
 from sympy.printing.str import StrPrinter
 
 from dpexact.model.algebra import MAX_BITS, neg, split_coefficient, value_of
@@ -184,6 +187,11 @@ def printed(value: Any) -> str:
     return _Printer().doprint(value)
 
 
+def code(value: Any) -> str:
+    """Text that `sympify` reads back as the value, with symbols of no assumptions."""
+    return _CodePrinter().doprint(value)
+
+
 class _Printer(StrPrinter):
     def _print_Rational(self, value: Any) -> str:
         return digits(value.p) + (f"/{digits(value.q)}" if value.q != 1 else "")
@@ -198,6 +206,28 @@ class _Printer(StrPrinter):
 
     def _print_Fraction(self, value: Any) -> str:
         return self._print(sympy.Rational(value.numerator, value.denominator))
+
+
+class _CodePrinter(_Printer):
+    def _print_Symbol(self, symbol: Any) -> str:
+        return symbol.name if _is_free(symbol.name) else f"Symbol({symbol.name!r})"
+
+    def _print(self, value: Any, **options: Any) -> str:
+        if isinstance(value, sympy.IndexedBase):  # which would print itself, as a bare name
+            return f"IndexedBase({value.name!r})"
+        return super()._print(value, **options)
+
+    def _print_Function(self, call: Any) -> str:
+        name = call.func.__name__
+        if isinstance(call, AppliedUndef) and not _is_free(name):
+            name = f"Function({name!r})"
+        return f"{name}({self.stringify(call.args, ', ')})"
+
+
+def _is_free(name: str) -> bool:
+    """Whether a name is one that neither Python nor SymPy has a meaning for."""
+    is_taken = iskeyword(name) or name in sympy.__all__ or hasattr(builtins, name)
+    return name.isidentifier() and not is_taken
 
 
 def _without_double_negative(factors: tuple[Term, ...]) -> tuple[Term, ...]:

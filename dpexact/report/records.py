@@ -30,6 +30,7 @@ def record(result: Result, steps: bool = False) -> dict[str, Any]:
         "explanation": [spell(sentence) for sentence in wording.explain_result(result)],
         "rules": list(verdict.rules),
         "recheck": verdict.recheck.level,
+        "error": verdict.failure or None,
     }
     if cell is not None:
         fields["cell"] = cell

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from dpexact.model.failures import INTERNAL_ERROR
 from dpexact.model.results import Result
 from dpexact.report.wording import counted, foundations, name_of
 
@@ -10,6 +11,8 @@ HEADLINE = "theorem_"  # how the label of a headline result starts
 
 
 def exit_status(results: Sequence[Result]) -> int:
+    if any(result.verdict.failure for result in results):
+        return INTERNAL_ERROR
     outcomes = {result.outcome for result in results}
     return 1 if "otherwise" in outcomes else 3 if "undecided" in outcomes else 0
 

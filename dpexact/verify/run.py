@@ -1,36 +1,48 @@
 """Documents to results, along the graph of what uses what."""
 
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from difflib import get_close_matches
 from graphlib import CycleError, TopologicalSorter
 from time import perf_counter
+from typing import Any
 
 from dpexact.derive.rules import RULES, with_dependents
 from dpexact.model.errors import InputError
-from dpexact.model.results import Result, Verdict
+from dpexact.model.results import Result, Verdict, guarded
 from dpexact.model.statements import Declaration, Document, Step
 from dpexact.verify.declarations import check_context
 from dpexact.verify.judge import judge_step
 
 Judge = Callable[..., Verdict]  # takes what `judge_step` does
+Context = tuple[Declaration, ...]
 
 
-def check_documents(documents: Sequence[Document], judge: Judge = judge_step) -> Iterator[Result]:
-    """One result for each step, in order. Bad declarations and labels are reported at once."""
-    run = Run([step for document in documents for step in document.steps], judge)
+def check_documents(
+    documents: Sequence[Document], judge: Judge = judge_step, go_on: bool = False
+) -> Iterator[Result]:
+    """One result for each step, in order. Bad declarations and labels are reported at once.
+
+    With `go_on`, an internal error is not raised, and leaves the steps that it touches undecided.
+    """
+    attempt: Any = guarded if go_on else operator.call
+    stopped: dict[Context, Verdict | None] = {}
+
+    def judge_if_declared(step: Step, *rest: Any) -> Verdict:
+        return stopped[step.context] or attempt(judge, step, *rest)
+
+    run = Run([step for document in documents for step in document.steps], judge_if_declared)
     for document in documents:
-        _check_declarations(document)
+        stopped |= {context: attempt(check_context, context) for context in _contexts(document)}
     return map(run.result, run.steps)
 
 
-def _check_declarations(document: Document) -> None:
+def _contexts(document: Document) -> list[Context]:
+    """Those of the steps, and each assumption that no step is under."""
     contexts = dict.fromkeys(step.context for step in document.steps)
-    for context in contexts:
-        check_context(context)
     used = {line for context in contexts for line in context}
-    for line in document.statements:
-        if isinstance(line, Declaration) and line not in used and line.assumptions:
-            check_context([line])
+    lines = (line for line in document.statements if isinstance(line, Declaration))
+    return [*contexts, *((line,) for line in lines if line not in used and line.assumptions)]
 
 
 class Run:
@@ -79,7 +91,7 @@ class Run:
         above = [self.results[ancestor] for ancestor in self.ancestors[step]]
         verdict = self.judge(step, self._lemmas(step))
         if verdict.status in ("proved", "argued") and (flaw := self._flaw(step, above)):
-            verdict = Verdict("undecided", flaw)
+            verdict = flaw
         proofs = [self.proofs.get(rule) for rule in verdict.rules]
         behind = [self.results[proof] for proof in proofs if proof in self.results]
         parents = tuple(
@@ -92,15 +104,17 @@ class Run:
     def _lemmas(self, step: Step) -> list[Step]:
         return [p for p in self.parents[step] if self.results[p].verdict.status == "proved"]
 
-    def _flaw(self, step: Step, above: list[Result]) -> str | None:
+    def _flaw(self, step: Step, above: list[Result]) -> Verdict | None:
         """Why a step cannot stand on its ancestors."""
         off = with_dependents(step.proves) if step.proves else frozenset()
         for result in above:
             ancestor, circular = result.step, off.intersection(result.verdict.rules)
             if result.verdict.status == "refuted":
-                return f"it uses {ancestor.label}, which is refuted"
-            if circular and self.judge(ancestor, self._lemmas(ancestor), off).status != "proved":
-                return f"it uses {ancestor.label}, which needs the rule {min(circular)} itself"
+                return Verdict("undecided", f"it uses {ancestor.label}, which is refuted")
+            again = self.judge(ancestor, self._lemmas(ancestor), off) if circular else None
+            if again and again.status != "proved":
+                reason = f"it uses {ancestor.label}, which needs the rule {min(circular)} itself"
+                return again if again.failure else Verdict("undecided", reason)
         return None
 
 

@@ -52,3 +52,15 @@ def test_no_closed_form_is_undecided(dpexact):
 def test_a_process_on_one_point_is_simulated(dpexact):
     outcome = dpexact("eval", "F ~ DP(2, delta(1/3)); E[mean(F)]", "--simulate", "--json")
     assert float(outcome.results[0]["simulation"]["estimates"][0]["value"]) == pytest.approx(1 / 3)
+
+
+@pytest.mark.parametrize("name", ["lambda", "gamma", "E", "I", "S", "N", "pi", "id", "a'", "α"])
+def test_a_name_that_python_or_sympy_has_taken(dpexact, name):
+    out = dpexact("eval", f"let {name} > 0; Gamma(1/{name})", "--format", "sympy").out
+    assert sympy.sympify(out) == sympy.gamma(1 / sympy.Symbol(name))
+
+
+def test_families_and_masses_are_read_back_too(dpexact):
+    question = "let a[j] > 0; measure F0; set A; a[1] F0(A)"
+    out = dpexact("eval", question, "--format", "sympy").out
+    assert sympy.sympify(out) == sympy.IndexedBase("a")[1] * sympy.Symbol("F0(A)")

@@ -3,9 +3,13 @@
 import json
 import os
 import re
+import sys
 from pathlib import Path
 
+import matplotlib
 import pytest
+
+from dpexact.report.page import plates
 
 NOTES = "claim 1 < 2\n"
 
@@ -42,3 +46,15 @@ def test_the_page_has_each_step_where_its_block_stood(dpexact):
     found = re.findall(r'First|Second|third|Fourth|Last|class="step |:::|echo|:name:|%%|<b>', page)
     step = 'class="step '
     assert found == ["First", step, "Second", step, "third", "Fourth", step, "Last"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such a name")
+def test_a_latin_1_name_and_a_matplotlibrc_that_asks_for_tex(dpexact):
+    name = os.fsdecode("café.md".encode("latin-1"))
+    files = {name: "![A](figure:coins)\n\n```dpexact\nX ~ Beta(1, 2); show E[X]\n```"}
+    plates._pictures.cache_clear()
+    with matplotlib.rc_context({"text.usetex": True, "text.latex.preamble": r"\nonsense"}):
+        assert dpexact("render", name, "--out", "n.html", files=files).status == 0
+        outcome = dpexact("check", name, "--plot", "n.png")
+    assert outcome.status == 0 and outcome.out.startswith(r"caf\udce9.md:4  shown")
+    assert r"caf\udce9.md" in Path("n.html").read_text("utf-8")

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -17,13 +18,15 @@ from dpexact.verify.judge import judge_step
 from dpexact.verify.run import check_documents
 
 COMMAND = [sys.executable, "-m", "dpexact"]
+ENTROPY = ["value", "dirichlet.entropy", "alpha=0.3,0.4"]
 STALLED = """
-import time, dpexact.verify.judge, dpexact.cli
-def stall(*_):
-    print("judging", flush=True)
-    time.sleep(60)
-dpexact.verify.judge.judge_step = stall
-dpexact.cli.main(["eval", "1 = 1", "--timeout", "60"])
+import signal, sys, dpexact.verify.judge, dpexact.reference.terms, dpexact.cli
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits SIG_IGN
+def stall(*_, **__):
+    print("working", file=sys.stderr, flush=True)
+    sum(range(10**10))  # as deaf to signals as a call to FLINT
+dpexact.verify.judge.judge_step = dpexact.reference.terms.enclose = stall
+dpexact.cli.main(sys.argv[1:])
 """
 
 
@@ -52,6 +55,7 @@ def test_a_step_past_its_time_is_undecided_and_the_rest_go_on():
         "refuted",
     ]
     assert "timeout of 1 s" in verdicts[0].reason
+    assert [bool(verdict.failure) for verdict in verdicts] == [False, False, True, False]
     assert not multiprocessing.active_children()
 
 
@@ -72,10 +76,11 @@ def test_a_timeout_changes_no_answer(dpexact, monkeypatch, start):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the stall is planted by forking")
-def test_ctrl_c_leaves_no_process():
-    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen([sys.executable, "-c", STALLED], start_new_session=True, **pipes) as job:
-        assert job.stdout.readline() == b"judging\n"
+@pytest.mark.parametrize("arguments", [["eval", "1 = 1"], ENTROPY])
+def test_ctrl_c_leaves_no_process(arguments):
+    command = [sys.executable, "-c", STALLED, *arguments, "--timeout", "60"]
+    with subprocess.Popen(command, start_new_session=True, stderr=subprocess.PIPE) as job:
+        assert job.stderr.readline() == b"working\n"
         os.killpg(job.pid, signal.SIGINT)
         assert b"Traceback" not in job.communicate(timeout=30)[1]
     assert job.returncode == 130
@@ -112,3 +117,27 @@ def test_heavy_libraries_stay_unloaded(arguments, unwanted):
     imported = {line.split("|")[-1].strip() for line in job.stderr.splitlines()}
     assert "typer" in imported
     assert not imported & unwanted
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the stall is planted by forking")
+def test_a_value_ends_at_its_timeout_inside_a_long_call():
+    command = [sys.executable, "-c", STALLED, *ENTROPY, "--timeout", "0.01"]
+    job = subprocess.run(command, capture_output=True)
+    assert job.returncode == 3 and b"undecided: it ran past the time limit" in job.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+@pytest.mark.parametrize(
+    ("line", "status", "words"),
+    [
+        ("eval 1=2 >&- 2>&- <&-", 1, b""),
+        ("check - <&-", 2, b"error: <stdin>:1:1: nothing to check"),
+        ("eval 1=1 > /dev/full", 2, b"error: cannot write to standard output: No space"),
+        ("--help > /dev/full", 2, b"error: cannot write to standard output: No space"),
+        ("eval q 2> /dev/full", 2, b""),
+    ],
+)
+def test_closed_and_full_streams(line, status, words):
+    job = subprocess.run(f"{shlex.join(COMMAND)} {line}", shell=True, capture_output=True)
+    assert job.returncode == status
+    assert job.stderr.startswith(words) and job.stderr.count(b"\n") == bool(words)

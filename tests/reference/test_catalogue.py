@@ -65,6 +65,12 @@ def test_the_listing_and_the_docs_name_every_quantity(run):
         ("beta.cdf x=0.5 x=1", "given twice"),
         ("beta.cdf 0.5 1 1", "has no name"),
         ("beta.cfd x=0.5", "did you mean beta.cdf?"),
+        ("beta.cdf x=0.5 a=0 b=0", "both 0"),
+        ("beta.cdf x=0.5 a=1e999 b=1 --float64", "a is inf"),
+        ("beta.cdf x=0.5 a=1 b=1 --normalise", "takes no point"),
+        ("dirichlet.pdf x=0,0 alpha=1,2 --normalise", "x sums to 0"),
+        ("dirichlet.pdf x=0.333333,0.666666 alpha=1,2", "--normalise"),
+        ("dirichlet.grad_logpdf x=-1,2 alpha=1,2", "negative part"),
         ("beta.ppf p=1.5 a=1 b=1", "from 0 to 1"),
         ("dirichlet.pdf x=0.5,0.5 alpha=1,2,3", "x has 2 parts and alpha has 3"),
         ("dirichlet.pdf x=0.5,0.6 alpha=1,2", "x sums to 1.1"),
@@ -79,6 +85,39 @@ def test_the_listing_and_the_docs_name_every_quantity(run):
 def test_bad_input(arguments, message, run):
     status, out, err = run("value", *arguments.split())
     assert (status, out) == (2, "") and message in err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "exact"),
+    [
+        ("beta.cdf x=0.1 a=1 b=1 --float64", Fraction(0.1)),
+        ("dirichlet.mean alpha=0.1,0.3 --float64", Fraction(0.1) / (Fraction(0.1) + Fraction(0.3))),
+        ("dirichlet_multinomial.mean alpha=1 n=9007199254740993 --float64", 2**53 + 1),
+        ("dirichlet.pdf x=0.333333,0.666666 alpha=1,2 --normalise", "4/3"),
+        ("dirichlet.pdf x=-0.5,1.5 alpha=1,1", 0),
+        ("dirichlet.logpdf x=-0.1,0,1.1 alpha=2,0.5,1", "-oo"),
+        ("sticks.logpdf w=-0.5,1.5 M=1", "-oo"),
+    ],
+)
+def test_how_arguments_are_read(arguments, exact, run):
+    found = json.loads(run("value", *arguments.split(), "--json")[1])["exact"]
+    assert (found[0] if isinstance(found, list) else found) == str(exact)
+
+
+@pytest.mark.parametrize(("a", "b", "atom"), [(2, 0, 1), (0, 2, 0)])
+def test_a_zero_shape_is_a_point_mass(a, b, atom):
+    x = np.array([-1, 0, 0.5, 1, 2])
+    assert list(beta.cdf(x, a, b).float64) == list(atom <= x)
+    assert list(beta.sf(x, a, b).float64) == list(atom > x)
+    assert list(beta.logcdf(x, a, b).float64) == list(np.where(atom <= x, 0, -np.inf))
+    assert list(beta.logsf(x, a, b).float64) == list(np.where(atom > x, 0, -np.inf))
+    assert beta.ppf(0.3, a, b) == beta.isf(0.3, a, b) == atom
+
+
+def test_work_that_cannot_end_in_time_is_not_begun(run):
+    arguments = "dirichlet.entropy alpha=0.3,0.4 --digits 100000 --timeout 2"
+    status, _, err = run("value", *arguments.split())
+    assert status == 3 and "would not be certain" in err
 
 
 def test_out_of_time_is_status_3(run):

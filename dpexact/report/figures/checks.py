@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from dpexact.audit.result import Audit, Histogram
 from dpexact.model.errors import InputError
 from dpexact.model.results import Result
+from dpexact.report.controls import printable
 from dpexact.report.figures import style
 from dpexact.report.figures.style import FIRST, INK, PALE, SECOND
 from dpexact.report.simulation import simulated
@@ -111,11 +112,12 @@ def simulation_sheet(results: Sequence[Result]) -> Figure:
     _head(figure, heading, len(shown), len(results), "steps")
     grid = figure.add_gridspec(len(shown) or 1, height_ratios=heights or None)
     for row, (result, estimated) in enumerate(shown):
-        title = f"{_cut(name_of(result), 50)}: {result.verdict.status}"
+        title = f"{_cut(printable(name_of(result)), 50)}: {result.verdict.status}"
         simulation(estimated, title, ax=figure.add_subplot(grid[row]))
     return figure
 
 
 def _head(figure: Figure, words: str, shown: int, total: int, noun: str) -> None:
     words += f"\n{shown} of {total:,} {noun}" * (shown < total)
+    words = printable(words, keep="\n")
     figure.suptitle(words, fontsize=style.SIZE + 1.5, color=INK, parse_math=False, wrap=True)

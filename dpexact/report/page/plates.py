@@ -8,7 +8,7 @@ from functools import cache, partial
 from threading import Lock
 
 from markupsafe import Markup, escape
-from matplotlib import rc_context
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -97,7 +97,8 @@ def plate(name: str, anchor: str) -> Plate:
 
 @cache
 def _pictures(name: str) -> list[str]:
-    with _SETTINGS, rc_context({"svg.fonttype": "none", "svg.hashsalt": name}):
+    """From Matplotlib's defaults, so that a matplotlibrc changes nothing on the page."""
+    with _SETTINGS, style.context(["default", {"svg.fonttype": "none", "svg.hashsalt": name}]):
         return [_picture(draw, PLATES[name]) for draw in PLATES[name].panels]
 
 
