@@ -41,7 +41,7 @@ def command(
     with closing(judged(documents, timeout)) as stream:
         results = list(stream)
     page = render(documents, results, title or ("" if files else BUNDLED_TITLE))
-    write_whole(out, page.html)
+    write_whole(out, page.html.encode(errors="backslashreplace"))  # for a name that is not UTF-8
     for warning in page.warnings:
         echo(f"warning: {warning}", err=True)
     summary = [f"wrote {out}", *failures(results), tally(results)]

@@ -7,14 +7,23 @@ from flint import arb, ctx, fmpq
 
 from dpexact.kernel.incomplete_beta import size_bits
 from dpexact.kernel.precision import working_precision
-from dpexact.model.errors import InputError
+from dpexact.model.errors import InputError, Undecided
 from dpexact.reference import partition, stirling, terms
 from dpexact.reference.arguments import Count, Discount, Integer, Real, show
 from dpexact.reference.catalogue import quantity
 from dpexact.reference.partition import NO_DISCOUNT, check_concentration
 from dpexact.reference.roots import bracket_root, rational_root
 from dpexact.reference.terms import exp_of, log_rising, sum_of
-from dpexact.reference.value import INFINITY, ONE, ZERO, Value, Values, combine, logarithm
+from dpexact.reference.value import (
+    INFINITY,
+    MOST_EXTRA_BITS,
+    ONE,
+    ZERO,
+    Value,
+    Values,
+    combine,
+    logarithm,
+)
 
 
 @quantity
@@ -133,6 +142,8 @@ def _concentration_ball(wanted: fmpq, n: int, d: fmpq) -> arb:
 
     bits = ctx.prec
     scale = size_bits(n * n / min(wanted - 1, n - wanted) / (d or 1) / (1 - d)) + 2
+    if 4 * scale > MOST_EXTRA_BITS:
+        raise Undecided(f"the search for M would need over {MOST_EXTRA_BITS:,} bits here")
     with working_precision(2 * bits + 4 * scale):
         ends = bracket_root(excess, arb(0), arb(scale), bits)
         return arb.nan() if ends is None else arb(at(ends[0])).union(arb(at(ends[1])))

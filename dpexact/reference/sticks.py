@@ -14,7 +14,7 @@ from dpexact.reference.arguments import Count, Positive, Probability, Simplex
 from dpexact.reference.catalogue import quantity
 from dpexact.reference.deadline import check_deadline, timed
 from dpexact.reference.reduction import MOST_BITS, Term
-from dpexact.reference.terms import exp_of, log_beta, sum_of
+from dpexact.reference.terms import exp_of, log_beta, series_seconds, sum_of
 from dpexact.reference.value import INFINITY, MINUS_INFINITY, ONE, ZERO, Value, combine
 
 _MOST_ALTERNATING_TERMS = 2000
@@ -205,6 +205,7 @@ def _by_generating_function(n: int, k: int, M: fmpq) -> arb:
         return ((1 + s).lgamma() - (n + 1 + s).lgamma() + arb(n + 1).lgamma()).exp()
 
     with working_precision(ctx.prec + 2 * size_bits(M + n), terms=length):
+        check_deadline(series_seconds(length, M))
         chances = generating(arb_series([M, -M])).coeffs()
         if not direct:
             return 1 - sum(chances)

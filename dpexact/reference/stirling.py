@@ -10,14 +10,16 @@ from typing import Any
 from flint import arb, arb_poly, arb_series, ctx, fmpq, fmpq_poly
 
 from dpexact.kernel.precision import working_precision
-from dpexact.model.errors import InputError
+from dpexact.model.errors import InputError, Undecided
 from dpexact.reference.arguments import show
 from dpexact.reference.deadline import check_deadline
+from dpexact.reference.terms import series_seconds
 
 MOST_ROW = 100_000
 MOST_DISCOUNTED_ROW = 10_000
 MOST_SERIES_TERMS = 2048
 _MOST_EXACT_BITS = 1 << 13
+_MOST_PRODUCT_BITS = 1 << 29
 _LEAF = 64
 _SHORT_ROW = 1024
 
@@ -27,8 +29,8 @@ def check_reach(n: int, k: int | None, d: fmpq) -> None:
     limit = MOST_DISCOUNTED_ROW if d and k is None else MOST_ROW
     if n > limit and (d or k is None or k > MOST_SERIES_TERMS):
         raise InputError(
-            f"n is {show(fmpq(n))}, past the limit of {limit:,}; for a larger n ask for the mean and "
-            f"variance, or for one k up to {MOST_SERIES_TERMS:,} with d = 0"
+            f"n is {show(fmpq(n))}, past the limit of {limit:,}; for a larger n ask for the "
+            f"mean and variance, or for one k up to {MOST_SERIES_TERMS:,} with d = 0"
         )
 
 
@@ -41,6 +43,7 @@ def number(n: int, k: int, d: fmpq) -> arb:
 
 def row(n: int, d: fmpq) -> list[arb]:
     """S(n, 1), ..., S(n, n)."""
+    _check_product(n)
     return _by_recurrence(n, d, arb_poly) if d else _rising_product(1, n, n).coeffs()
 
 
@@ -65,15 +68,28 @@ def _first_terms(n: int, length: int, bits: int) -> Any:
     """The first coefficients of (z + 1)...(z + n - 1) = Gamma(z + n)/Gamma(z + 1)."""
     if n <= MOST_ROW:
         return _rising_product(1, n, length)
-    with working_precision(bits + 2 * n.bit_length(), terms=length):
-        return (arb_series([n, 1]).lgamma() - arb_series([1, 1]).lgamma()).exp()
+    with working_precision(bits + 2 * n.bit_length()):  # exp uses up the leading bits of its log
+        factorial = arb(n).lgamma().exp()
+    with working_precision(bits + 2 * min(n.bit_length(), 256), terms=length):
+        check_deadline(series_seconds(length, 1))
+        log = arb_series([n, 1]).lgamma() - arb_series([1, 1]).lgamma()
+        return arb_series([0, *log.coeffs()[1:]]).exp() * factorial
+
+
+def _check_product(length: int) -> None:
+    """Before a product of polynomials with so many coefficients."""
+    if length * ctx.prec > _MOST_PRODUCT_BITS:
+        raise Undecided(
+            f"{length:,} numbers of {ctx.prec:,} bits are too many; ask for fewer digits"
+        )
+    check_deadline(length * ctx.prec * 1e-8)
 
 
 def _rising_product(start: int, stop: int, length: int) -> arb_poly:
     """(z + start)...(z + stop - 1), to `length` terms."""
     if stop - start <= _LEAF:
         return arb_poly.from_roots(range(-start, -stop, -1)).truncate(length)
-    check_deadline()
+    _check_product(min(length, stop - start))
     middle = (start + stop) // 2
     halves = _rising_product(start, middle, length), _rising_product(middle, stop, length)
     return (halves[0] * halves[1]).truncate(length)
@@ -92,11 +108,12 @@ def _by_recurrence(n: int, d: fmpq, polynomial: Any) -> list[Any]:
 def _by_power(n: int, k: int, d: fmpq) -> arb:
     """n!/k! [t^(n - k)] (sum_j (1 - d)_j t^j/(j + 1)!)^k."""
     length, coefficients = n - k + 1, [arb(1)]
+    _check_product(length)
     for j in range(1, length):
         coefficients.append(coefficients[-1] * (j - d) / (j + 1))
     power = block = arb_poly(coefficients)
     for bit in bin(k)[3:]:
-        check_deadline()
+        _check_product(length)
         power = (power * power).truncate(length)
         if bit == "1":
             power = (power * block).truncate(length)

@@ -65,6 +65,11 @@ def _seconds(function: str, argument: fmpq | int) -> float:
     return _SECONDS[function] * (ctx.prec / 64_000) ** 2.3 / (1 + size_bits(x) / 7)
 
 
+def series_seconds(length: int, argument: fmpq | int) -> float:
+    """A low estimate for so many Taylor coefficients of log Gamma."""
+    return length * _seconds("trigamma", argument) / 20
+
+
 def size_of_terms(value: Value) -> float:
     """How far a value moves, in units of e, when each of its terms is off by a relative e.
 

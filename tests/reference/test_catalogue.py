@@ -114,10 +114,18 @@ def test_a_zero_shape_is_a_point_mass(a, b, atom):
     assert beta.ppf(0.3, a, b) == beta.isf(0.3, a, b) == atom
 
 
-def test_work_that_cannot_end_in_time_is_not_begun(run):
-    arguments = "dirichlet.entropy alpha=0.3,0.4 --digits 100000 --timeout 2"
+@pytest.mark.parametrize(
+    ("arguments", "reason"),
+    [
+        ("dirichlet.entropy alpha=0.3,0.4 --digits 100000 --timeout 2", "would not be certain"),
+        ("sticks.l1_bound n=1e99999 k=300 M=0.3", "would not be certain"),
+        ("clusters.pmf k=2 n=3e4 M=1 d=0.5 --digits 100000", "ask for fewer digits"),
+        ("clusters.concentration mean=2 n=1e20000", "would need over"),
+    ],
+)
+def test_work_that_cannot_end_in_time_is_not_begun(arguments, reason, run):
     status, _, err = run("value", *arguments.split())
-    assert status == 3 and "would not be certain" in err
+    assert status == 3 and reason in err
 
 
 def test_out_of_time_is_status_3(run):
@@ -250,3 +258,11 @@ def test_truncation_errors_against_simulated_sticks():
     escapes = np.mean(1 - (1 - remainder) ** n)
     assert float(sticks.l1_bound(n, k, M)) == pytest.approx(4 * escapes, rel=0.02)
     assert sticks.set_error(p, k, M) < sticks.set_bound(k, M)
+
+
+@pytest.mark.parametrize("power", [6, 400])
+def test_two_clusters_among_very_many_draws(power):
+    """At M = 1, P[K = 2] is the harmonic number H_(n - 1) over n."""
+    n = 10**power
+    with mpmath.workdps(40):
+        assert abs(clusters.pmf(2, n, 1).mpf * n / mpmath.harmonic(n - 1) - 1) < 1e-35
