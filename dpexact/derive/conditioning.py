@@ -21,7 +21,7 @@ from dpexact.derive import (
     tails,
 )
 from dpexact.derive.expansion import derivative, termwise
-from dpexact.derive.observations import Conditions, likelihood_of
+from dpexact.derive.observations import Conditions, is_event, likelihood_of
 from dpexact.derive.outcomes import draws_of, random_nodes, released
 from dpexact.derive.rules import met, note, use, without
 from dpexact.kernel import atoms, vectors
@@ -43,6 +43,8 @@ from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
     CONDITIONS_FROM,
+    EVENTS,
+    INFINITY,
     ONE,
     Name,
     Term,
@@ -56,8 +58,9 @@ if TYPE_CHECKING:
     from dpexact.derive.evaluate import Evaluator
 
 
-_CAN_BE_UNDEFINED = {"div", "pow", "log", "sqrt", "gamma", "beta", "polygamma", "factorial"}
-_CAN_BE_UNDEFINED |= {"betainc", "gammainc", "rising", "binomial"}
+_ALWAYS_DEFINED = {"add", "mul", "neg", "exp", "abs", "max", "min", "indicator", "distinct", "vec"}
+_ALWAYS_DEFINED |= {"each", "named", "within", "draw", "part", "law", "delta", "mass", *EVENTS}
+_ALWAYS_DEFINED |= {"meet", "union", "complement", "points", "interval"}
 
 
 def moment(run: Evaluator, term: Term) -> Term:
@@ -152,13 +155,22 @@ def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> Non
         given.indicators or sort_of(x) == "measure" or not repeats.is_smooth(terms)
     ):
         raise Undecided("a draw is observed at an end of its support")
-    if given.fixed and any(node.op in _CAN_BE_UNDEFINED for node in walk(x)):
+    numbers = [x, *[Term("indicator", c) if is_event(c) else c for c in given.typed]]
+    for number in filter(_can_be_undefined, numbers if given.fixed else ()):
         try:
             with without("null_sets"):
                 anew = run.within(Scope(run.scope.facts, run.scope.known))
-                anew(substitute(unnamed(x), given.fixed))
+                anew(substitute(unnamed(number), given.fixed))
         except Undecided:
             raise Undecided("it may be undefined at the observed values") from None
+
+
+def _can_be_undefined(term: Term) -> bool:
+    def is_safe(node: Term) -> bool:
+        is_finite = node.op in ("sum", "prod") and node.args[3] is not INFINITY
+        return is_finite or node.op in _ALWAYS_DEFINED or not node.names
+
+    return not all(map(is_safe, walk(term)))
 
 
 def _on_the_event(run: Evaluator, given: Conditions, x: Term, error: Undefined) -> Term:

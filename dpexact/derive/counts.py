@@ -246,7 +246,7 @@ def _listed(term: Term, draw: Term, scope: Scope) -> Term:
 
 def given_each_outcome(term: Term, question: Term, scope: Scope) -> Term | None:
     """E[term] by the tower rule, where a rule has asked for the sign of a function of a count."""
-    if any(node.op == "given" for node in walk(term)):  # it may be impossible given the count
+    if any(map(_ties_outcomes_together, walk(term))):
         return None
     for draw in sorted((t for t in walk(question) if t.op == "draw"), key=lambda t: t.order):
         is_root = len(draw.args) == 2 and not draw.args[1].names and draw in walk(term)
@@ -258,6 +258,14 @@ def given_each_outcome(term: Term, question: Term, scope: Scope) -> Term | None:
 
             return add(*[mul(chance, termwise(mean, values)) for chance, values in outcomes])
     return None
+
+
+def _ties_outcomes_together(node: Term) -> bool:
+    """An observed value may be impossible given the count. The likelihood of an observed point is
+    known only up to a constant, which would differ between the outcomes.
+    """
+    is_observed_point = node.op == "pin" and None in map(law_name, draws_of(node.args[0]))
+    return node.op in ("given", "seen") or is_observed_point
 
 
 def _weighted_outcomes(draw: Term, term: Term, scope: Scope) -> list[tuple[Term, dict[Term, Term]]]:

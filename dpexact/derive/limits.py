@@ -104,6 +104,7 @@ def _in_random_case(term: Term, far: Term, split: Split, signs: int, scope: Scop
         return mul(atoms.indicator(split.term, signs, scope), value)
     except (Undefined, Undecided) as error:
         if scope.decide(outcomes.chance(split.term, signs, scope), NIL):
+            use("null_sets")
             return ZERO
         if scope.without_outcomes() is not scope:
             raise cases.unsettled(split) from None

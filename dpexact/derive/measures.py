@@ -55,6 +55,7 @@ def against(run: Evaluator, term: Term) -> Term:
     while source.op == "named":
         source = source.args[0]
     if source.op == "E" and not body.names:  # the mean of a random measure
+        termwise(_check_fubini, run, term, source)
         return run(Term("E", Term("against", body, variable, source.args[0]), *source.args[1:]))
     measure = run(source)
     y = point_in(measure, run.scope)
@@ -69,6 +70,28 @@ def against(run: Evaluator, term: Term) -> Term:
     if not run.checked and is_opaque(measure) and measure.names:
         return average(function, y, measure)
     return integral(function, y, measure, run.scope)
+
+
+def _check_fubini(run: Evaluator, term: Term, source: Term) -> None:
+    """For E[m] to be a measure that integrates f, the integral of 1 + |f| by |m| needs a mean."""
+    scope, size = run.scope, _variation(run(source.args[0]), run.scope)
+    y = point_in(size, scope)
+    function = run(substitute(term.args[0], {term.args[1]: y}))
+    parts = total(size, scope), Term("against", function, y, size)
+    if not all(map(tails.has_all_moments, parts)):
+        larger = add(1, evaluate.settle(Term("abs", function), scope))
+        run(Term("E", integral(larger, y, size, scope), *source.args[1:]))
+
+
+def _variation(measure: Term, scope: Scope) -> Term:
+    """A measure with no negative weight that is at least |measure|."""
+    if measure.op == "sum":
+        body, index, inner = scope.enter(measure)
+        return Term("sum", _variation(body, inner), index, *measure.args[2:])
+    if measure.op not in ("add", "mul"):
+        return measure
+    parts = expansion(measure, lambda t: sort_of(t) == "measure").items()
+    return add(*[mul(expectation.majorant(w, scope), _variation(m, scope)) for m, w in parts])
 
 
 def at_drawn_points(case: Term, run: Evaluator) -> Term:

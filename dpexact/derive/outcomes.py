@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from functools import lru_cache
 
 from dpexact.derive import expectation
+from dpexact.derive.rules import use
 from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
@@ -146,6 +147,8 @@ def scaled(factor: Term, integral: Callable[[], Term], scope: Scope) -> Term:
             raise Undecided(f"{error}, but it has a factor that may be 0") from None
         elif scope.decide(chance(factor, NONZERO, scope), NONZERO):
             raise Undefined(str(error)) from None
+        else:
+            use("null_sets")
         return ZERO
 
 

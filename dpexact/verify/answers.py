@@ -21,7 +21,8 @@ from dpexact.model.terms import Term, substitute, walk
 from dpexact.verify import undeclared
 from dpexact.verify.domains import domain, relevant
 from dpexact.verify.prover import demand_laws
-from dpexact.verify.tidy import balanced, tidy
+from dpexact.verify.subscripts import names_only_members
+from dpexact.verify.tidy import as_derived, balanced, tidy
 
 
 class Case(NamedTuple):
@@ -59,7 +60,7 @@ def _pieces(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
         if len(errors) == len(found):
             raise InputError(f"this has no value: {errors[0]}")
         whole = scopes[0] if len(scopes) == 1 else Scope()
-        return tuple(_piece(case, whole) for case in _merged(found, whole))
+        return tuple(_piece(term, case, whole) for case in _merged(found, whole))
 
 
 def _cases(value: Callable[[Scope], Term], scope: Scope, labelled: bool) -> list[Case]:
@@ -111,7 +112,7 @@ def _condition(fact: Fact, scope: Scope) -> Term:
     return balanced(event_of(term, NIL if only_zero else signs), Scope())
 
 
-def _piece(case: Case, whole: Scope) -> Piece:
+def _piece(question: Term, case: Case, whole: Scope) -> Piece:
     allowed: dict[Term, int] = {}
     for term, signs in [Scope().essential(*fact) for fact in case.path]:  # as they are printed
         allowed[term] = allowed.get(term, ANY) & signs
@@ -120,5 +121,12 @@ def _piece(case: Case, whole: Scope) -> Piece:
         others = [other for other in path if other != fact]
         path = others if _along(others, whole).holds(*fact) else path
     when = [_condition(fact, _along([f for f in path if f != fact], whole)) for fact in path]
-    value = None if isinstance(case.value, Undefined) else tidy(case.value, case.scope)
+    value = None if isinstance(case.value, Undefined) else _form(question, case.value, case.scope)
     return Piece(tuple(dict.fromkeys(when)), value)
+
+
+def _form(question: Term, value: Term, scope: Scope) -> Term:
+    for spell in (tidy, as_derived):
+        if names_only_members(form := spell(value, scope), question, scope):
+            return form
+    raise Undecided("the closed form that was found has an index outside its range")

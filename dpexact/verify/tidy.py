@@ -56,6 +56,12 @@ def tidy(term: Term, scope: Scope) -> Term:
     )
 
 
+def as_derived(term: Term, scope: Scope) -> Term:
+    """The term with its ranges as they are."""
+    spelled = _dressed(term, scope)
+    return spelled if _is_faithful(spelled, term, scope) else term
+
+
 def _tidied(term: Term, scope: Scope) -> Term:
     if term.op in ("vec", "law"):
         return Term(

@@ -1,0 +1,35 @@
+"""The normal form writes a range through longer ones, whose members an answer must not name."""
+
+from collections.abc import Iterator
+
+from dpexact.derive.evaluate import evaluate
+from dpexact.kernel.ranges import subscripts
+from dpexact.kernel.scope import Scope
+from dpexact.kernel.vectors import length
+from dpexact.model.terms import INFINITY, ONE, Term, walk
+
+_RANGES = ("sum", "prod", "each")
+
+
+def names_only_members(answer: Term, question: Term, scope: Scope) -> bool:
+    """Whether each index in an answer lies in its vector, or in its family's declared range."""
+    guards = [(use, at) for use, at in subscripts(question) if at.op == "within"]
+    declared = {use.args[0]: at.args[2:] for use, at in guards if use.op != "part"}
+    for use, inner in _uses(answer, scope):
+        if use.op == "part" and use.args[0].args[1].op == "law":
+            low, high = ONE, length(use.args[0].args[1].args[-1])
+        elif (ends := declared.get(use.args[0])) and all(e.free <= question.free for e in ends):
+            low, high = (end if end is INFINITY else evaluate(end, scope) for end in ends)
+        else:
+            continue
+        if not (inner.at_most(low, use.args[-1]) and inner.at_most(use.args[-1], high)):
+            return False
+    return True
+
+
+def _uses(term: Term, scope: Scope) -> Iterator[tuple[Term, Scope]]:
+    for node in walk(term, lambda t: t.op not in (*_RANGES, "draw")):
+        if node.op in _RANGES:
+            yield from _uses(*scope.enter(node)[::2])
+        elif node.op in ("member", "part") or node.op == "draw" and node.args[2:]:
+            yield node, scope

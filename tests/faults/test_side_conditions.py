@@ -1,0 +1,75 @@
+"""Likelihoods, mean measures, observed values and ranges, where a side condition is easily lost."""
+
+import pytest
+from verify.running import verdict
+
+from dpexact.model.text import text
+
+COUNTS = "K ~ Binomial(2, 1/2); N ~ Binomial(K, 1/2); F ~ DP(K + 1, Uniform(0, 1)); x[i] ~ F; "
+MIXTURE = (
+    "K ~ Categorical(1/3, 1/3, 1/3); J ~ Binomial(K, 1/2); "
+    "z ~ (K Uniform(0, 1) + (4 - K) Uniform(0, 2))/4; "
+)
+OBSERVED = "Z ~ Normal(0, 1); U ~ Uniform(0, 1); F ~ DP(1, Normal(0, 1)); x[i] ~ F; let n natural; "
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        COUNTS + "claim E[K | N = 1, x[1] = 1/2, x[2] = 1/2] = 14/11",
+        MIXTURE + "claim E[K | J = 2, z = 1/2] = 29/11",
+    ],
+)
+def test_a_truth_is_not_refuted(source):
+    assert verdict(source).status != "refuted"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        COUNTS + "claim E[K | N = 1, x[1] = 1/2, x[2] = 1/2] = 4/3",
+        MIXTURE + "claim E[K | J = 2, z = 1/2] = 13/5",
+        "Q ~ Pareto(1); claim mean(E[Normal(0, Q)]) = 0",
+        "measure F0; x ~ F0; claim mean(E[(delta(x) + delta(-x))/2]) = 0",
+        "U ~ Uniform(0, 1); claim E[(delta(0) - delta(1))/U]({0, 1}) = 0",
+        OBSERVED + "claim E[sum(indicator(Z = 0), j = 1..oo) | Z = 0] = 0",
+        OBSERVED + "claim E[integral(indicator(Z = 0)/t, t = 0..1) | Z = 0] = 0",
+        OBSERVED + "claim E[limit(n indicator(Z = 0), n -> oo) | Z = 0] = 0",
+        OBSERVED + "claim E[sum(indicator(x[2] = 0), j = 1..oo) | x[1] = 0] = 0",
+        OBSERVED + "claim E[U | Z = 0, Z/Z = 1] = 1/2",
+        OBSERVED + "claim E[U | Z = 0, log(Z^2) < 1] = 1/2",
+        OBSERVED + "claim E[1 | x[1] = 0, x[2]/x[2] = 1] = 1",
+    ],
+)
+def test_a_falsehood_is_not_proved(source):
+    assert verdict(source).status != "proved"
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "Q ~ Pareto(3); claim mean(E[Normal(0, Q)]) = 0",
+        "measure F0 with 1 moment; x ~ F0; claim mean(E[(delta(x) + delta(-x))/2]) = 0",
+        "U ~ Beta(2, 1); claim E[(delta(0) - delta(1))/U]({0}) = 2",
+        OBSERVED + "claim E[sum(indicator(Z = 0), j = 1..oo) | Z = 1] = 0",
+        OBSERVED + "claim E[U | Z = 1, Z/Z = 1] = 1/2",
+    ],
+)
+def test_their_true_neighbours_are_proved(source):
+    assert verdict(source).status == "proved"
+
+
+@pytest.mark.parametrize(
+    "declarations, question",
+    [
+        ("let n natural >= 3; v[3..n] ~ Uniform(0, 1)", "v[3] + sum(v[j], j = 3..n)"),
+        ("let n natural >= 2; u[1..n-1] ~ Uniform(0, 1)", "u[1] + sum(u[j], j = 1..n - 1)"),
+        (
+            "let m natural >= 3; X[1..m-1] ~ Dirichlet(each(1, j = 1..m-1))",
+            "prod(X[j], j = 1..m - 1)",
+        ),
+    ],
+)
+def test_an_answer_names_no_member_outside_its_range(declarations, question):
+    (piece,) = verdict(f"{declarations}; show {question}").pieces
+    assert text(piece.value, arrange=True) == question
