@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: prove test crosscheck
+.PHONY: prove test crosscheck lowest
 
 prove: .venv/installed
 	@$(BIN)/python -m compileall -q dpexact
@@ -27,6 +27,17 @@ test: .venv/installed-test
 crosscheck: .venv/installed-test
 	@export DPEXACT_SEED=$${DPEXACT_SEED:-$$(date +%s)}; echo "DPEXACT_SEED=$$DPEXACT_SEED"; \
 	$(BIN)/pytest -q -n 2 tests/crosscheck tests/sympy_proofs tests/soundness
+
+# The suite at the lowest versions that pyproject.toml allows, in an environment made afresh.
+LOWEST := .venv/lowest
+lowest: $(LOWEST)
+	$(LOWEST)/bin/pytest -q
+
+.PHONY: $(LOWEST)
+$(LOWEST): | $(BIN)/python
+	$(BIN)/pip install -q uv
+	rm -rf $@ && $(PYTHON) -m venv --without-pip $@
+	$(BIN)/uv pip install -q --python $@ --resolution lowest-direct -e ".[test]"
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
