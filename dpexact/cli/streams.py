@@ -26,7 +26,8 @@ class _Escaping:
         self.rich_proxied_file = stream  # where Rich draws its progress bars
 
     def write(self, text: str) -> int:
-        self.write_styled(printable(text, keep="\n\t"))
+        is_drawing = self not in (sys.stdout, sys.stderr)  # a progress bar has taken its place
+        self.write_styled(text if is_drawing else printable(text, keep="\n\t"))
         return len(text)
 
     def write_styled(self, text: str) -> None:

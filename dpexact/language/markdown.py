@@ -213,7 +213,7 @@ def _account_for(holder: Token | None, opener: re.Match[str], place: Place) -> N
 def _quotes(outer: Token, opener: re.Match[str]) -> bool:
     """A fence shows a shorter one, or one of another kind, as text. So does a cell of code."""
     if opener["magic"]:
-        return bool(outer.markup) and has_blocks(outer.content)
+        return bool(outer.markup) and (opener["magic"] == "%" or has_blocks(outer.content))
     inner = FENCE.match(opener.string)
     is_prose = fences.DIRECTIVE.match(outer.info) and not fences.is_quotation(outer.info)
     is_live = is_prose or not outer.meta["closed"]

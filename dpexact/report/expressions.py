@@ -164,6 +164,8 @@ class Translator:
             return self(term.args[0])
         if term.op == "add" and (assembled := polynomial(term, self)) is not None:
             return assembled
+        if term.op == "in" and not isinstance(self(term.args[1]), sympy.Set):
+            return self.foreign(term)
         if term.op == "mul":
             return sympy.Mul(*map(self, _without_double_negative(term.args)))
         if term.op in _RANGES:

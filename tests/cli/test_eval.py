@@ -64,3 +64,9 @@ def test_families_and_masses_are_read_back_too(dpexact):
     question = "let a[j] > 0; measure F0; set A; a[1] F0(A)"
     out = dpexact("eval", question, "--format", "sympy").out
     assert sympy.sympify(out) == sympy.IndexedBase("a")[1] * sympy.Symbol("F0(A)")
+
+
+def test_an_event_of_an_abstract_set_is_a_symbol(dpexact):
+    question = "measure F0; set A; x ~ F0; indicator(x in A)"
+    out = dpexact("eval", question, "--format", "sympy").out
+    assert sympy.sympify(out) == sympy.Piecewise((1, sympy.Symbol("x in A")), (0, True))

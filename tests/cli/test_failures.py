@@ -3,9 +3,12 @@
 import sys
 
 import pytest
+from rich.console import Console
+from rich.progress import Progress
 
 import dpexact as dp
 from dpexact.cli import COMMANDS
+from dpexact.cli.streams import guarded_streams
 from dpexact.report import simulation
 from dpexact.verify import judge, run
 
@@ -106,3 +109,10 @@ def test_a_terminal_gets_our_colours_and_no_others(dpexact, monkeypatch):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     out = dpexact("check", "\x1b[31m.dp", files={"\x1b[31m.dp": "claim 1 = 1"}).out
     assert out.startswith("\\x1b[31m.dp:1  \x1b[32mproved\x1b[0m  1 = 1")
+
+
+def test_a_progress_bar_keeps_its_own_control_characters(capsys):
+    with guarded_streams(), Progress(console=Console(stderr=True, force_terminal=True)) as bar:
+        bar.add_task("working")
+    drawn = capsys.readouterr().err
+    assert "working" in drawn and "\x1b[" in drawn and r"\x1b" not in drawn

@@ -106,6 +106,7 @@ SKIPPED = [
     f"````md\n```python\n%%dpexact\n{CLAIM}\n```\n````",
     "```{r dpexact, echo=FALSE}\nsystem('dpexact check')\n```",
     '```{.python filename="dpexact"}\n%load_ext dpexact\n```',
+    "```latex\n%dpexact let a > 0\n```",
     "```{admonition} dpexact\nIt checks claims.\n```",
     "::: {.callout-note title='dpexact'}\nText\n:::",
     "Write ```` ```dpexact ```` or `%%dpexact`, and ```dpexact will do.",
