@@ -61,7 +61,7 @@ class Bins:
 @lru_cache(maxsize=4096)
 def beta_bins(a: Fraction, b: Fraction, low: float, high: float, body: int) -> Bins:
     """Bins for Beta(a, b), with no edge nearer to 0 than `low` or nearer to 1 than `high`."""
-    grid, below, above = _rough_distribution(float(a), float(b))
+    grid, below, above = _rough_distribution(max(float(a), 1e-300), max(float(b), 1e-300))
     ends = [max(log(low / (1 - low)), grid[0]), min(log((1 - high) / high), grid[-1])]
     ends.sort()
     first, last = np.interp(ends, grid, below)
@@ -132,6 +132,12 @@ def beta_binomial(n: int, a: Fraction, b: Fraction) -> np.ndarray:
     if n == 0:
         return np.ones(1)
     k, anchor = np.arange(n), round(n * a / (a + b))
-    steps = np.log((n - k) / (k + 1)) + np.log(k + float(a)) - np.log(n - k - 1 + float(b))
+    steps = np.log((n - k) / (k + 1)) + _log_rise(a, n) - _log_rise(b, n)[::-1]
     logs = np.r_[-np.cumsum(steps[:anchor][::-1])[::-1], 0, np.cumsum(steps[anchor:])]
     return np.exp(logs + float(dirichlet_multinomial.logpmf([anchor, n - anchor], [a, b])))
+
+
+def _log_rise(a: Fraction, n: int) -> np.ndarray:
+    """log(a + k) for k below n. A subnormal float would lose the digits of a."""
+    first = log(a) if a > 1e-300 else log(a.numerator) - log(a.denominator)
+    return np.r_[first, np.log(np.arange(1, n) + float(a))]

@@ -36,8 +36,8 @@ def exact(value: object) -> Fraction:
     if not match or not Fraction(match[2] or 1):
         raise InputError(f"the law has {text[:30]!r} for a parameter; write a number: 0.5 or 1/2")
     number = Fraction(match[1]) / Fraction(match[2] or 1)
-    if number and not Fraction(1, 10**300) <= abs(number) <= 10**300:
-        raise InputError(f"the parameter {text[:30]} is out of range; use 1e-300 to 1e300")
+    if number and not Fraction(1, 2**1074) <= abs(number) <= 10**300:
+        raise InputError(f"the parameter {text[:30]} is out of range; use 5e-324 to 1e300")
     return number
 
 
