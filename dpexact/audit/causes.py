@@ -60,7 +60,7 @@ def _impossible_cause(case: Case, test: str) -> str | None:
     law, sample = case.law, case.sample()
     if test == "not finite" and _underflows(case):
         return f"0/0 after {_UNDERFLOW}"
-    if test == "not finite" and case.draws.lines and np.isnan(sample).any():
+    if test == "not finite" and case.draws.written and np.isnan(sample).any():
         return "a NaN, which pandas saves as an empty cell; if the row is just a gap, delete it"
     if test == "negative" and np.nanmin(sample) > -1e-6:
         return _CANCELLATION

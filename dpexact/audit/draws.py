@@ -1,18 +1,19 @@
 """Draws from an array-like, a `.npy` file or a CSV, as one array with a row for each draw."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from fractions import Fraction
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from dpexact.audit.laws import MAX_PARTS, Beta, Dirichlet, DirichletMultinomial, Law
-from dpexact.language.tables import MISSING, Table, read_table
+from dpexact.audit.laws import CRP, MAX_PARTS, Beta, Dirichlet, DirichletMultinomial, Law
 from dpexact.model.errors import InputError, Place
+from dpexact.tables import Choice, Reading, Table, open_table
+from dpexact.tables import cells as looks
 
 _BLOCK_VALUES = 2**17
 
@@ -20,11 +21,13 @@ _BLOCK_VALUES = 2**17
 @dataclass(frozen=True)
 class Draws:
     values: np.ndarray
-    lines: list[int] | None = None  # of each row, in a text file
+    lines: np.ndarray | None = None  # of each row in a text file, or its number in an array
     written: list[str] = field(default_factory=list)  # the first cells of a text file
+    table: Reading | None = None
 
     def where(self, row: int) -> str:
-        return f"line {self.lines[row]}" if self.lines else f"row {row + 1}"
+        number = row + 1 if self.lines is None else self.lines[row]
+        return f"{'line' if self.written else 'row'} {number}"
 
 
 def blocks(values: np.ndarray) -> Iterator[np.ndarray]:
@@ -33,20 +36,93 @@ def blocks(values: np.ndarray) -> Iterator[np.ndarray]:
     return (values[start : start + step] for start in range(0, len(values), step))
 
 
-def load(source: object, law: Law) -> Draws:
-    if not isinstance(source, str | PathLike):
-        return Draws(_as_rows(_as_numbers(source), law, None))
-    file = str(source)
-    if Path(file).suffix.lower() in (".npy", ".npz"):
-        return Draws(_as_rows(_load_npy(file), law, Place(file)))
-    table = read_table(file, columns=_columns_of(law)).without_remarks()
-    if not table.columns:
-        raise InputError("no column holds numbers; give a number for each part", table.place(0))
-    if isinstance(law, DirichletMultinomial) and law.n >= 1000:
-        _refuse_thousands_points(table)
-    values, lines = _table_values(table)
-    written = [cell for column in table.columns[:16] for cell in column[:64]]
-    return Draws(_as_rows(values, law, Place(file, lines[0])), lines, written)
+def load(source: Any, law: Law, columns: Choice = None, rows: Choice = None) -> Draws:
+    place = Place(str(source)) if isinstance(source, str | PathLike) else None
+    if place and Path(place.file).suffix.lower() not in (".npy", ".npz"):
+        with open_table(source, single=isinstance(law, Beta) and not columns, ask=False) as table:
+            kept = _parts(table, law) if columns is None else table.choose(columns)
+            _check_width(len(kept), len(table.head), law, table.place(table.sample[0].line))
+            _refuse_thousands_points(table, kept, law)
+            values, lines = table.numbers(kept)
+        written = [cell for j in kept[:16] for cell in table.column(j)[:64]]
+        values, lines = _chosen_rows(table, values, lines, rows)
+        return Draws(values, lines, written, table.reading(lines, kept))
+    if (titles := getattr(source, "columns", None)) is not None:
+        values = _as_rows(np.asarray(source), law, None)
+    else:
+        values = _as_rows(_load_npy(place.file) if place else _as_numbers(source), law, place)
+        if columns is None and rows is None:
+            _check_width(values.shape[1], len(values), law, place)
+            return Draws(values)
+        columns = "1-" if columns is None else columns
+    table = Table.of(list(values[: 2**16 // values.shape[1] + 8][:200]), titles)
+    kept = _parts(table, law) if columns is None else table.choose(columns)
+    _check_width(len(kept), len(values), law, place)
+    lines = np.arange(len(values)) + 1
+    values, lines = _chosen_rows(table, _as_numbers(values[:, kept]), lines, rows)
+    return Draws(values, lines, table=table.reading(lines, kept))
+
+
+def _parts(table: Table, law: Law) -> list[int]:
+    """The columns of a draw, without a sampler's counters, diagnostics and totals."""
+    wanted, numeric = _columns_of(law), table.kept()
+    for j in numeric:
+        cells, title = table.column(j), table.titles[j]
+        runs = len(cells) > 2 and looks.counts_up(cells)
+        if len(numeric) == 1 or (wanted == len(numeric) and not (runs and len(cells) > 3)):
+            continue
+        titled = looks.titles_names(title) or looks.titles_counter(title)
+        if (titled and looks.wholes(cells)) or (runs and j == 0 and wanted == len(numeric) - 1):
+            table.aside[j] = "numbers the draws"
+        elif title.endswith("__") or looks.titles_totals(title):
+            table.aside[j] = "diagnostics" if title.endswith("__") else "totals"
+    kept = table.kept() or numeric
+    if not kept:
+        raise InputError("no column holds numbers; give a number for each part", table.place())
+    alike = kept if wanted and len(kept) <= wanted else _most_alike(table, kept, law)
+    if alike != kept:
+        odd = next(j for j in kept if j not in alike)
+        every = "" if wanted else f", or {table.option(kept)} to keep all"
+        message = f"{table.name(odd)} may be no part of a draw; say {table.option(alike)}{every}"
+        raise InputError(message, table.place(table.sample[0].line, odd))
+    return kept
+
+
+def _most_alike(table: Table, kept: list[int], law: Law) -> list[int]:
+    """The most columns whose titles and numbers are of one kind, if they can be a draw."""
+    cells = {j: table.column(j) for j in kept}
+    sample = np.array([[table.number(row, j) for j in kept] for row in table.sample])
+    if not isinstance(law, CRP) and np.median(abs(sample.sum(axis=1) - 1)) < 0.02:
+        return kept
+    stems = Counter(looks.stem(table.titles[j]) for j in kept if re.search(r"\d", table.titles[j]))
+    family = {stem for stem, count in stems.items() if count > 1}
+    kinds: dict[Any, list[int]] = {}
+    for j, column in zip(kept, sample.T, strict=True):
+        counter = looks.counts_up(cells[j]) if len(column) < 8 else looks.increases(cells[j])
+        is_sum = len(column) > 8 and np.allclose(2 * column, sample.sum(axis=1), 1e-3, 0)
+        scale = (column % 1 > 0).any() if isinstance(law, CRP) else np.median(abs(column)) > 1
+        stem = looks.stem(table.titles[j])
+        kind = (
+            counter and len(column) > 3,
+            is_sum and len(kept) > 2 and not isinstance(law, CRP),
+            scale,
+        )
+        kinds.setdefault((*kind, stem if stem in family else None), []).append(j)
+    fitting = [js for js in kinds.values() if _columns_of(law) in (None, len(js))]
+    return max(reversed(fitting), key=len, default=kept)
+
+
+def _chosen_rows(table: Table, values: np.ndarray, lines: Any, rows: Choice) -> tuple[Any, Any]:
+    if not len(values):
+        raise InputError("there are no draws; give at least one row", table.place())
+    if rows is not None:
+        chosen = table.choose_rows(rows, (), lines)
+        return values[chosen], lines[chosen]
+    n, last = len(values) - 1, values[-1]
+    if n > 8 and last.sum() > 2 and np.allclose(last, values[:n].sum(axis=0, dtype=float), 1e-3):
+        message = f"the last row is the sum of the others; say --rows 1-{n} or --rows 1-{n + 1}"
+        raise InputError(message, table.place(lines[n]))
+    return values, lines
 
 
 def _columns_of(law: Law) -> int | None:
@@ -99,68 +175,26 @@ def _as_rows(array: np.ndarray, law: Law, place: Place | None) -> np.ndarray:
         raise InputError("there are no draws; give at least one row", place)
     if array.ndim == 1 and not isinstance(law, Beta):
         raise InputError("the draws are one flat list; give a row for each draw", place)
-    rows = array.reshape(-1, 1 if array.ndim == 1 else array.shape[-1])
-    found, wanted = rows.shape[1], _columns_of(law)
-    if wanted not in (None, found):
-        mend = "transpose the draws" if len(rows) == wanted else "mend the law or the columns"
-        mend = "give the draws as one column" if wanted == 1 else mend
+    return array.reshape(-1, 1 if array.ndim == 1 else array.shape[-1])
+
+
+def _check_width(found: int, rows: int, law: Law, place: Place | None) -> None:
+    if (wanted := _columns_of(law)) not in (None, found):
+        mend = "transpose the draws" if rows == wanted else "mend the law"
         raise InputError(
             f"the first row has {found} value{'s' * (found > 1)}, and a draw of this "
-            f"{type(law).__name__} law has {wanted}; {mend}",
+            f"{type(law).__name__} law has {wanted}; {mend}, or choose them with --columns",
             place,
         )
     if found > MAX_PARTS:
         raise InputError(f"a row has {found:,} values; give at most {MAX_PARTS:,}", place)
-    return rows
 
 
-def _refuse_thousands_points(table: Table) -> None:
+def _refuse_thousands_points(table: Table, kept: list[int], law: Law) -> None:
     """Among plain whole numbers, 1.250 is likelier a thousand and more than a fraction."""
-    if not any(cell.isdigit() for column in table.columns for cell in column):
-        return
-    for j, column in enumerate(table.columns):
-        for row, cell in enumerate(column):
-            if "." in cell and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell):
+    cells = [(row.cells[j], row.line, j) for row in table.sample for j in kept]
+    if isinstance(law, DirichletMultinomial) and any(cell.isdigit() for cell, _, _ in cells):
+        for cell, line, j in cells:
+            if law.n >= 1000 and looks.has_thousands_point(cell):
                 message = f"the point in {cell} may mark thousands; save counts without such marks"
-                raise InputError(message, table.place(row, j))
-
-
-def _table_values(table: Table) -> tuple[np.ndarray, list[int]]:
-    values = np.column_stack([_column_values(table, j) for j in range(len(table.columns))])
-    lines = table.lines
-    if _starts_with_default_header(table, values):
-        values, lines = values[1:], lines[1:]
-    # pandas writes a row of NaN as bare commas, or as "" if there is one column.
-    if table.gaps and (table.separator == "," or len(table.columns) == 1):
-        values = np.insert(values, np.searchsorted(lines, table.gaps), np.nan, axis=0)
-        lines = sorted(lines + table.gaps)
-    return values, lines
-
-
-def _starts_with_default_header(table: Table, values: np.ndarray) -> bool:
-    """pandas titles its columns 0, 1, 2, ...; a draw that looks so would come again."""
-    titles = [str(j) for j in range(len(table.columns))]
-    alike = np.flatnonzero((values == np.arange(len(titles))).all(axis=1))
-    rows = (int(i) for i in alike if [column[i] for column in table.columns] == titles)
-    return table.header is None and len(values) > 1 and (next(rows, 1), next(rows, 0)) == (0, 0)
-
-
-def _column_values(table: Table, column: int) -> np.ndarray:
-    cells = table.columns[column]
-    try:
-        return np.fromiter(map(float, cells), float, len(cells))
-    except ValueError:
-        return np.array([_cell_value(table, row, column) for row in range(len(cells))])
-
-
-def _cell_value(table: Table, row: int, column: int) -> float:
-    cell = table.columns[column][row].lower()
-    if not cell or cell in MISSING or cell.startswith(("nan(", "-nan(")):
-        return np.nan
-    try:
-        if "0x" in cell:
-            return float.fromhex(cell)
-        return float(Fraction(cell) if "/" in cell else cell.replace("d", "e"))
-    except (ValueError, ArithmeticError):
-        message = f"{table.columns[column][row][:30]!r} is not a number; mend or delete this row"
-        raise InputError(message, table.place(row, column)) from None
+                raise InputError(message, table.place(line, j))

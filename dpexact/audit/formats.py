@@ -54,7 +54,7 @@ def read_storage(draws: Draws) -> Storage:
     own = {"f2": FLOAT16, "f4": FLOAT32}.get(values.dtype.str[1:], FLOAT64)
     shown = [_earlier_storage(sample, _last_storage(sample, own)) for sample in _samples(values)]
     if not shown:
-        return Storage(FLOAT32, _written_error(draws.written)) if draws.lines else Storage(own)
+        return Storage(FLOAT32, _written_error(draws.written)) if draws.written else Storage(own)
     if len(set(map(len, draws.written))) == 1 and "e" not in "".join(draws.written).lower():
         shown.append(Storage(own, _written_error(draws.written)))  # fixed decimals
     return replace(

@@ -14,6 +14,7 @@ from dpexact.audit.partitions import examine_partitions
 from dpexact.audit.result import Audit, Histogram
 from dpexact.audit.weights import examine_weights
 from dpexact.model.errors import InputError, Undecided
+from dpexact.tables import Choice
 
 
 def audit(
@@ -23,19 +24,21 @@ def audit(
     level: float = 1e-3,
     strict: bool = False,
     truncation: str | None = None,
+    columns: Choice = None,
+    rows: Choice = None,
 ) -> Audit:
     """Judge independent draws against a law. Right ones fail with probability at most `level`.
 
     `draws` is an array-like with a row for each draw, or the path of a CSV or `.npy` file.
     `law` is text such as "Dirichlet(2, 3, 5)", or a law object. With `strict`, small values must
     be right to a small relative error. `truncation` is the convention of `Sticks`.
+    `columns` and `rows` choose a part of the table, by titles, a stem, or positions from 1.
     """
     if not isinstance(level, Real) or not 0 < level < 1:
         raise InputError(f"the level is {level!r}; give a number between 0 and 1, such as 0.001")
     read = as_law(law, truncation)
-    loaded = load(draws, read)
     with np.errstate(all="ignore"):  # underflow is routine here, and NaN is a finding
-        return _judge(read, loaded, float(level), strict)
+        return _judge(read, load(draws, read, columns, rows), float(level), strict)
 
 
 def _judge(law: Law, draws: Draws, level: float, strict: bool) -> Audit:
@@ -63,6 +66,7 @@ def _judge(law: Law, draws: Draws, level: float, strict: bool) -> Audit:
         rounding=str(seen.rounding.storage) if seen.rounding else None,
         notes=reach.notes(seen, gap, level),
         histograms=histograms,
+        table=draws.table,
     )
 
 

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from dpexact.tables import Reading
+
 _SHOWN = 5
 
 
@@ -46,6 +48,7 @@ class Audit:
     rounding: str | None
     notes: list[str]
     histograms: list[Histogram] = field(repr=False, compare=False)
+    table: Reading | None = field(default=None, compare=False)  # None for a whole array
 
     @property
     def status(self) -> Literal["pass", "fail", "undecided"]:
@@ -64,7 +67,8 @@ class Audit:
         draws = f"{self.draws:,} draw{'s' * (self.draws != 1)}{stored}"
         verdict = "FAIL" if self.findings else self.status
         head = f"{verdict}: {draws} against {law} at level {self.level:g}"
-        return "\n  ".join([head, *(self._diagnosis() if self.findings else self.notes)])
+        lines = [head, *(self._diagnosis() if self.findings else self.notes)]
+        return "\n  ".join([*lines, str(self.table)] if self.table else lines)
 
     def as_json(self) -> dict[str, Any]:
         plain = (
@@ -79,7 +83,8 @@ class Audit:
             "notes",
         )
         findings = [asdict(finding) for finding in self.findings]
-        return {key: getattr(self, key) for key in plain} | {"findings": findings}
+        table = self.table and asdict(self.table)
+        return {key: getattr(self, key) for key in plain} | {"findings": findings, "table": table}
 
     def _diagnosis(self) -> Iterator[str]:
         yield from map(str, self.findings[:_SHOWN])

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from dpexact.cli.outputs import Plot, check_plot, save_plot
+from dpexact.cli.tables import Columns, Rows
 
 
 def command(
@@ -29,14 +30,18 @@ def command(
     truncation: Annotated[
         str | None, typer.Option(help="For Sticks: remainder (the default), renormalised or open.")
     ] = None,
+    columns: Columns = None,
+    rows: Rows = None,
     plot: Plot = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """Judge a sampler's draws against a law."""
     from dpexact.audit import audit
 
-    check_plot(plot)
-    result = audit(draws, law, level=level, strict=strict, truncation=truncation)
+    check_plot(plot, [draws])
+    result = audit(
+        draws, law, level=level, strict=strict, truncation=truncation, columns=columns, rows=rows
+    )
     print(json.dumps(result.as_json(), indent=2) if as_json else result)
     if plot:
         from dpexact.report.figures.checks import audit_sheet

@@ -8,6 +8,8 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from dpexact.cli.tables import Columns, Rows
+
 _QUIET_SECONDS = 1
 
 
@@ -25,6 +27,12 @@ def command(
     ] = None,
     exact: Annotated[bool, Option("--exact", help="Give fractions, however long.")] = False,
     budget: Annotated[str, Option(help="Refuse a job estimated at more seconds.")] = "120",
+    columns: Columns = None,
+    rows: Rows = None,
+    trials: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="A column of trials; those left over are one more outcome."),
+    ] = None,
     header: Annotated[
         bool | None, Option(help="Whether a first row of numbers titles the columns.")
     ] = None,
@@ -34,20 +42,23 @@ def command(
     as_json: Annotated[bool, Option("--json", help="Print JSON.")] = False,
 ) -> None:
     """The posterior of a nested Dirichlet process, from a table of counts."""
-    from dpexact.reference.nested import base_shapes, nested, output, read_counts, routes
+    from dpexact.reference.nested import nested, output, routes
 
-    shapes = base_shapes(base)
-    table = read_counts(counts, outcomes=len(shapes), header=header, row_names=row_names)
     wanted = routes.DEFAULT_DIGITS if digits is None else digits
     with _progress_bar() as progress:
         posterior = nested(
-            table,
+            counts,
             concentration=concentration,
             base=base,
             digits=wanted,
             exact=exact,
             budget=budget,
             progress=progress,
+            columns=columns,
+            rows=rows,
+            trials=trials,
+            header=header,
+            row_names=row_names,
         )
     if as_json:
         print(output.as_json(posterior, digits or output.FLOAT_DIGITS))

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from dpexact.cli.tables import Columns
 from dpexact.model.errors import InputError
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ def command(
     tier: Annotated[
         list[str] | None, typer.Option(help="Only ordinary, boundary or extreme; may be repeated.")
     ] = None,
+    columns: Columns = None,
     tolerance: Annotated[
         float | None, typer.Option(help="Ulps allowed for each unit of condition. [default: 256]")
     ] = None,
@@ -41,11 +43,10 @@ def command(
     """Score a results file, or a library, against the test vectors."""
     from dpexact.reference.vectors import cases, load, scoring
     from dpexact.reference.vectors.case import narrow
-    from dpexact.reference.vectors.results import read_results
 
     allowed = scoring.TOLERANCE if tolerance is None else tolerance
     names, tiers = quantity or [], tier or []
-    if library and not results:
+    if library and not results and columns is None:
         functions = _functions(library, names)
         chosen = (
             narrow(load(vectors), functions, tiers) if vectors else cases(*functions, tiers=tiers)
@@ -54,9 +55,8 @@ def command(
             score = scoring.score(functions, chosen, tolerance=allowed, float32=float32)
     elif vectors and results and not library:
         known = load(vectors)
-        chosen = scoring.scorable(narrow(known, names, tiers), float32)
-        found = read_results(results, chosen, known, float32)
-        score = scoring.score_results(found, chosen, allowed, float32)
+        chosen, required = narrow(known, names, tiers), bool(names)
+        score = scoring.score_file(results, chosen, known, allowed, float32, columns, required)
     else:
         raise InputError("give either VECTORS and RESULTS, or --library scipy")
     print(json.dumps(_summary(score, worst), indent=2) if as_json else score.report(worst))
@@ -82,6 +82,8 @@ def _summary(score: Score, worst: int) -> dict[str, Any]:
         "tolerance": score.tolerance,
         "groups": [_finite(asdict(group)) for group in score.groups],
         "worst": [_failure(outcome) for outcome in score.worst(worst)],
+        "unscored": score.unscored,
+        "table": score.table and asdict(score.table),
     }
 
 

@@ -234,3 +234,19 @@ def test_command_line(capsys, save):
     assert run(capsys, path.with_name("none.npy"), "--law", LAW)[0] == 2
     status, text = run(capsys, save("0.000000\n" * 100), "--law", "Beta(2, 1e17)", "--json")
     assert (status, json.loads(text)["status"], json.loads(text)["ok"]) == (3, "undecided", False)
+
+
+@pytest.mark.parametrize("shape", ["5e-309", "7e-324"])
+def test_subnormal_shapes(shape):
+    """Each draw is then a corner, with a chance in proportion to its shape."""
+    rng, double = np.random.default_rng(0), f"{2 * int(shape[0])}{shape[1:]}"
+    for chances, status in ([1 / 4, 1 / 4, 1 / 2], "pass"), ([1 / 3] * 3, "fail"):
+        corners, shapes = rng.multinomial(1, chances, 2000), f"{shape}, {shape}, {double}"
+        assert audit(corners * 1.0, f"Dirichlet({shapes})").status == status
+        assert audit(corners * 5, f"DirMult(5, {shapes})").status == status
+
+
+def test_a_plot_never_replaces_the_draws(capsys, tmp_path):
+    (path := tmp_path / "draws.svg").write_text(lines(DRAWS))
+    assert run(capsys, path, "--law", LAW, "--plot", path)[0] == 2
+    assert path.read_text() == lines(DRAWS)

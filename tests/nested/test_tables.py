@@ -66,7 +66,7 @@ def test_thousands(saved):
     assert read_counts(saved('a,b\n"1,200",3\n"2,000",4\n')).rows == ((1200, 3), (2000, 4))
 
 
-@pytest.mark.parametrize("text", ["0,1\n4,1\n2,2\n", "Ann,1,2\nBob,4,1\nCy,2,2\n"])
+@pytest.mark.parametrize("text", ["1,2\n4,1\n2,2\n", "Ann,1,2\nBob,4,1\nCy,2,2\n"])
 def test_a_first_row_may_count_up_by_chance(saved, text):
     assert len(read_counts(saved(text)).rows) == 3
 

@@ -213,6 +213,30 @@ def test_results_as_people_save_them(style, folder, tmp_path, run):
     assert status == 0 and "0 of 102 cases" in out
 
 
+def test_the_quantities_that_are_given_are_scored(folder, tmp_path, run):
+    (path := tmp_path / "results.csv").write_text("\n".join(rows("{},{!r}")))
+    status, out, _ = run("score", folder, path, "--json")
+    answer = json.loads(out)
+    assert (status, answer["cases"], answer["table"]["lines"]) == (0, 102, [[1, 102]])
+    assert set(answer["unscored"]) == set(quantities()) - {"beta.logcdf"}
+    assert "are missing" in run("score", folder, path, "--quantity", "beta")[2]
+    both = vectors.cases("beta.cdf", "beta.sf", tiers="ordinary")
+    result = vectors.score({"beta.cdf": stats.beta.cdf}, both)
+    assert result.ok and "nothing was given for them: beta.sf" in str(result)
+    with pytest.raises(InputError, match="beta.fs"):
+        vectors.score({"beta.cdf": stats.beta.cdf, "beta.fs": stats.beta.sf}, both)
+
+
+def test_columns_choose_among_several_results(folder, tmp_path, run):
+    (path := tmp_path / "results.csv").write_text("\n".join(["old,new,case", *rows("9,{1!r},{0}")]))
+    table = folder / "beta.logcdf.csv"
+    assert "say --columns 1 or --columns 2" in run("score", table, path)[2]
+    assert run("score", table, path, "--columns", "old")[0] == 1
+    status, out, _ = run("score", table, path, "--columns", "case,2")
+    assert status == 0 and "left out column 'old' (not chosen)" in out
+    assert vectors.score(path, "beta.logcdf", columns="new").ok
+
+
 def test_a_column_added_to_the_table_is_a_results_file(folder, tmp_path, run):
     with open(folder / "dirichlet.cov.csv") as source, open(tmp_path / "out.csv", "w") as target:
         table = list(csv.reader(source))

@@ -9,9 +9,10 @@ from dpexact.kernel.precision import working_precision
 from dpexact.model.errors import InputError
 from dpexact.reference.arguments import Integer, Positive
 from dpexact.reference.nested import routes
-from dpexact.reference.nested.counts import Counts, as_counts, read_counts
+from dpexact.reference.nested.counts import Counts, read_counts
 from dpexact.reference.nested.posterior import Posterior, assemble
 from dpexact.reference.nested.problem import Advance, Problem
+from dpexact.tables import Choice
 
 __all__ = ["Counts", "Posterior", "nested", "read_counts"]
 
@@ -29,6 +30,11 @@ def nested(
     exact: bool = False,
     budget: Any = routes.DEFAULT_BUDGET,
     progress: Callable[[float], None] | None = None,
+    columns: Choice = None,
+    rows: Choice = None,
+    trials: str | int | None = None,
+    header: bool | None = None,
+    row_names: bool | None = None,
 ) -> Posterior:
     """Condition G ~ DP(concentration, Dirichlet(base)), p[i] ~ G on each row's counts under p[i].
 
@@ -38,11 +44,23 @@ def nested(
     A job estimated at over `budget` seconds raises `Undecided` at once.
     `progress` is called with the share of the work that is done.
 
+    `columns` and `rows` choose the counts, by titles, a stem, or positions from 1. `trials` is a
+    column of numbers of trials, whose remainder is one more outcome. `header` and `row_names` say
+    whether a first row or column of numbers holds labels.
+
     >>> nested([[4, 1], [0, 5]]).rows[0][0].exact
     387/526
     """
     shapes = base_shapes(base)
-    table = as_counts(counts, len(shapes))
+    table = read_counts(
+        counts,
+        outcomes=len(shapes),
+        columns=columns,
+        rows=rows,
+        trials=trials,
+        header=header,
+        row_names=row_names,
+    )
     shapes = _for_each_outcome(shapes, table)
     problem = Problem.grouping(table.rows, _positive(concentration, "concentration"), shapes)
     digits = _integer(digits, "digits")

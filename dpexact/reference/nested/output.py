@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from dpexact.reference.nested.posterior import Posterior, decimal
@@ -29,6 +30,7 @@ def as_json(posterior: Posterior, digits: int) -> str:
             "base": posterior.base.map(_fraction),
             "method": posterior.method,
             "exact": fractions,
+            "table": posterior.counts.table and asdict(posterior.counts.table),
         }
     )
 
@@ -44,6 +46,8 @@ def as_text(posterior: Posterior, digits: int, fractions: bool = False) -> str:
     if len(posterior.rows) > 1:
         parts.append(_ties(posterior))
     parts.append(_aligned([*evidence, ["log evidence", spell(posterior.log_evidence)]]))
+    if posterior.counts.table:
+        parts.append(str(posterior.counts.table))
     return "\n\n".join(parts)
 
 

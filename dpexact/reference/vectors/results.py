@@ -1,64 +1,52 @@
 """Results files: the number that another program got for each id, as CSV or JSON."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from dpexact.language.tables import MISSING, Table, parse_table
 from dpexact.model.errors import InputError, Place
 from dpexact.reference.value import Value
 from dpexact.reference.vectors.case import Case
 from dpexact.reference.vectors.storage import is_json, parse_json, read_text
+from dpexact.tables import Choice, Reading, Table, open_table
+from dpexact.tables.cells import is_missing
 
-Entry = tuple[str, Any, Place]
+Entry = tuple[str, Any, Place | None]
 
 _VALUE_TITLES = ("result", "value")
-_NAN = re.compile(r"[-+]?nan(\(\w*\))?")
-_INFINITY = re.compile(r"([-+]?)inf(inity)?")
 
 
 def read_results(
-    path: Path | str, wanted: list[Case], known: Iterable[Case], float32: bool = False
-) -> dict[str, float]:
-    """A float for each wanted case. Other known cases may have results too."""
-    text, file = read_text(Path(path)), str(path)
-    read = _json_entries if is_json(Path(path), text) else _table_entries
-    ids, results = {case.id for case in known}, {}
-    for typed, cell, place in read(text, file):
+    path: Path | str, known: Iterable[Case], float32: bool = False, columns: Choice = None
+) -> tuple[dict[str, float], Reading | None]:
+    """A float for each id in the file, and what was read of a table."""
+    text, ids, results = read_text(Path(path)), {case.id for case in known}, {}
+    if not is_json(Path(path), text):
+        with open_table(path, ask=False) as table:
+            entries, reading = _table_entries(table, ids, columns)
+    elif columns is None:
+        entries, reading = list(_json_entries(text, str(path))), None
+    else:
+        raise InputError("JSON has no columns; leave --columns out", Place(str(path)))
+    for typed, cell, place in entries:
         name = typed.strip().lower()
         if name not in ids:
-            raise InputError(
-                f"no case has the id {typed!r:.60}; score against the vectors that gave these "
-                "results, or delete the row",
-                place,
-            )
+            message = f"no case has the id {typed!r:.60}; score against the vectors that gave these"
+            raise InputError(f"{message} results, or delete the row", place)
         if name in results:
             raise InputError(f"{name} has a second result; keep one", place)
         results[name] = _number(cell, name, place, float32)
-    _check_complete(results, wanted, Place(file))
-    return results
+    return results, reading
 
 
-def _check_complete(results: dict[str, float], wanted: list[Case], place: Place) -> None:
-    missing = [case.id for case in wanted if case.id not in results]
-    if missing:
-        shown = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
-        raise InputError(
-            f"results are missing for {len(missing):,} of {len(wanted):,} ids ({shown}); give each "
-            "a number, or nan where your code fails, or score a part with --quantity or --tier",
-            place,
-        )
-
-
-def _number(cell: Any, name: str, place: Place, float32: bool) -> float:
+def _number(cell: Any, name: str, place: Place | None, float32: bool) -> float:
     """The float that was printed: the text is rounded once, to the format being scored."""
     text = str(cell).strip().lower()
-    if text in MISSING or _NAN.fullmatch(text):
+    if text and is_missing(text):
         return math.nan
-    if infinity := _INFINITY.fullmatch(text):
-        return float(f"{infinity[1]}inf")
+    if text.removeprefix("+").removeprefix("-") in ("inf", "infinity"):
+        return -math.inf if "-" in text else math.inf
     try:
         value = Value.of(text if "x" in text else text.replace("d", "e"))  # Fortran's 1.5D-3
     except InputError:
@@ -67,26 +55,23 @@ def _number(cell: Any, name: str, place: Place, float32: bool) -> float:
     return value.float32 if float32 else value.float64
 
 
-def _table_entries(text: str, file: str) -> Iterator[Entry]:
-    table = parse_table(text, file)
-    titles = [title.lower() for title in table.header or []]
-    ids = table.columns[titles.index("id")] if "id" in titles else table.names
-    column = _value_column(table.without_remarks())
-    if ids is None or column is None:
-        raise InputError(
-            "the ids and the results are not clear; give two columns titled id and result",
-            table.place(0),
-        )
-    for row, (name, cell) in enumerate(zip(ids, column, strict=True)):
-        yield name, cell, table.place(row)
-
-
-def _value_column(numbers: Table) -> list[str] | None:
-    """The only column of numbers, or else the one that is titled as the results."""
-    if len(numbers.columns) == 1:
-        return numbers.columns[0]
-    titles = [title.lower() for title in numbers.header or []]
-    return next((numbers.columns[titles.index(t)] for t in _VALUE_TITLES if t in titles), None)
+def _table_entries(table: Table, ids: set[str], columns: Choice) -> tuple[list[Entry], Reading]:
+    """The results are the only column of numbers, or else the one that is titled so."""
+    every, chosen = range(table.width), table.kept() if columns is None else table.choose(columns)
+    keys = [j for j in every if ids.intersection(map(str.lower, table.column(j)))]
+    keys = keys or [j for j in every if j not in table.kept()][-1:]
+    values = [j for j in chosen if j not in keys]
+    values = [j for j in values if table.titles[j].lower() in _VALUE_TITLES] or values
+    if not keys or not values:
+        message = "the ids and the results are not clear; give two columns titled id and result"
+        raise InputError(message, table.place())
+    if len(values) > 1:
+        options = " or ".join(table.option([j]) for j in values[-4:])
+        raise InputError(f"several columns may hold the results; say {options}", table.place())
+    (key, *_), (j,) = [j for j in keys if j in chosen] or keys, values
+    rows = list(table.rows(totals=False))
+    entries = [(row.cells[key], row.cells[j], table.place(row.line)) for row in rows]
+    return entries, table.reading([row.line for row in rows], [key, j])
 
 
 def _json_entries(text: str, file: str) -> Iterator[Entry]:

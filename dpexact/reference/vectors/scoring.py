@@ -2,18 +2,22 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Container, Iterable, Mapping
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
 from functools import cached_property
+from os import PathLike
 from statistics import median_low
 from typing import Any
 
-from dpexact.model.errors import InputError
+from dpexact.model.errors import InputError, Place
+from dpexact.reference.catalogue import select
 from dpexact.reference.rounding import FLOAT32, FLOAT64, Float
 from dpexact.reference.vectors import building
 from dpexact.reference.vectors.case import Case
+from dpexact.reference.vectors.results import read_results
+from dpexact.tables import Choice, Reading
 
 TOLERANCE = 256.0  # ulps for each unit of the condition number
 _CANCELLATION_SHARE = 1 / 32  # so that each term of a closed form may be off by 8 ulps
@@ -80,6 +84,8 @@ class Score:
 
     outcomes: list[Outcome]
     tolerance: float
+    unscored: tuple[str, ...] = ()  # quantities with cases, and with no results or function
+    table: Reading | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.tolerance < math.inf:
@@ -124,7 +130,10 @@ class Score:
             f"{len(self.failures):,} of {len(self.outcomes):,} cases are off by more than "
             f"{self.tolerance:g} * max(1, condition) ulps, or have no right digit"
         )
-        return "\n\n".join([_table(self.groups), *map(str, self.worst(count)), verdict])
+        notes = [str(self.table)] if self.table else []
+        if self.unscored:
+            notes.append(f"not scored, as nothing was given for them: {', '.join(self.unscored)}")
+        return "\n\n".join([_table(self.groups), *map(str, self.worst(count)), *notes, verdict])
 
     def __repr__(self) -> str:
         return self.report()
@@ -179,30 +188,69 @@ def score_results(
     return Score([_outcome(case, results[case.id], float32) for case in cases], tolerance)
 
 
+def score_file(
+    path: str | PathLike[str],
+    wanted: Iterable[Case],
+    known: Iterable[Case],
+    tolerance: float,
+    float32: bool,
+    columns: Choice = None,
+    required: bool = False,
+) -> Score:
+    """A quantity with no result at all is left unscored, unless every one is `required`."""
+    results, table = read_results(str(path), known, float32, columns)
+    cases = scorable(wanted, float32)
+    given = {case.quantity for case in cases if required or case.id in results}
+    chosen = [case for case in cases if case.quantity in given] or cases
+    if missing := [case.id for case in chosen if case.id not in results]:
+        shown = ", ".join(missing[:3]) + ", ..." * (len(missing) > 3)
+        raise InputError(
+            f"results are missing for {len(missing):,} of {len(chosen):,} ids ({shown}); give each "
+            "a number, or nan where your code fails, or score a part with --quantity or --tier",
+            Place(str(path)),
+        )
+    scored = score_results(results, chosen, tolerance, float32)
+    return replace(scored, unscored=_others(cases, given), table=table)
+
+
 def score(
-    function: Function | Mapping[str, Function],
+    function: Function | Mapping[str, Function] | str | PathLike[str],
     cases: str | Iterable[Case] | None = None,
     *,
     tolerance: float = TOLERANCE,
     float32: bool = False,
+    columns: Choice = None,
 ) -> Score:
     """Score a callable on a quantity's name or a list of cases, or a dict of callables by name.
 
     Inputs are passed by position, vectors as NumPy arrays. An exception fails its case.
+    The path of a results file may stand for the callable; `columns` then chooses its results.
     """
+    if isinstance(cases, str):
+        cases = building.cases(cases)
+    if isinstance(function, str | PathLike):
+        known = building.cases()
+        cases = known if cases is None else list(cases)
+        return score_file(function, cases, [*known, *cases], tolerance, float32, columns)
     if cases is None and not (isinstance(function, Mapping) and function):
         raise InputError('name the quantity, as in score(function, "beta.cdf")')
-    if cases is None or isinstance(cases, str):
-        cases = building.cases(*([cases] if cases else function))  # type: ignore[misc]
-    chosen = scorable(cases, float32)
-    functions = _by_quantity(function, {case.quantity for case in chosen})
-    return Score([_run(functions[case.quantity], case, float32) for case in chosen], tolerance)
+    cases = scorable(building.cases(*function) if cases is None else cases, float32)  # type: ignore[misc]
+    functions = _by_quantity(function, {case.quantity for case in cases})
+    chosen = (case for case in cases if case.quantity in functions)
+    outcomes = [_run(functions[case.quantity], case, float32) for case in chosen]
+    return Score(outcomes, tolerance, _others(cases, functions))
+
+
+def _others(cases: list[Case], given: Container[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(case.quantity for case in cases if case.quantity not in given))
 
 
 def _by_quantity(function: Any, names: set[str]) -> Mapping[str, Function]:
     functions = function if isinstance(function, Mapping) else {min(names): function}
-    lacking = sorted(name for name in names if not callable(functions.get(name)))
-    if lacking:
+    given = names & set(functions) if isinstance(function, Mapping) else names
+    if isinstance(function, Mapping):
+        select(function)  # a misspelt name must not pass for a quantity that was not given
+    if lacking := sorted(name for name in given or names if not callable(functions.get(name))):
         raise InputError(
             f"there is no function for {', '.join(lacking)}; give one quantity's cases, "
             "or a dict with a callable for each quantity"
