@@ -41,18 +41,20 @@ def _find(word: str, labels: Sequence[str], count: int, option: str) -> list[ran
 
 def option(name: str, indices: Sequence[int], labels: Sequence[str] = ()) -> str:
     """The option that chooses just these."""
-    words = spelled(spans([index + 1 for index in indices]))
+    chosen = {index + 1 for index in indices}
+    words = spelled(spans(sorted(chosen), sorted({n + 1 for n in chosen} - chosen))[0])
     return f"{name} {','.join('position:' * (word in labels) + word for word in words)}"
 
 
-def spans(numbers: Sequence[int]) -> Spans:
-    """The runs of increasing numbers: along a run, number - index is constant."""
-    runs, at, indices = [], 0, range(len(numbers))
-    while at < len(numbers):
-        end = bisect_right(indices, numbers[at] - at, at, key=lambda i: numbers[i] - i)
-        runs.append((int(numbers[at]), int(numbers[end - 1])))
-        at = end
-    return runs
+def spans(*groups: Sequence[int]) -> list[Spans]:
+    """For each group of increasing numbers, its runs between the numbers of the other groups."""
+    found: list[Spans] = [[] for _ in groups]
+    at = [0] * len(groups)
+    while heads := sorted((g[at[k]], k) for k, g in enumerate(groups) if at[k] < len(g)):
+        first, k = heads[0]
+        at[k] = bisect_right(groups[k], heads[1][0], at[k]) if heads[1:] else len(groups[k])
+        found[k].append((int(first), int(groups[k][at[k] - 1])))
+    return found
 
 
 def spelled(runs: Spans) -> list[str]:

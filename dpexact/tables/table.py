@@ -128,9 +128,10 @@ class Table:
         left: dict[str, list[int]] = {}
         for j in sorted(set(range(self.width)) - set(columns)):
             left.setdefault(self.aside.get(j, UNCHOSEN), []).append(j + 1)
-        skipped = {why: spans(lines) for why, lines in self.skipped.items() if len(lines)}
+        read, _, *others = spans(lines, [self.header or 0], *self.skipped.values())
+        skipped = {why: runs for why, runs in zip(self.skipped, others, strict=True) if runs}
         file, positions = self.text.file if self.text else None, [j + 1 for j in columns]
-        return Reading(file, spans(lines), positions, self.header, self.titles, skipped, left)
+        return Reading(file, read, positions, self.header, self.titles, skipped, left)
 
     def _holds_no_data(self, j: int) -> str | None:
         cells, title = self.column(j), self.titles[j]
@@ -181,12 +182,13 @@ class Table:
 
         yield slowly(self.head)
         while lines := list(islice(text.lines, 2**16 // self.width + 8)):
-            if gaps or (block := text.floats(lines, fields)) is None:
+            full = list(filter(None, lines))
+            if gaps or not full or (block := text.floats(full, fields)) is None:
                 yield slowly(text.rows(iter(lines)))
-            else:
-                at = np.arange(len(lines)) + text.line + 1
-                text.line += len(lines)
-                yield np.frombuffer(block, float).reshape(len(lines), -1)[:, order], at
+                continue
+            at = np.flatnonzero(list(map(len, lines))) if full != lines else np.arange(len(full))
+            yield np.frombuffer(block, float).reshape(len(at), -1)[:, order], at + text.line + 1
+            text.line += len(lines)
         self.skipped["empty"] = [row.line for row in gaps]
 
     def number(self, row: Row, j: int) -> float:

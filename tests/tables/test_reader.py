@@ -135,6 +135,11 @@ def test_blocks_and_single_rows_give_the_same_numbers_and_lines(save, mark, extr
     assert reading.lines[-1][1] == saved.count("\n") + 1
 
 
+def test_double_spacing_is_one_run_of_lines(save):
+    values, reading = read(save(PLAIN.replace("\n", "\r\r\n") * 1000))
+    assert (values, reading.lines) == (ROWS * 1000, [(1, 5999)])
+
+
 def test_memory_follows_the_numbers_and_not_the_text(save):
     path = save((",".join(["1.234567890123456789e-01"] * 20) + "\n") * 30_000)  # 15 MB
     tracemalloc.start()
