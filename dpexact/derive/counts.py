@@ -212,7 +212,7 @@ def _outcome_count(term: Term, draw: Term) -> int:
     cells = min(len(used) + 1, len(_chances(draw).args))
     if any(part.args[1].op != "num" for part in used):
         return MAX_LISTED + 1
-    return comb(draw.args[1].args[1].args[0] + cells - 1, cells - 1)
+    return comb(min(draw.args[1].args[1].args[0], MAX_LISTED) + cells - 1, cells - 1)
 
 
 def _compositions(total: int, cells: int) -> Iterator[tuple[int, ...]]:
@@ -231,7 +231,7 @@ def _listed(term: Term, draw: Term, scope: Scope) -> Term:
         chances.append(sub(1, add(*chances)))
     terms = []
     for counts in _compositions(trials, len(chances)):
-        spend(100)
+        spend(100 + trials * trials / 10_000)
         ways = factorial(trials) // prod(map(factorial, counts))
         chance = mul(ways, *map(power, chances, counts))
         if chance is not ZERO:
@@ -277,7 +277,10 @@ def _weighted_outcomes(draw: Term, term: Term, scope: Scope) -> list[tuple[Term,
         trials = draw.args[1].args[1]
         parts = [Term("part", draw, num(i)) for i in range(1, len(chances) + 1)]
         used = {t for t in walk(term) if t.op == "part" and t.args[0] is draw}
-        if not used <= set(parts) or comb(trials.args[0] + len(parts) - 1, len(parts) - 1) > 40:
+        if (
+            not used <= set(parts)
+            or comb(min(trials.args[0], 40) + len(parts) - 1, len(parts) - 1) > 40
+        ):
             return []
         found = []
         for counts in _compositions(trials.args[0], len(parts)):
@@ -334,7 +337,7 @@ def _falling_sum(
     whole = add(1, *[mul(chance[part], sub(z, 1)) for part, z in tilts.items()])
     if orders and not scope.holds(whole, POS):
         raise Undecided("there is no rule for this function of a count")
-    spend(50 * prod(orders.values()))
+    spend(prod(orders.values()) * (50 + sum(orders.values()) ** 2 // 100))
     terms = []
     for falls in product(*[range(1, k + 1) for k in orders.values()]):
         ways = prod(

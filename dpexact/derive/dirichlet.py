@@ -235,7 +235,7 @@ class Monomial:
             else is_group(base, self.draw, self.scope)
         )
         if holding(self.draw)(exponent) or not usable:
-            raise Undecided(f"there is no rule for a product of {mention(factor)}")
+            raise Undecided(f"there is no rule for a product with {mention(factor)} as a factor")
         exponent = mul(exponent, outer)
         if index in base.free:
             self.runs.append(self._run(base.args[1], exponent, index, span))

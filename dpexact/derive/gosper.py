@@ -11,6 +11,7 @@ from dpexact.model.errors import Undefined
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
 MAX_DEGREE = 40
+MAX_FACTORS = 4 * MAX_DEGREE  # of the ratio of terms
 
 
 def term_ratio(body: Term, index: Term, scope: Scope) -> Term | None:
@@ -34,6 +35,8 @@ def gosper(ratio: Term, j: Term, scope: Scope) -> Term | None:
 
     With ratio = a(j)/b(j) * c(j + 1)/c(j), solve a(j) x(j + 1) - b(j - 1) x(j) = c(j).
     """
+    if sum(abs(n) for f, n in factor_list(ratio, scope)[1] if j in f.free) > MAX_FACTORS:
+        return None
     a, b, c = _gosper_form(ratio, j, scope)
     b = put(b, {j: add(j, -1)})
     polys = [polynomial_in(term, j, scope) for term in (a, b, c)]
@@ -52,7 +55,6 @@ def gosper(ratio: Term, j: Term, scope: Scope) -> Term | None:
 
 def _gosper_form(ratio: Term, j: Term, scope: Scope) -> tuple[Term, Term, Term]:
     coefficient, found = factor_list(ratio, scope)
-    spend(100 * sum(abs(n) for f, n in found if j in f.free) ** 2)
     above = [f for f, n in found if j in f.free for _ in range(n)]
     below = [f for f, n in found if j in f.free for _ in range(-n)]
     scale, c = mul(coefficient, *[power(f, n) for f, n in found if j not in f.free]), ONE

@@ -8,7 +8,7 @@ from __future__ import annotations
 from typing import NamedTuple
 
 from dpexact.derive import sums
-from dpexact.derive.gosper import is_rational
+from dpexact.derive.gosper import MAX_FACTORS, is_rational
 from dpexact.derive.rules import use
 from dpexact.kernel.facts import NIL, NONNEG, POS
 from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
@@ -28,6 +28,8 @@ class Parameters(NamedTuple):
 def _parameters(body: Term, ratio: Term, index: Term, low: Term, steps: Scope) -> Parameters | None:
     """Read the ratio, and check that it carries each term to the next."""
     coefficient, found = factor_list(ratio, steps)
+    if sum(abs(n) for factor, n in found if index in factor.free) > MAX_FACTORS:
+        return None
     above, below, z, top, bottom = [], [], num(coefficient), num(coefficient), ONE
     for factor, n in found:
         top, bottom = (

@@ -56,19 +56,22 @@ def in_free_variables(gap: Term, scope: Scope) -> Term:
     nodes = {node: None for node in random_nodes(gap) if node.free <= gap.free}
     values = {t: events.count_new(t.args[0], scope) for t in nodes if t.op == "distinct"}
     for source in (node for node in nodes if node.op in ("draw", "coordinate")):
-        parts, whole = _outcomes(source, scope)
+        parts, whole = _outcomes(source, len(nodes), scope)
         if parts and all(part in nodes for part in parts):
             values[parts[-1]] = sub(whole, add(*parts[:-1]))
     return evaluate.settle(assign(gap, values), scope) if values else gap
 
 
-def _outcomes(draw: Term, scope: Scope) -> tuple[list[Term], Term]:
+def _outcomes(draw: Term, most: int, scope: Scope) -> tuple[list[Term], Term]:
     """The parts of a vector or the indicators of a category, and what they add up to."""
     if draw.op == "coordinate":
         point, _, shapes = draw.args
         places = range(1, len(shapes.args) + 1) if vectors.is_concrete(shapes) else range(0)
         return [Term("coordinate", point, num(i), shapes) for i in places], ONE
     name, law = law_name(draw), draw.args[1]
+    if name == "Dirichlet" and not vectors.is_concrete(law.args[1]):
+        size = int_of(vectors.length(law.args[1])) or 0
+        return [Term("part", draw, num(i + 1)) for i in range(size if size <= most else 0)], ONE
     if name not in ("Dirichlet", "Multinomial", "Categorical") or not vectors.is_concrete(
         law.args[-1]
     ):

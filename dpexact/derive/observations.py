@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from dpexact.derive import bases, cases, evaluate, events, variables
 from dpexact.derive.outcomes import draws_of
 from dpexact.kernel import vectors
+from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import Unmet
 from dpexact.kernel.facts import (
     NIL,
@@ -167,6 +168,7 @@ class Conditions:
         if value is None and target.op == "part" and _is_scalar(target):
             target = target.args[0]
         seen = Observation(target, value or Term("given", target), index, *span)
+        spend(len(self.observations) / 4)
         same = (other for other in self.observations if other[:2] == seen[:2])
         if not any(other[3:] == seen[3:] for other in same):
             self.observations.append(seen)
@@ -174,6 +176,7 @@ class Conditions:
     def _observed_value(self, node: Term, scope: Scope) -> Term | None:
         """What an observed draw is replaced by, in the integrand and in other laws."""
         draw = node.args[0] if node.op == "part" else node
+        spend(len(self.observations) / 10)
         for seen in self.observations:
             if (
                 draw.op == "draw"

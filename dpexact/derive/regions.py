@@ -135,9 +135,7 @@ def _by_factor_signs(term: Term, condition: Term, draw: Term, scope: Scope) -> T
     gap, signs = fact_of(condition.args[0])
     found = factor_list(gap, scope)[1]
     if len(found) == 1 and found[0][1] == 1 or not found:
-        raise Undecided(
-            f"there is no rule for the region that is cut out by {mention(condition.args[0])}"
-        )
+        raise Undecided(f"there is no rule for the region given by {mention(condition.args[0])}")
     first = found[0][0]
     rest = div(gap, power(first, found[0][1]))
     options = [atoms.indicator(first, NIL, scope)] if signs & NIL else []

@@ -17,6 +17,7 @@ from dpexact.derive.outcomes import (
 )
 from dpexact.derive.rules import use
 from dpexact.kernel import vectors
+from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import demand_defined
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS
 from dpexact.kernel.normal import is_zero, normal
@@ -166,6 +167,7 @@ def _pinned_group(pin: Term, draw: Term, scope: Scope) -> tuple[list[int], Term,
         raise Undecided("there is no rule for the density of this function of a Dirichlet vector")
     if not scope.decide(scale, NONZERO):
         raise Undecided("a constant has no density")
+    spend(sum(high.args[0] - low.args[0] for low, high in spans))
     positions = [p for low, high in spans for p in range(low.args[0], high.args[0] + 1)]
     return positions, div(value, scale), power(evaluate.settle(Term("abs", scale), scope), -1)
 

@@ -50,10 +50,11 @@ def from_flint(value: fmpq) -> Rational:
 
 def height(poly: fmpq_mpoly) -> int:
     """About the bits of a coefficient, from the first, the middle and the last."""
-    if not (count := len(poly)):
-        return 0
-    at = poly.coefficient
-    return int(max(at(0).height_bits(), at(count // 2).height_bits(), at(count - 1).height_bits()))
+    count, at = len(poly), poly.coefficient
+    if count <= 1:
+        return at(0).height_bits() if count else 0
+    ends = max(at(0).height_bits(), at(count - 1).height_bits())
+    return ends if count <= SMALL else max(ends, at(count // 2).height_bits())
 
 
 def _term_bytes(poly: fmpq_mpoly, degree: int, bits: float) -> int:
@@ -75,9 +76,11 @@ def times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
     pairs = len(left) * len(right)
     if not pairs:
         return left * right
-    low, high = sorted((height(left), height(right)))
-    if pairs <= 40 and high < LONG:
+    low, high = height(left), height(right)
+    if pairs <= 40 and low + high < LONG:
+        spend(5)
         return left * right
+    low, high = sorted((low, high))
     degree = int(left.total_degree() + right.total_degree())
     each = _term_bytes(left, degree, low + high)
     arithmetic = low * min(high, 50_000) / 1e5 + (each / 10 if degree >> 62 else 0)
@@ -85,7 +88,9 @@ def times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
     if pairs * each > 10**6:
         degrees = [int(m + n) for m, n in zip(left.degrees(), right.degrees(), strict=True)]
         reserve(min(pairs, _most_terms(degrees, degree)) * each)
-    return left * right
+    product = left * right
+    spend(len(product) * each / 400)
+    return product
 
 
 def raised(poly: fmpq_mpoly, n: int) -> fmpq_mpoly:
@@ -105,6 +110,7 @@ def raised(poly: fmpq_mpoly, n: int) -> fmpq_mpoly:
 
 def value_at(poly: fmpq_mpoly, point: list[fmpq]) -> fmpq:
     """For a point of short numbers, the cost is set by the degree."""
+    spend(3 + len(point))
     degree = int(poly.total_degree())
     if degree > SMALL or len(poly) > SMALL:
         reserve(degree)
@@ -133,7 +139,7 @@ def coefficients(poly: fmpq_mpoly, position: int) -> list[fmpq_mpoly]:
     """The coefficients of the powers of one generator, lowest first."""
     degree = int(poly.degrees()[position])
     if degree == 1:
-        spend(3 + len(poly) / 10)
+        spend(8 + len(poly) / 10)
         slope = poly.derivative(position)
         return [poly - slope * poly.context().gen(position), slope]
     spend(degree + 1)

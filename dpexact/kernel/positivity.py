@@ -70,6 +70,7 @@ class Positivity:
     def __init__(self, ring: Ring, facts: list[Fact], scope: Scope) -> None:
         self.ring, self.scope = ring, scope
         self.t = len(ring.atoms)
+        self.pace = 3 + self.t / 10  # the work of one look at a polynomial
         self.steps, self.enough = 0, POS  # the steps that are left, and the signs that will do
         # Atoms go before the symbols inside them, and late symbols before early ones.
         self.order = sorted(range(self.t), key=lambda i: _rank(ring.atoms[i]))
@@ -124,7 +125,7 @@ class Positivity:
             lows, highs, facts = self._bounds(position, facts)
             chain.append((position, lows, highs))
         for _ in range(SAMPLES):
-            spend(10 * (len(chain) + len(self.facts)))
+            spend(8 * len(chain))
             point = [fmpq(0)] * (self.t + 1)
             for position, lows, highs in reversed(chain):
                 point[position] = _between(_at(lows, point), _at(highs, point), random)
@@ -139,7 +140,7 @@ class Positivity:
         self.steps -= 1
         if self.steps < 0 or self._is_hopeless(poly):
             return ANY
-        spend(30 + 3 * len(facts) + len(poly) * (1 + height(poly) / 200))
+        spend(30 + self.pace * len(facts) + len(poly) * (1 + height(poly) / 200))
         best = ANY
         for attempt in self._attempts(poly, facts, factored):
             best &= attempt
@@ -227,7 +228,7 @@ class Positivity:
         return self._eliminated[key]
 
     def _eliminate(self, position: int, facts: list[Inequality]) -> Elimination:
-        spend(10 * len(facts))
+        spend(4 * self.pace * len(facts))
         rest = [fact for fact in facts if fact.poly.degrees()[position] <= 0]
         lows, highs = [], []
         for poly, strict in facts:
@@ -239,6 +240,7 @@ class Positivity:
                 elif self._prove(-slope, rest) == POS:
                     highs.append(Bound(constant, -slope, strict))
         for low, high in product(lows, highs):
+            spend(20 + len(rest) / 2)
             gap = times(high.top, low.bottom) - times(low.top, high.bottom)
             implied = Inequality(gap, low.strict or high.strict)
             if (

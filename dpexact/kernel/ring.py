@@ -84,7 +84,7 @@ class Ring:
         for (base, unit), order in self._roots.items():
             if unit is ONE and base in self.position:
                 root = self._quotients[self._root(base, unit)]
-                self._quotients[base] = Quotient(root.top**order, {})
+                self._quotients[base] = Quotient(raised(root.top, order), {})
 
     def _collect(self, terms: Iterable[Term]) -> set[Term]:
         atoms, stack = set(), list(terms)

@@ -1,6 +1,7 @@
 """Derived terms put in the order and the form that a textbook would print."""
 
 import re
+from fractions import Fraction
 from functools import cache
 from typing import Any
 
@@ -21,6 +22,13 @@ def arranged(term: Term) -> Term:
     Summands are in graded lexicographic order, except that a positive one leads.
     """
     return _Arranger().term(term)
+
+
+def _shortened(value: Rational) -> Rational:
+    """Long fractions are slow to compare, and the first bits give a good enough order."""
+    if value.denominator.bit_length() <= algebra.LONG:
+        return value
+    return Fraction((value.numerator << 64) // value.denominator, 1 << 64)
 
 
 class _Arranger:
@@ -95,7 +103,7 @@ class _Arranger:
 
     def _summand_key(self, term: Term) -> tuple[Any, ...]:
         powers = self.monomial(term)[1]
-        degrees = [algebra.value_of(exponent) or 1 for _, exponent in powers]
+        degrees = [_shortened(algebra.value_of(exponent) or 1) for _, exponent in powers]
         varying = [bool(base.free or base.names or power.free) for base, power in powers]
         degree = sum(degree for degree, varies in zip(degrees, varying, strict=True) if varies)
         letters = [
@@ -111,7 +119,7 @@ class _Arranger:
             return self.key(args[0])
         rank = 8 if sort_of(term) == "measure" else _RANKS.get(op, 7)
         if op == "num":
-            return rank, (), args[0], []
+            return rank, (), _shortened(args[0]), []
         if op == "add":
             return rank, (), 0, [*map(self.key, sorted(args, key=self._summand_key))]
         if op in ("member", "part"):

@@ -219,7 +219,10 @@ def _union(sets: list[frozenset[Any]]) -> frozenset[Any]:
 
 
 def num(value: Rational) -> Term:
-    return Term("num", value if type(value) is int or value.denominator != 1 else value.numerator)
+    top, bottom = value.numerator, value.denominator
+    if bottom != 1 or top.bit_length() > 1000:  # it takes time to hash, and room to keep
+        spend(5 + (top.bit_length() + bottom.bit_length()) / 500)
+    return Term("num", value if bottom != 1 else top)
 
 
 def sym(name: str, *args: Any, **domain: Any) -> Term:

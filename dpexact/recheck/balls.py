@@ -65,8 +65,17 @@ class Ball:
 def _ends(x: Any) -> tuple[Any, Any]:
     if type(x) is Ball:
         return x.ends
-    low, high = (libmp.from_rational(x.numerator, x.denominator, BITS, way) for way in "fc")
+    top, bottom = x.numerator, x.denominator
+    if max(top.bit_length(), bottom.bit_length()) > 8 * BITS:  # mpmath would take too long
+        return libmp.mpi_div(_leading(top), _leading(bottom), BITS)
+    low, high = (libmp.from_rational(top, bottom, BITS, way) for way in "fc")
     return low, high
+
+
+def _leading(n: int) -> tuple[Any, Any]:
+    """An interval around a whole number, from its first bits."""
+    shift = max(0, n.bit_length() - 2 * BITS)
+    return libmp.from_man_exp(n >> shift, shift), libmp.from_man_exp(-(-n >> shift), shift)
 
 
 def middle(x: Any) -> Any:
@@ -118,6 +127,8 @@ def _special(name: str, *arguments: Any) -> Ball:
     centre = [middle(x) for x in arguments]
     if any(abs(x) > largest for x in centre):
         raise Unknown(f"{name} at a large argument")
+    if name.endswith("inc") and any(0 < abs(x) < 1e-100 for x in centre):
+        raise Unknown(f"{name} at a tiny argument")
     mp.prec = BITS
     value, radius = function(*centre), mp.zero
     for i, x in enumerate(arguments):

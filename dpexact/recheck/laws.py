@@ -101,7 +101,7 @@ def tallies(trials: Number, size: int, seen: dict[int, Number]) -> list[tuple[in
     if rest < 0 or not all(map(numbers.natural, seen.values())):
         return []
     free = size - len(seen)
-    spend(size * comb(min(rest, 10**4) + free - 1, free - 1) if free else 1)
+    spend(size * comb(min(rest, 10**7) + free - 1, free - 1) if free else 1)
     shares = map(iter, _compositions(rest, free))
     return [tuple(seen[i] if i in seen else next(s) for i in range(1, size + 1)) for s in shares]
 

@@ -96,7 +96,7 @@ class Bounds:
         for factor in term.args:
             base, exponent = base_and_exponent(factor)
             whole, k = _simplex_of(base), value_of(exponent)
-            if whole and k and k > 0 and base not in powers[whole]:
+            if whole and k and 1e-100 < k < 1e100 and base not in powers[whole]:
                 powers[whole][base] = float(k)
             else:
                 ranges.append(self(factor))

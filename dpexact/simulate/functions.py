@@ -81,6 +81,3 @@ FUNCTIONS: dict[str, Callable[..., Wide]] = {
     "gammainc": lambda a, x: Wide(gammainc(a.floats, x.floats)),
     "betainc": lambda x, a, b: Wide(betainc(x.floats, a.floats, b.floats)),
 }
-# The work of one entry, where it is more than that of a sum. Iterations are paid for as they run.
-COSTS = dict.fromkeys(["gamma", "factorial", "polygamma", "gammainc"], 40)
-COSTS |= dict.fromkeys(["beta", "betainc"], 120) | {"rising": 160, "binomial": 200}

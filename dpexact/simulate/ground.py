@@ -53,7 +53,7 @@ class Grounder:
         if term not in self._done:
             if len(self._done) > MAX_TERMS:
                 raise Undecided("it has too many terms")
-            spend(5)
+            spend(12)
             self._done[term] = getattr(self, f"_{term.op}", self._node)(term)
         return self._done[term]
 
@@ -129,7 +129,8 @@ class Grounder:
     def _part(self, term: Term) -> Ground:
         if term.args[0].op == "sym":
             return term
-        parts, position = self.parts(term.args[0]), self._index(term.args[1])
+        whole, position = self(term.args[0]), self._index(term.args[1])
+        parts = whole if isinstance(whole, tuple) else (whole,)
         if not 1 <= position <= len(parts):
             raise Undefined(f"a vector has no part {position}")
         return parts[position - 1]
@@ -218,6 +219,7 @@ class Grounder:
 
 
 def _spliced(items: Sequence[Ground]) -> tuple[Term, ...]:
+    spend(sum(len(item) for item in items if isinstance(item, tuple)) / 10)
     return tuple(part for item in items for part in (item if isinstance(item, tuple) else (item,)))
 
 

@@ -168,9 +168,7 @@ class Law(Measure):
         ends = [np.clip(end.floats, -1e300, 1e300) for end in region.ends]
         cuts = np.sort(np.broadcast_arrays(-2e300, 2e300, *ends), axis=0)
         p = [parameter.floats for parameter in self.parameters]
-        self.run.spend(
-            np.broadcast(cuts[0], *p).size * (3 if self.name == "Uniform" else 100), len(cuts)
-        )
+        self.run.spend(np.broadcast(cuts[0], *p).size * 30, len(cuts))
         below = [0.0, *[laws.cdf(self.name, p, cut) for cut in cuts[1:-1]], 1.0]
         inside = [region.contains(Wide(middle)) for middle in (cuts[:-1] + cuts[1:]) / 2]
         return Wide(sum((below[i + 1] - below[i]) * hit for i, hit in enumerate(inside)))

@@ -6,7 +6,7 @@ from enum import Enum
 import numpy as np
 
 from dpexact.model.errors import Undecided
-from dpexact.model.work import spend
+from dpexact.model.work import meter, spend
 
 # Work is counted in array entries; an operation costs OVERHEAD more than it has entries.
 OVERHEAD = 1_500
@@ -31,12 +31,14 @@ class Run:
     shortcuts: set[str] = field(default_factory=set)  # those taken so far
     noise: int = 0  # how many inner means a fresh draw has stood for
     crowded: bool = False  # different atoms have rounded to 1
-    work: int = 0
     operations: int = 0
+
+    @property
+    def work(self) -> float:
+        return account.spent if (account := meter.get()) else 0
 
     def spend(self, entries: int, operations: int = 1) -> None:
         spend(operations * (entries + OVERHEAD) // ENTRIES_PER_UNIT)
-        self.work += operations * (entries + OVERHEAD)
         self.operations += operations
         if self.operations > MAX_OPERATIONS:
             raise Undecided("it takes too much work")

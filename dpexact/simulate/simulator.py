@@ -24,7 +24,7 @@ PILOT, MAX_BATCH = 128, 16_384  # rows
 BATCH_ENTRIES = 8_000_000
 MAX_REJECTED = 1_000_000  # rows
 GROUP = 16  # means that share their draws
-MEAN_WORK = 60_000_000  # a mean makes do with the draws that it has by then
+MEAN_WORK = 400_000  # a mean makes do with the draws that it has by then
 _MEANS = frozenset({"E", "Cov", "density", "against", "sum", "prod"})
 
 

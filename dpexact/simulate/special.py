@@ -20,7 +20,9 @@ def _log_gamma(x: float) -> float:
     return math.inf if x <= 0 and x % 1 == 0 or x > 1e300 else math.lgamma(x)
 
 
-log_gamma = np.vectorize(_log_gamma, otypes=[float])
+def log_gamma(x: Array) -> Array:
+    spend(10 + np.size(x) / 4)
+    return np.vectorize(_log_gamma, otypes=[float])(x)
 
 
 def _continued_fraction(first: Array, term: Callable[[int], tuple[Array, Array]]) -> Array:

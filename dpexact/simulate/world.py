@@ -16,7 +16,7 @@ from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term
 from dpexact.simulate.cancellation import rewritten
 from dpexact.simulate.conditions import Plan, density_of, identity, law_name, of_numbers, plan
-from dpexact.simulate.functions import COSTS, FUNCTIONS, RELATIONS, distinct
+from dpexact.simulate.functions import FUNCTIONS, RELATIONS, distinct
 from dpexact.simulate.ground import Grounder
 from dpexact.simulate.labels import Labels
 from dpexact.simulate.laws import Parts
@@ -132,7 +132,6 @@ class World:
             raise Undecided(f"{kind_of(term)} has no numeric value here")
         sharp = term.op == "log" or mode is Mode.SHARP
         items = [self.value(arg, Mode.SHARP if sharp else Mode.PLAIN) for arg in term.args]
-        self.run.spend(COSTS.get(term.op, 0) * max([1, *[item.mantissa.size for item in items]]))
         return FUNCTIONS[term.op](*items)
 
     def _series(self, term: Term, measure: Callable[[Term], Wide]) -> Iterator[tuple[Term, Wide]]:

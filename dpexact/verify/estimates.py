@@ -10,6 +10,7 @@ from dpexact.derive.identities import atoms_of
 from dpexact.derive.outcomes import apart, assign
 from dpexact.derive.rules import note, use
 from dpexact.kernel.bounds import is_small
+from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.ranges import subscripts
@@ -59,6 +60,7 @@ def with_bounded_sums(term: Term, scope: Scope, written: int = 0) -> Term:
             if start.op == "num" and run.args[3] is INFINITY
             else range(0)
         )
+        spend(head.stop - head.start)
         piece = _as_share(Term("sum", *run.args[:2], add(start, len(head)), run.args[3]), scope)
         if piece is not None:
             piece = add(

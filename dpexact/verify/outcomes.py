@@ -83,6 +83,9 @@ class Outcome:
     def _variable(self, draw: Term) -> None:
         self.done.add(draw)
         law = draw.args[1]
+        if law.op != "law" and any(map(_is_simplex, walk(law, _is_measure))):
+            self._coordinates(draw, _fixed_base(law))
+            return
         if law.op != "law":
             self.values[draw] = self._point(draw, _fixed_base(law))
             return
@@ -99,6 +102,16 @@ class Outcome:
             self.values[draw] = self._scalar(name, parameters)
         if name not in ("Multinomial", "Categorical"):
             self.continuous.add(draw)
+
+    def _coordinates(self, draw: Term, measure: Term) -> None:
+        """A draw from a process on the simplex is a vector."""
+        leaves = list(expansion(measure, lambda t: sort_of(t) == "measure"))
+        if measure.names or len(leaves) != 1 or not _is_simplex(leaves[0]):
+            raise Undecided("a vector is drawn from a mixture")
+        shapes = leaves[0].args[1]
+        for i, part in enumerate(self._vector("Dirichlet", [shapes]), 1):
+            self.values[Term("coordinate", draw, num(i), shapes)] = part
+        self.continuous.add(draw)
 
     def _possible(self, weights: Term) -> list[int]:
         if any(item.op == "each" for item in weights.args):
@@ -146,6 +159,14 @@ class Outcome:
         if inner.continuous:
             self.continuous.add(draw)
         return value
+
+
+def _is_measure(node: Term) -> bool:
+    return sort_of(node) in ("measure", "law") and node.op != "delta"
+
+
+def _is_simplex(node: Term) -> bool:
+    return node.op == "law" and node.args[0] == "Simplex"
 
 
 def _fixed_base(measure: Term) -> Term:

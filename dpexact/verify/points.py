@@ -247,8 +247,8 @@ def _numbers(symbol: Symbol, roots: list[Rational], constants: list[Rational]) -
 
 def _simplest_between(low: Rational, high: Rational) -> Rational:
     middle = Fraction(low + high) / 2
-    guesses = (middle.limit_denominator(10**digits) for digits in count())
-    return next(guess for guess in guesses if low < guess < high)
+    guesses = (middle.limit_denominator(10**digits) for digits in range(40))
+    return next((guess for guess in guesses if low < guess < high), middle)
 
 
 def _tables(symbol: Symbol, numbers: list[Term]) -> list[Term]:

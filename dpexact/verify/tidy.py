@@ -29,9 +29,10 @@ from dpexact.model.algebra import (
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.results import Line
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import EULER_E, INFINITY, Term, fresh, num, walk
+from dpexact.model.terms import EULER_E, INFINITY, Rational, Term, fresh, num, walk
 
 LARGE = 400  # a sum with more terms is not put over one denominator
+MOST_PRINTED, MOST_IN_A_LINE = 1_000_000, 20_000  # by `size`
 LINE_WORK = 100_000
 FACTORING_WORK = 2_500_000
 Powers = dict[Term, Term]
@@ -39,6 +40,8 @@ Powers = dict[Term, Term]
 
 def tidy(term: Term, scope: Scope) -> Term:
     term = _tidied(term, scope)
+    if size(term) > MOST_PRINTED:
+        raise Undecided("its closed form is too long to print; try smaller sizes or powers")
     nodes = walk(term, lambda node: node.op != "draw")
     vectors = [
         t
@@ -88,6 +91,8 @@ def _tidied(term: Term, scope: Scope) -> Term:
 def tidied_line(line: Line) -> Line:
     """A line of a derivation is kept as it was derived, and tidied only for whoever reads it."""
     term, scope = line.term, Scope()
+    if term is not None and size(term) > MOST_IN_A_LINE:
+        return Line(f"{line.words} a formula that is too long to print".lstrip(), None)
     try:
         with budget(LINE_WORK):
             if term is None or sort_of(term) == "measure":
@@ -120,11 +125,16 @@ def size(term: Term) -> int:
     def visit(node: Term) -> int:
         if node not in sizes:
             leaf = node.op in ("draw", "member", "part", "mass")
-            digits = node.args[0].numerator.bit_length() // 32 if node.op == "num" else 0
+            digits = _words(node.args[0]) if node.op == "num" else 0
             sizes[node] = 1 + digits if leaf or digits else 1 + sum(map(visit, node.children))
         return sizes[node]
 
     return visit(term)
+
+
+def _words(value: Rational) -> int:
+    """A short denominator is free, since it spares brackets."""
+    return value.numerator.bit_length() // 32 + value.denominator.bit_length() // 1024 * 32
 
 
 def _forms(term: Term, scope: Scope) -> list[Term]:
@@ -141,7 +151,7 @@ def _forms(term: Term, scope: Scope) -> list[Term]:
         with budget(FACTORING_WORK):
             return _factored_forms(term, scope)
     except Exhausted:
-        if size(term) > 1_000_000:
+        if size(term) > MOST_PRINTED:
             raise
         return [term]
 

@@ -1,5 +1,8 @@
 """A law need only be valid on each outcome, and a reason names only what the user declared."""
 
+import re
+from fractions import Fraction
+
 import pytest
 
 import dpexact as dp
@@ -18,6 +21,7 @@ SCALES = "let a, b > 0; let s[k] > 0"
         "X ~ Beta(2, 3); y ~ Gamma(a indicator(X < 1/2) + b indicator(X >= 1/2), 1);"
         "claim E[y] = (11 a + 5 b)/16",
         "z ~ Binomial(3, 1/2); y ~ Normal(0, (2 z - 3)^2); claim E[y^2] = 21",
+        "X[1..300] ~ Dirichlet(each(j, j = 1..300)); y ~ Multinomial(5, X);claim E[y[1]] = 5/45150",
         "z ~ Categorical(1/3, 2/3); y ~ Categorical(indicator(z = 1), indicator(z = 2));"
         "claim E[y] = 5/3",
         "let K natural >= 1; w[1..K] ~ Dirichlet(s[1..K]); z ~ Categorical(w);"
@@ -58,3 +62,10 @@ def test_one_bad_outcome_makes_a_law_invalid(source):
 )
 def test_a_reason_names_no_auxiliary_variable(source, ending):
     assert repr(dp.run(source).results[0]).endswith(ending)
+
+
+def test_an_outcome_of_a_nested_process_is_a_point_of_the_simplex():
+    model = "G ~ DP(2, Dirichlet(1, 5)); p[i] ~ G; N[i] ~ Multinomial(5, p[i])"
+    printed = repr(dp.run(f"{model}; refute N[1][1] <= N[2][2]").results[0])
+    parts = re.findall(r"p\[1, \d\] = ([\d/]+)", printed)
+    assert len(parts) == 2 and sum(map(Fraction, parts)) == 1
