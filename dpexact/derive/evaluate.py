@@ -16,6 +16,7 @@ from dpexact.derive import (
     null_sets,
     variables,
 )
+from dpexact.derive.expansion import termwise
 from dpexact.derive.rules import chose
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import spend
@@ -167,7 +168,15 @@ def _range(run: Evaluator, term: Term) -> Term:
     def at(index: Term, inner: Scope) -> Term:
         return run.within(inner)(substitute(body, {variable: index}))
 
-    return cases.over_range(term.op, at, *run.bounds(low, high), run.scope)
+    ends = run.bounds(low, high)
+    if term.op == "each" or not run.checked or sort_of(body) != "vector":
+        return cases.over_range(term.op, at, *ends, run.scope)
+
+    def part(position: Term, outer: Scope) -> Term:
+        return cases.over_range(term.op, lambda j, s: entry(at(j, s), position, s), *ends, outer)
+
+    size = vectors.length(termwise(at, ends[0], run.scope))  # it is the same at every index
+    return cases.over_range("each", part, ONE, size, run.scope)
 
 
 def _vector(run: Evaluator, term: Term) -> Term:

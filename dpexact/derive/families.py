@@ -149,9 +149,7 @@ def _none_or_all(gap: Term, scope: Scope) -> Term | None:
     line = linear_in(gap, runs[0], scope) if len(runs) == 1 else None
     if line is None or line[1].op != "num" or runs[0].args[3] is INFINITY:
         return None
-    body, index, inner = scope.enter(runs[0])
-    if not (is_integer(body) and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG)):
-        return None
+    body, index, _ = scope.enter(runs[0])
     (low, high), target = runs[0].args[2:], expanded(neg(div(*line)), scope)
     # The normal form writes out the terms at the ends of a range; take them back in.
     while (last := put(body, {index: high})) in summands(target):
@@ -160,7 +158,9 @@ def _none_or_all(gap: Term, scope: Scope) -> Term | None:
         low, target = add(low, 1), sub(target, first)
     while neg(after := put(body, {index: add(high, 1)})) in summands(target):
         high, target = add(high, 1), add(target, after)
-    if not scope.at_most(add(low, -1), high):
+    inner = scope.between(index, low, high)
+    is_bit = is_integer(body) and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG)
+    if not is_bit or not scope.at_most(add(low, -1), high):
         return None
     if is_zero(target, scope):
         return Term("prod", sub(1, body), index, low, high)

@@ -10,7 +10,7 @@ from dpexact.kernel.facts import NONNEG, Split
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.ranges import bound, separated
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import put, sub
+from dpexact.model.algebra import neg, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
@@ -74,7 +74,7 @@ def _check_convergence(body: Term, index: Term, low: Term, scope: Scope) -> None
     observed = frozenset().union(*[t.names for t in walk(body) if t.op == "draw"])
     body = released(body, observed)
     larger = expectation.majorant(without_small_factors(body, inner), inner)
-    if larger is body and not body.names:
+    if larger in (body, neg(body)) and not body.names:
         raise Undecided("an infinite sum has no closed form, and may diverge")
 
     def mean(j: Term, at: Scope) -> Term:

@@ -9,7 +9,7 @@ from math import factorial
 from typing import Any
 
 from dpexact.model.errors import Undefined
-from dpexact.model.terms import INFINITY, Name, Term, fresh, walk
+from dpexact.model.terms import CONDITIONS_FROM, INFINITY, Name, Term, fresh, walk
 from dpexact.recheck.expectations import Conditions, Expectation
 from dpexact.recheck.formulas import Bound, Point, Value, bare, infinity, listed, partwise
 from dpexact.recheck.laws import HALF
@@ -140,6 +140,8 @@ class Run(Measures):
     def _simplex(self, bound: Bound, body: Term, draw: Term) -> Number:
         if body.names - draw.names:
             raise Unknown("a random integral over a simplex")
+        if any(node.op in CONDITIONS_FROM and draw in walk(node) for node in walk(body)):
+            raise Unknown("an expectation that holds the coordinates of a simplex")
         return div(self._E(bound, body), factorial(len(self.parameters(draw.args[1], bound)) - 1))
 
     def _surface(self, bound: Bound, body: Term, draw: Term) -> Number:

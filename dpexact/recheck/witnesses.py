@@ -128,7 +128,8 @@ def _reject(link: Term, witness: Witness, held: list, claimed: list[Number] | No
     """The statement held on every outcome. That is a disagreement if the test was complete."""
     if not held:
         raise Disagreement("the witness's outcome cannot happen")
-    if link.op != "rel" or "measure" in map(sort_of, link.args[1:]):
+    is_about_laws = link.op != "rel" or "measure" in map(sort_of, link.args[1:])
+    if is_about_laws and not witness.undefined:
         raise Unknown("laws that agree in their low moments")
     if witness.undefined:
         if current().estimated:

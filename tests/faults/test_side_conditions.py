@@ -10,6 +10,8 @@ MIXTURE = (
     "K ~ Categorical(1/3, 1/3, 1/3); J ~ Binomial(K, 1/2); "
     "z ~ (K Uniform(0, 1) + (4 - K) Uniform(0, 2))/4; "
 )
+VECTORS = "N[i] ~ Multinomial(1, 1/2, 1/2); q[i] ~ Dirichlet(1, 1); let n natural; "
+ONE_OF_TWO = "let n natural; C[j] ~ Binomial(1 + indicator(j > n), 1/2); "
 OBSERVED = "Z ~ Normal(0, 1); U ~ Uniform(0, 1); F ~ DP(1, Normal(0, 1)); x[i] ~ F; let n natural; "
 
 
@@ -29,6 +31,11 @@ def test_a_truth_is_not_refuted(source):
     [
         COUNTS + "claim E[K | N = 1, x[1] = 1/2, x[2] = 1/2] = 4/3",
         MIXTURE + "claim E[K | J = 2, z = 1/2] = 13/5",
+        VECTORS + "claim P[sum(N[i], i = 1..12) = (12, 0)] = 0",
+        VECTORS + "claim distinct(sum((j, 1), j = 1..2)) = 1",
+        VECTORS + "claim 1/sum((j, 0), j = 1..2) >= (0, 0)",
+        ONE_OF_TWO + "claim P[sum(C[j], j = 1..n + 1) = 0] = 0",
+        ONE_OF_TWO + "claim P[sum(C[j], j = 1..n + 1) = n + 1] = 2^(-n)",
         "Q ~ Pareto(1); claim mean(E[Normal(0, Q)]) = 0",
         "measure F0; x ~ F0; claim mean(E[(delta(x) + delta(-x))/2]) = 0",
         "U ~ Uniform(0, 1); claim E[(delta(0) - delta(1))/U]({0, 1}) = 0",
@@ -48,6 +55,12 @@ def test_a_falsehood_is_not_proved(source):
 @pytest.mark.parametrize(
     "source",
     [
+        VECTORS + "claim sum(N[i], i = 1..2) ~ Multinomial(2, 1/2, 1/2)",
+        VECTORS + "claim sum(q[i], i = 1..2) = q[1] + q[2]",
+        VECTORS + "claim E[sum(N[i], i = 1..n)] = (n/2, n/2)",
+        VECTORS + "claim sum((j, 1), j = 1..n) = (n (n + 1)/2, n)",
+        "claim integral(Var[u], simplex(u, v)) = 0",
+        "U ~ Uniform(0, 1); claim integral(u P[U < u], simplex(u, v)) = 1/3",
         "Q ~ Pareto(3); claim mean(E[Normal(0, Q)]) = 0",
         "measure F0 with 1 moment; x ~ F0; claim mean(E[(delta(x) + delta(-x))/2]) = 0",
         "U ~ Beta(2, 1); claim E[(delta(0) - delta(1))/U]({0}) = 2",
@@ -73,3 +86,7 @@ def test_their_true_neighbours_are_proved(source):
 def test_an_answer_names_no_member_outside_its_range(declarations, question):
     (piece,) = verdict(f"{declarations}; show {question}").pieces
     assert text(piece.value, arrange=True) == question
+
+
+def test_a_series_of_negative_terms_is_not_its_own_bound():
+    assert "no closed form" in verdict("show sum(log(1 - 1/j^2), j = 2..oo)").reason
