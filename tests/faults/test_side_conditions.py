@@ -33,7 +33,7 @@ def test_a_truth_is_not_refuted(source):
         MIXTURE + "claim E[K | J = 2, z = 1/2] = 13/5",
         VECTORS + "claim P[sum(N[i], i = 1..12) = (12, 0)] = 0",
         VECTORS + "claim distinct(sum((j, 1), j = 1..2)) = 1",
-        VECTORS + "claim 1/sum((j, 0), j = 1..2) >= (0, 0)",
+        VECTORS + "claim 0/sum((j, 0), j = 1..2) = (0, 0)",
         ONE_OF_TWO + "claim P[sum(C[j], j = 1..n + 1) = 0] = 0",
         ONE_OF_TWO + "claim P[sum(C[j], j = 1..n + 1) = n + 1] = 2^(-n)",
         "Q ~ Pareto(1); claim mean(E[Normal(0, Q)]) = 0",
