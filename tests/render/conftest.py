@@ -63,7 +63,7 @@ def visit(browser):
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
         pages.append(page)
         page.on("console", lambda message: troubles.append(message.text))
-        page.on("pageerror", troubles.append)
+        page.on("pageerror", lambda error: troubles.append(error))
         page.on("request", lambda sent: sent.url == path.as_uri() or troubles.append(sent.url))
         page.goto(path.as_uri())
         return page
