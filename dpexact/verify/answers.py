@@ -60,7 +60,7 @@ def _pieces(term: Term, assumptions: Sequence[Term]) -> tuple[Piece, ...]:
         if len(errors) == len(found):
             raise InputError(f"this has no value: {errors[0]}")
         whole = scopes[0] if len(scopes) == 1 else Scope()
-        return tuple(_piece(term, case, whole) for case in _merged(found, whole))
+        return tuple(filter(None, [_piece(term, case, whole) for case in _merged(found, whole)]))
 
 
 def _cases(value: Callable[[Scope], Term], scope: Scope, labelled: bool) -> list[Case]:
@@ -112,10 +112,13 @@ def _condition(fact: Fact, scope: Scope) -> Term:
     return balanced(event_of(term, NIL if only_zero else signs), Scope())
 
 
-def _piece(question: Term, case: Case, whole: Scope) -> Piece:
+def _piece(question: Term, case: Case, whole: Scope) -> Piece | None:
+    """None if the conditions contradict each other."""
     allowed: dict[Term, int] = {}
     for term, signs in [Scope().essential(*fact) for fact in case.path]:  # as they are printed
         allowed[term] = allowed.get(term, ANY) & signs
+    if not all(allowed.values()):
+        return None
     path = list(allowed.items())
     for fact in list(path):  # drop what the other conditions imply
         others = [other for other in path if other != fact]

@@ -90,3 +90,8 @@ def test_an_answer_names_no_member_outside_its_range(declarations, question):
 
 def test_a_series_of_negative_terms_is_not_its_own_bound():
     assert "no closed form" in verdict("show sum(log(1 - 1/j^2), j = 2..oo)").reason
+
+
+def test_an_empty_case_is_left_out_of_an_answer():
+    model = "let q in [0, 1]; F ~ DP(2, Bernoulli(q)); t[j] ~ F; let k, n natural; "
+    assert verdict(model + "show P[t[k + 2] <= t[n + 1] | t[2] = q]").status == "shown"
