@@ -1,5 +1,6 @@
 """The calls to FLINT whose cost can run away, each paid for by degree, length and bits."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
@@ -75,12 +76,14 @@ def _most_terms(degrees: list[int], degree: int) -> int:
 def times(left: fmpq_mpoly, right: fmpq_mpoly) -> fmpq_mpoly:
     pairs = len(left) * len(right)
     if not pairs:
-        return left * right
-    low, high = height(left), height(right)
-    if pairs <= 40 and low + high < LONG:
-        spend(5)
-        return left * right
-    low, high = sorted((low, high))
+        return right if left else left
+    if left.is_one() or right.is_one():
+        return right if left.is_one() else left
+    if pairs <= 40:  # soon done, whatever the numbers, so it is paid for afterwards
+        bits = height(product := left * right)
+        spend(4 if bits < LONG else pairs * bits / 200 + gcd_work(bits))
+        return product
+    low, high = sorted((height(left), height(right)))
     degree = int(left.total_degree() + right.total_degree())
     each = _term_bytes(left, degree, low + high)
     arithmetic = low * min(high, 50_000) / 1e5 + (each / 10 if degree >> 62 else 0)
@@ -108,15 +111,20 @@ def raised(poly: fmpq_mpoly, n: int) -> fmpq_mpoly:
     return poly**n
 
 
-def value_at(poly: fmpq_mpoly, point: list[fmpq]) -> fmpq:
-    """For a point of short numbers, the cost is set by the degree."""
-    spend(3 + len(point))
-    degree = int(poly.total_degree())
+def values_at(poly: fmpq_mpoly, points: list[list[fmpq]]) -> Iterator[fmpq]:
+    """For points of short numbers, the cost is set by the degree."""
+    degree, work = int(poly.total_degree()), 3.0 + len(points[0])
     if degree > SMALL or len(poly) > SMALL:
         reserve(degree)
-        bits = degree * max(int(x.height_bits()) for x in point) + height(poly)
-        spend(len(poly) * (1 + bits / 500) + gcd_work(bits))
-    return poly(*point)
+        bits = degree * max(x.height_bits() for x in points[0]) + height(poly)
+        work += len(poly) * (1 + bits / 500) + gcd_work(bits)
+    for point in points:
+        spend(work)
+        yield poly(*point)
+
+
+def value_at(poly: fmpq_mpoly, point: list[fmpq]) -> fmpq:
+    return next(values_at(poly, [point]))
 
 
 def is_sparse(poly: fmpq_mpoly) -> bool:
@@ -152,15 +160,17 @@ def powers_of(poly: fmpq_mpoly, position: int) -> dict[int, fmpq_mpoly]:
     """The coefficients that are not 0, by their exponents, lowest first."""
     generator, found = poly.context().gen(position), {}
     each = _term_bytes(poly, int(poly.total_degree()), height(poly)) / 400
-    waiting = [(0, poly)] if poly else []
+    waiting = [(0, int(poly.degrees()[position]) + 1, poly)] if poly else []
     while waiting:
-        shift, part = waiting.pop()
-        spend(6 + len(part) * each)
-        if not (half := (int(part.degrees()[position]) + 1) // 2):
+        shift, span, part = waiting.pop()
+        spend(4 + len(part) * each)
+        if span == 1:
             found[shift] = part
             continue
+        half = span // 2
         high, low = divmod(part, generator**half)
-        waiting += [(shift + half, high), (shift, low)] if low else [(shift + half, high)]
+        halves = (shift + half, span - half, high), (shift, half, low)
+        waiting += [entry for entry in halves if entry[2]]
     return found
 
 

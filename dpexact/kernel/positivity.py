@@ -33,6 +33,7 @@ from dpexact.kernel.polynomials import (
     powers_of,
     times,
     value_at,
+    values_at,
 )
 from dpexact.kernel.ring import Ring
 from dpexact.model.terms import Term, walk
@@ -109,7 +110,8 @@ class Positivity:
 
     def _is_hopeless(self, poly: fmpq_mpoly) -> bool:
         """Whether it is negative at a point where all the facts hold. This only saves time."""
-        return not _is_high(poly) and any(value_at(poly, point) < 0 for point in self.samples or ())
+        points = self.samples or []
+        return bool(points) and not _is_high(poly) and any(x < 0 for x in values_at(poly, points))
 
     def _tightest_first(self, bounds: list[Bound], side: int) -> list[Bound]:
         def level(bound: Bound) -> fmpq:

@@ -96,6 +96,7 @@ def _product(x: Rational, y: Rational) -> Rational:
 def add(*operands: Operand) -> Term:
     constant: Rational = 0
     collected: dict[Term, Rational] = {}
+    alone: dict[Term, Term] = {}  # the summands that meet no other, and so need not be rebuilt
     for operand in operands:
         if not isinstance(operand, Term):
             constant = _sum(constant, operand) if constant else operand
@@ -104,12 +105,18 @@ def add(*operands: Operand) -> Term:
             coefficient, rest = split_coefficient(term)
             if rest is ONE:
                 constant = _sum(constant, coefficient) if constant else coefficient
+            elif rest in collected:
+                collected[rest] = _sum(collected[rest], coefficient)
+                alone.pop(rest, None)
             else:
-                known = collected.get(rest)
-                collected[rest] = coefficient if known is None else _sum(known, coefficient)
+                collected[rest] = coefficient
+                if coefficient != 1 and (rest.op != "mul" or len(term.args) > 2):
+                    alone[rest] = term
     spend(2 + len(operands) + 2 * len(collected))
     terms = [num(constant)] if constant else []
-    terms += [_scaled(collected[t], t) for t in sorted(collected, key=by_order) if collected[t]]
+    for rest in sorted(collected, key=by_order):
+        if collected[rest]:
+            terms.append(alone.get(rest) or _scaled(collected[rest], rest))
     return Term("add", *terms) if len(terms) > 1 else terms[0] if terms else ZERO
 
 
@@ -129,8 +136,12 @@ def mul(*operands: Operand) -> Term:
     spend(2 + len(operands) + len(by_base))
     if not coefficient:
         return ZERO
-    terms = [_merged(base, by_base[base]) for base in sorted(by_base, key=by_order)]
-    if any(term.op in ("num", "mul") for term in terms):
+    terms, is_flat = [], True
+    for base in sorted(by_base, key=by_order):
+        powers = by_base[base]
+        terms.append(powers[0] if len(powers) == 1 else _merged(base, powers))
+        is_flat = is_flat and terms[-1].op not in ("num", "mul")
+    if not is_flat:
         return mul(coefficient, *terms)
     if len(terms) == 1 and terms[0].op == "add" and coefficient != 1:
         return add(*[mul(coefficient, term) for term in terms[0].args])
@@ -138,8 +149,6 @@ def mul(*operands: Operand) -> Term:
 
 
 def _merged(base: Term, powers: list[Term]) -> Term:
-    if len(powers) == 1:
-        return powers[0]
     return power(base, add(*[base_and_exponent(term)[1] for term in powers]))
 
 
