@@ -109,12 +109,14 @@ class Term:
     order: tuple[int, int]  # a sort key that is the same in every run
 
     def __new__(cls, op: str, *args: Any) -> Term:
-        key = (op, args)
+        key: Key = (op, args)
+        if op == "num" and type(args[0]) is int and args[0].bit_length() > 60:
+            key = (op, (*args, args[0] % 1_000_000_007))  # all multiples of 2^61 - 1 hash alike
         entry = _interned.get(key)
         if entry is not None and (term := entry()) is not None:
             return term
         term = object.__new__(cls)
-        term.op, term.args = key
+        term.op, term.args = op, args
         _describe(term)
         return _intern(key, term)
 

@@ -150,6 +150,7 @@ class Urn(Process):
         return values
 
     def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        self.run.spend(len(self.seen.mantissa) * len(rows), 3)
         concentration, alike = self.concentration[rows], self.seen[:, rows].equals(value).sum(0)
         log = np.log((concentration + alike) / (concentration + self.count[rows]))
         new = self.run.rng.random(len(rows)) * (concentration + alike) >= alike
