@@ -6,16 +6,20 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
+from statistics import mode
 from typing import Any
 
 import numpy as np
 
 from dpexact.audit.laws import CRP, MAX_PARTS, Beta, Dirichlet, DirichletMultinomial, Law
 from dpexact.model.errors import InputError, Place
-from dpexact.tables import Choice, Reading, Table, open_table
-from dpexact.tables import cells as looks
+from dpexact.tables import Choice, Doubts, Reading, Table, open_table
+from dpexact.tables.cells import stem, titles_names
+from dpexact.tables.doubts import titles_units
+from dpexact.tables.table import NAMES
 
 _BLOCK_VALUES = 2**17
+_NOT_NUMBERS = "the draws are not an array of real numbers; give a row for each draw"
 
 
 @dataclass(frozen=True)
@@ -38,91 +42,61 @@ def blocks(values: np.ndarray) -> Iterator[np.ndarray]:
 
 def load(source: Any, law: Law, columns: Choice = None, rows: Choice = None) -> Draws:
     place = Place(str(source)) if isinstance(source, str | PathLike) else None
+    written = []
     if place and Path(place.file).suffix.lower() not in (".npy", ".npz"):
         with open_table(source, single=isinstance(law, Beta) and not columns, ask=False) as table:
             kept = _parts(table, law) if columns is None else table.choose(columns)
             _check_width(len(kept), len(table.head), law, table.place(table.sample[0].line))
-            _refuse_thousands_points(table, kept, law)
+            if isinstance(law, DirichletMultinomial) and law.n >= 1000:
+                table.check_thousands(table.sample, kept)
             values, lines = table.numbers(kept)
         written = [cell for j in kept[:16] for cell in table.column(j)[:64]]
-        values, lines = _chosen_rows(table, values, lines, rows)
-        return Draws(values, lines, written, table.reading(lines, kept))
-    if (titles := getattr(source, "columns", None)) is not None:
-        values = _as_rows(np.asarray(source), law, None)
     else:
-        values = _as_rows(_load_npy(place.file) if place else _as_numbers(source), law, place)
-        if columns is None and rows is None:
+        titles = getattr(source, "columns", None)
+        read = _load_npy if place else _as_numbers if titles is None else np.asarray
+        values = _as_rows(read(source), law, place)
+        if titles is None and columns is None and rows is None:
             _check_width(values.shape[1], len(values), law, place)
             return Draws(values)
-        columns = "1-" if columns is None else columns
-    table = Table.of(list(values[: 2**16 // values.shape[1] + 8][:200]), titles)
-    kept = _parts(table, law) if columns is None else table.choose(columns)
-    _check_width(len(kept), len(values), law, place)
-    lines = np.arange(len(values)) + 1
-    values, lines = _chosen_rows(table, _as_numbers(values[:, kept]), lines, rows)
-    return Draws(values, lines, table=table.reading(lines, kept))
+        table = Table.of(list(values[: 2**12 // values.shape[1] + 12]), titles)
+        asks = columns is None and titles is not None
+        kept = _parts(table, law) if asks else table.choose("1-" if columns is None else columns)
+        _check_width(len(kept), len(values), law, place)
+        values, lines = _as_numbers(values[:, kept]), np.arange(len(values)) + 1
+    n = len(_as_rows(values, law, place)) - 1
+    if rows is not None:
+        chosen = table.choose_rows(rows, (), lines)
+        values, lines = values[chosen], lines[chosen]
+    elif n > 8 and values[n].sum() > 2 and np.allclose(values[n], values[:n].sum(axis=0), 1e-3):
+        message = f"the last row is the sum of the others; say --rows 1-{n} or --rows 1-{n + 1}"
+        raise InputError(message, table.place(lines[n]))
+    return Draws(values, lines, written, table.reading(lines, kept))
 
 
 def _parts(table: Table, law: Law) -> list[int]:
     """The columns of a draw, without a sampler's counters, diagnostics and totals."""
-    wanted, numeric = _columns_of(law), table.kept()
-    for j in numeric:
-        cells, title = table.column(j), table.titles[j]
-        runs = len(cells) > 2 and looks.counts_up(cells)
-        if len(numeric) == 1 or (wanted == len(numeric) and not (runs and len(cells) > 3)):
-            continue
-        titled = looks.titles_names(title) or looks.titles_counter(title)
-        if (titled and looks.wholes(cells)) or (runs and j == 0 and wanted == len(numeric) - 1):
-            table.aside[j] = "numbers the draws"
-        elif title.endswith("__") or looks.titles_totals(title):
-            table.aside[j] = "diagnostics" if title.endswith("__") else "totals"
-    kept = table.kept() or numeric
-    if not kept:
+    doubts = Doubts.of_columns(table, _columns_of(law))
+    x, titles, plain = doubts.values, table.titles, doubts.plain
+    for j, title in enumerate(titles):
+        counter = (titles_names(title) or titles_units(title)) and not (x[:, j] % 1).any()
+        if (counter or title.endswith("__")) and j in plain and len(plain) > (doubts.wanted or 1):
+            doubts.add(j, NAMES if counter else "diagnostics", 2)
+    doubts.labels()
+    if not plain:
         raise InputError("no column holds numbers; give a number for each part", table.place())
-    alike = kept if wanted and len(kept) <= wanted else _most_alike(table, kept, law)
-    if alike != kept:
-        odd = next(j for j in kept if j not in alike)
-        every = "" if wanted else f", or {table.option(kept)} to keep all"
-        message = f"{table.name(odd)} may be no part of a draw; say {table.option(alike)}{every}"
-        raise InputError(message, table.place(table.sample[0].line, odd))
-    return kept
-
-
-def _most_alike(table: Table, kept: list[int], law: Law) -> list[int]:
-    """The most columns whose titles and numbers are of one kind, if they can be a draw."""
-    cells = {j: table.column(j) for j in kept}
-    sample = np.array([[table.number(row, j) for j in kept] for row in table.sample])
-    if not isinstance(law, CRP) and np.median(abs(sample.sum(axis=1) - 1)) < 0.02:
-        return kept
-    stems = Counter(looks.stem(table.titles[j]) for j in kept if re.search(r"\d", table.titles[j]))
-    family = {stem for stem, count in stems.items() if count > 1}
-    kinds: dict[Any, list[int]] = {}
-    for j, column in zip(kept, sample.T, strict=True):
-        counter = looks.counts_up(cells[j]) if len(column) < 8 else looks.increases(cells[j])
-        is_sum = len(column) > 8 and np.allclose(2 * column, sample.sum(axis=1), 1e-3, 0)
-        scale = (column % 1 > 0).any() if isinstance(law, CRP) else np.median(abs(column)) > 1
-        stem = looks.stem(table.titles[j])
-        kind = (
-            counter and len(column) > 3,
-            is_sum and len(kept) > 2 and not isinstance(law, CRP),
-            scale,
-        )
-        kinds.setdefault((*kind, stem if stem in family else None), []).append(j)
-    fitting = [js for js in kinds.values() if _columns_of(law) in (None, len(js))]
-    return max(reversed(fitting), key=len, default=kept)
-
-
-def _chosen_rows(table: Table, values: np.ndarray, lines: Any, rows: Choice) -> tuple[Any, Any]:
-    if not len(values):
-        raise InputError("there are no draws; give at least one row", table.place())
-    if rows is not None:
-        chosen = table.choose_rows(rows, (), lines)
-        return values[chosen], lines[chosen]
-    n, last = len(values) - 1, values[-1]
-    if n > 8 and last.sum() > 2 and np.allclose(last, values[:n].sum(axis=0, dtype=float), 1e-3):
-        message = f"the last row is the sum of the others; say --rows 1-{n} or --rows 1-{n + 1}"
-        raise InputError(message, table.place(lines[n]))
-    return values, lines
+    is_crp = isinstance(law, CRP)
+    add_to_one = not is_crp and np.median(abs(x[:, plain].sum(axis=1) - 1)) < 0.02
+    if len(plain) > (doubts.wanted or 1) and not add_to_one:
+        doubts.totals(untitled=not is_crp)
+        # The parts are of one size, and numbered titles have one stem.
+        sizes = (x % 1 > 0).any(axis=0) if is_crp else np.median(abs(x), axis=0) > 1
+        stems = {j: stem(titles[j]) for j in plain if re.search(r"\d", titles[j])}
+        families = {name for name, count in Counter(stems.values()).items() if count > 1}
+        kinds = {j: (sizes[j], stems.get(j) in families and stems[j]) for j in plain}
+        usual = mode(reversed(kinds.values()))
+        for j, kind in kinds.items():
+            doubts.add(j, "is unlike the other parts", kind != usual)
+    return doubts.settle()
 
 
 def _columns_of(law: Law) -> int | None:
@@ -131,12 +105,12 @@ def _columns_of(law: Law) -> int | None:
     return 1 if isinstance(law, Beta) else None
 
 
-def _load_npy(file: str) -> np.ndarray:
+def _load_npy(file: Any) -> np.ndarray:
     try:
         array = np.lib.format.open_memmap(file, mode="r")  # never unpickles
     except (ValueError, EOFError, OverflowError):
         message = "this is not one whole array of plain numbers; write it with numpy.save"
-        raise InputError(message, Place(file)) from None
+        raise InputError(message, Place(str(file))) from None
     return _as_numbers(np.asarray(array))
 
 
@@ -152,21 +126,20 @@ def _as_numbers(source: Any) -> np.ndarray:
     except (ValueError, TypeError, OverflowError):
         raise InputError(_first_bad_row(source)) from None
     if array.dtype.kind not in "fiub" or not array.ndim:
-        raise InputError("the draws are not an array of real numbers; give a row for each draw")
+        raise InputError(_NOT_NUMBERS)
     return array
 
 
 def _first_bad_row(rows: Any) -> str:
-    shape = None
-    for index, row in enumerate(rows):
+    shapes = set()
+    for number, row in enumerate(rows, 1):
         try:
-            values = np.asarray(row, dtype=float)
+            shapes.add(np.asarray(row, dtype=float).shape)
         except (ValueError, TypeError, OverflowError):
-            return f"row {index + 1} holds something that is not a number; mend or delete it"
-        if shape not in (None, values.shape):
-            return f"row {index + 1} differs in length from row 1; give every draw the same parts"
-        shape = values.shape
-    return "the draws are not an array of real numbers; give a row for each draw"
+            return f"row {number} holds something that is not a number; mend or delete it"
+        if len(shapes) > 1:
+            return f"row {number} differs in length from row 1; give every draw the same parts"
+    return _NOT_NUMBERS
 
 
 def _as_rows(array: np.ndarray, law: Law, place: Place | None) -> np.ndarray:
@@ -188,13 +161,3 @@ def _check_width(found: int, rows: int, law: Law, place: Place | None) -> None:
         )
     if found > MAX_PARTS:
         raise InputError(f"a row has {found:,} values; give at most {MAX_PARTS:,}", place)
-
-
-def _refuse_thousands_points(table: Table, kept: list[int], law: Law) -> None:
-    """Among plain whole numbers, 1.250 is likelier a thousand and more than a fraction."""
-    cells = [(row.cells[j], row.line, j) for row in table.sample for j in kept]
-    if isinstance(law, DirichletMultinomial) and any(cell.isdigit() for cell, _, _ in cells):
-        for cell, line, j in cells:
-            if law.n >= 1000 and looks.has_thousands_point(cell):
-                message = f"the point in {cell} may mark thousands; save counts without such marks"
-                raise InputError(message, table.place(line, j))

@@ -6,25 +6,20 @@ from fractions import Fraction
 from itertools import pairwise
 
 is_number = re.compile(
-    r"[-+]?((\d+([.,]\d*|[ ']\d{3})*|[.,]\d+)([ed][-+]?\d+|/\d+)?|0x[\da-f.]+(p[-+]?\d+)?"
-    r"|nan(\(\w*\))?|inf(inity)?)",
-    re.I,
+    r"(?i)[-+]?((\d+([.,]\d*|[ ']\d{3})*|[.,]\d+)([ed][-+]?\d+|/\d+)?|0x[\da-f.]+(p[-+]?\d+)?"
+    r"|nan(\(\w*\))?|inf(inity)?)"
 ).fullmatch
-is_missing = re.compile(r"|#?n/a|na|<na>|null|none|missing|[-+]?nan(\(\w*\))?", re.I).fullmatch
+is_missing = re.compile(r"(?i)|#?n/a|na|<na>|null|none|missing|[-+]?nan(\(\w*\))?").fullmatch
 is_error = re.compile(r"#(N/A|DIV/0!|VALUE!|REF!|NUM!|NAME\?|NULL!)").match  # of a spreadsheet
 has_thousands = re.compile(r"[1-9]\d{0,2}([, ']\d{3})+").fullmatch
-has_thousands_point = re.compile(r"[1-9]\d{0,2}\.\d{3}").fullmatch
 
-# A title never leaves numbers out by itself. It settles a doubt that they raise, or raises one.
 titles_totals = re.compile(
-    r"(row|col|column|grand|sub|n|num|total)?[ _]?(totals?|sum|trials|flips|tosses):?|all", re.I
+    r"(?i)(row|col|column|grand|sub|n|num|total)?[ _]?(totals?|sum|trials|flips|tosses):?|all"
 ).fullmatch
 titles_names = re.compile(
-    r"#|unnamed: \d+|(.*[ _.])?(id|name|label|index|row|coin|penny|agent|player|product|item|unit"
-    r"|subject|patient|group|sample|site|batch|year)([ _]?(id|no\.?|number|#))?",
-    re.I,
+    r"(?i)#|unnamed: \d+|(.*[ _.])?(id|name|label|index|row|coin|penny|agent|player|product|item"
+    r"|unit|subject|patient|group|sample|site|batch|year)([ _]?(id|no\.?|number|#))?"
 ).fullmatch
-titles_counter = re.compile(r"\.?(draw|chain|iter|iteration)", re.I).fullmatch
 
 
 def is_word(cell: str) -> bool:
@@ -36,30 +31,25 @@ def as_float(cell: str) -> float:
     try:
         return float(cell)
     except ValueError:
-        if "x" in cell.lower():
-            return float.fromhex(cell)
         if is_missing(cell):
             return float("nan")
-        if "/" in cell:
-            return float(Fraction(cell))
-        return float(cell.lower().replace("d", "e"))
+        if "x" in cell.lower():
+            return float.fromhex(cell)
+        return float(Fraction(cell) if "/" in cell else cell.lower().replace("d", "e"))
 
 
-def wholes(cells: Sequence[str]) -> list[int]:
-    """The cells as whole numbers, if they all are."""
-    matches = [re.fullmatch(r"(\d{1,18})(\.0*)?", cell) for cell in cells]
-    return [int(match[1]) for match in matches if match] if all(matches) else []
+def as_count(cell: str) -> float:
+    """A decimal, which may set off its thousands. Anything else is NaN."""
+    try:
+        return float(cell)
+    except ValueError:
+        return float(re.sub(r"\D", "", cell) if has_thousands(cell) else "nan")
 
 
-def increases(cells: Sequence[str]) -> bool:
-    numbers = wholes(cells)
-    return bool(numbers) and all(a < b for a, b in pairwise(numbers))
-
-
-def counts_up(cells: Sequence[str]) -> bool:
-    """As 0, 1, 2 and 2019, 2020, 2021 do."""
-    numbers = wholes(cells)
-    return bool(numbers) and all(a + 1 == b for a, b in pairwise(numbers))
+def steps(cells: Sequence[str]) -> set[float]:
+    """The differences of whole numbers that increase, and none for other cells."""
+    found = {b - a for a, b in pairwise(map(as_count, cells))}
+    return found if all(step > 0 and step % 1 == 0 for step in found) else set()
 
 
 def stem(title: str) -> str:

@@ -3,52 +3,55 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
-from itertools import chain
+from typing import Any
+
+import numpy as np
 
 from dpexact.model.errors import InputError
 
 Choice = str | int | Iterable[str | int] | None
-Spans = list[tuple[int, int]]  # the first and the last of each run
+Runs = list[tuple[int, int]]  # the first and the last of each
 
 
-def choose(choice: Choice, labels: Sequence[str], count: int, option: str) -> list[range]:
+def choose(choice: Choice, titles: Sequence[str], count: int, option: str) -> np.ndarray:
     """The indices that titles, stems, positions and ranges of positions stand for."""
-    if isinstance(choice, str) and choice not in labels:
+    if isinstance(choice, str) and choice not in titles:
         choice = re.split(r",(?![^[]*])", choice)  # theta[1,2] is one title
     words = [choice] if isinstance(choice, str) or not isinstance(choice, Iterable) else choice
-    found = [_find(str(word).strip(), labels, count, option) for word in words]
-    return list(chain(*(found or [_find("", [], count, option)])))
+    found = [_find(str(word).strip(), titles, count, option) for word in list(words) or [""]]
+    return np.concatenate(found)
 
 
-def _find(word: str, labels: Sequence[str], count: int, option: str) -> list[range]:
-    def matching(pattern: str, flags: int = re.I) -> list[range]:
-        match = re.compile(pattern, flags).fullmatch
-        return [range(j, j + 1) for j, label in enumerate(labels) if label and match(label)]
+def _find(word: str, titles: Sequence[str], count: int, option: str) -> Any:
+    def matching(pattern: str) -> list[int]:
+        return [j for j, title in enumerate(titles) if title and re.fullmatch(pattern, title)]
 
     title = re.escape(word.removeprefix("title:"))
-    titled = matching(title, 0) or matching(title)
-    ends = re.fullmatch(r"(?:position:)?(\d{1,18})(?:(-|\.\.)(\d{0,18}))?", word)
-    first = int(ends[1]) if ends else 0
-    last = int(ends[3] or count) if ends and ends[2] else first
-    placed = [range(first - 1, last)] * (1 <= first <= last <= count)
-    if titled and placed and titled != placed:
-        raise InputError(f"{option} {word} may be title:{word} or position:{word}; say which")
-    if found := titled or placed or ([] if ends else matching(title + r"[\W_]*\d[\W\d_]*")):
+    titled = matching(title) or matching(f"(?i){title}")
+    if ends := re.fullmatch(r"(?:position:)?(\d{1,18})(?:(-|\.\.)(\d{0,18}))?", word):
+        first, last = int(ends[1]), int(ends[3] or count) if ends[2] else int(ends[1])
+        if 1 <= first <= last <= count:
+            if titled and titled != list(range(first - 1, last)):
+                raise InputError(
+                    f"{option} {word} may be title:{word} or position:{word}; say which"
+                )
+            return np.arange(first - 1, last)
+    if found := titled or (word and not ends and matching(rf"(?i){title}[\W_]*\d[\W\d_]*")):
         return found
-    known = f"one of {listed([repr(label) for label in labels if label])}, or " * any(labels)
+    known = f"one of {listed([repr(title) for title in titles if title])}, or " * any(titles)
     raise InputError(f"{option} has {word!r:.40}; give {known}positions from 1 to {count:,}")
 
 
-def option(name: str, indices: Sequence[int], labels: Sequence[str] = ()) -> str:
+def offer(option: str, indices: Sequence[int], titles: Sequence[str]) -> str:
     """The option that chooses just these."""
     chosen = {index + 1 for index in indices}
-    words = spelled(spans(sorted(chosen), sorted({n + 1 for n in chosen} - chosen))[0])
-    return f"{name} {','.join('position:' * (word in labels) + word for word in words)}"
+    words = spelled(runs(sorted(chosen), sorted({n + 1 for n in chosen} - chosen))[0])
+    return f"{option} {','.join('position:' * (word in titles) + word for word in words)}"
 
 
-def spans(*groups: Sequence[int]) -> list[Spans]:
+def runs(*groups: Sequence[int]) -> list[Runs]:
     """For each group of increasing numbers, its runs between the numbers of the other groups."""
-    found: list[Spans] = [[] for _ in groups]
+    found: list[Runs] = [[] for _ in groups]
     at = [0] * len(groups)
     while heads := sorted((g[at[k]], k) for k, g in enumerate(groups) if at[k] < len(g)):
         first, k = heads[0]
@@ -57,8 +60,8 @@ def spans(*groups: Sequence[int]) -> list[Spans]:
     return found
 
 
-def spelled(runs: Spans) -> list[str]:
-    return [f"{first}-{last}" if first < last else str(first) for first, last in runs]
+def spelled(found: Runs) -> list[str]:
+    return [f"{first}-{last}" if first < last else str(first) for first, last in found]
 
 
 def listed(words: Sequence[str]) -> str:

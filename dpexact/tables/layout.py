@@ -3,22 +3,22 @@
 import io
 import re
 import sys
-from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from os import PathLike
 from pathlib import Path
+from statistics import mode
+from typing import Any
 
 from dpexact.model.errors import InputError, Place
 from dpexact.tables import cells as looks
-from dpexact.tables.table import Table, filled
+from dpexact.tables.table import Table, filled, is_total
 from dpexact.tables.text import MAX_SIZE, Row, Text
 
 
 @contextmanager
 def open_table(
-    path: str | PathLike[str], header: bool | None = None, *, single: bool = False, ask: bool = True
+    path: Any, header: bool | None = None, *, single: bool = False, ask: bool = True
 ) -> Iterator[Table]:
     """A file, or standard input for `-`, read as far as its first rows.
 
@@ -38,31 +38,34 @@ def open_table(
 
 def _lay_out(text: Text, header: bool | None, ask: bool) -> Table:
     longest = max(map(len, text.top), default=0)
-    head = list(islice(text.rows(text.lines), max(12, min(1000, 10**6 // (longest + 1)))))
-    rows = [row for row in head if any(row.cells)]
-    if not rows:
-        raise InputError("the file is empty; it needs a row of numbers", Place(text.file, 1))
-    first, width = _extent(rows)
-    data = [row for row in rows[first:] if _is_data(row.cells)]
-    fitting = [row for row in rows[:first] if _could_title(row, width, text)]
-    titles = max(reversed(fitting), key=lambda row: len(_worded(row.cells)), default=None)
-    if data and (titles is None or len(_worded(titles.cells[1:])) < width - 2):
-        if _settled(_titles_of_numbers(data, rows[first + 1 :], ask), header, data[0], text):
-            titles = data.pop(0)
-    elif titles and len(titles.cells) == width - 1:
-        titles = titles if _settled(_lacks_corner(titles, data), header, titles, text) else None
-    if not data:
-        message = "no row of numbers follows this row; add the data"
-        raise InputError(message, Place(text.file, rows[0].line))
-    start = data[0].line if titles is rows[first] else rows[first].line
-    text.skipped["above the table"].extend(r.line for r in rows if r.line < start and r != titles)
-    after = titles.line if titles else start
-    body = [row for row in head if row.line >= start or (row.line > after and not any(row.cells))]
-    if not (titles := titles or _commented_titles(text, start, width)):
-        return Table([""] * width, body, text)
-    names = [""] * (len(titles.cells) == width - 1) + titles.cells
-    width = max(width, min(filled(names), len(data[0].cells)))
-    return Table((names + [""] * width)[:width], body, text, titles.line)
+    head = list(islice(text.rows(text.lines), max(12, min(1000, 10**5 // (longest + 1)))))
+    first, width = _extent(head, text.file)
+    data = [head[first], *(row for row in head[first + 1 :] if _is_data(row.cells))]
+    titles = _header(head[:first], data, width, text, header, ask)
+    start = next((row.line for row in data if row != titles), data[0].line)
+    titles = titles or _commented_titles(text, start, width)
+    top = titles.line if titles else start
+    body = [row for row in head if row.line >= start or (row.line > top and not any(row.cells))]
+    captions = [row for row in head if row.line < start and any(row.cells) and row != titles]
+    text.skipped["above the table"] = [row.line for row in captions]
+    names = [""] * (len(titles.cells) == width - 1) + titles.cells if titles else []
+    width = max(width, min(filled(names), len(data[-1].cells)))
+    return Table((names + [""] * width)[:width], body, text, titles and titles.line)
+
+
+def _extent(head: list[Row], file: str) -> tuple[int, int]:
+    """The first row of numbers, and their width. Narrow rows above a header are not the data."""
+    if not (data := {i: row.cells for i, row in enumerate(head) if _is_data(row.cells)}):
+        fault = "no row of numbers follows this row" if head else "the file is empty"
+        raise InputError(f"{fault}; add the data", Place(file, head[0].line if head else 1))
+    usual = mode(map(len, reversed(data.values())))
+    width = max(filled(cells) for cells in data.values() if len(cells) == usual)
+    first = next(i for i, cells in data.items() if filled(cells) >= width)
+    if width == 1 and first > 1 and re.search(r"\d[.,]\d", head[first - 1].source):
+        first -= 1  # a spoilt number below the title, such as `about 0.3`
+    while first - 1 in data:
+        first -= 1
+    return first, width
 
 
 def _is_data(cells: list[str]) -> bool:
@@ -71,106 +74,91 @@ def _is_data(cells: list[str]) -> bool:
     return any(map(looks.is_number, cells)) or bool(marks and not any(map(looks.is_word, marks)))
 
 
-def _extent(rows: list[Row]) -> tuple[int, int]:
-    """The first row of numbers, and their width. Narrow rows above a header are not the data."""
-    numeric = {i: row.cells for i, row in enumerate(rows) if _is_data(row.cells)}
-    if not numeric:
-        return len(rows), 0
-    usual = Counter(map(len, reversed(numeric.values()))).most_common(1)[0][0]
-    width = max(filled(cells) for cells in numeric.values() if len(cells) == usual)
-    first = next(i for i, cells in numeric.items() if filled(cells) >= width)
-    spoilt = width == 1 and first > 1 and re.search(r"\d[.,]\d", rows[first - 1].source)
-    first -= bool(spoilt)
-    while first - 1 in numeric:
-        first -= 1
-    return first, width
+def _header(
+    above: list[Row], data: list[Row], width: int, text: Text, header: bool | None, ask: bool
+) -> Row | None:
+    """The fullest row of words, or else the first row of numbers. One sign asks, two settle."""
 
+    def words(row: Row) -> int:
+        apart = not "".join(text.top[row.line : row.line + 1] or "?").strip()
+        if (text.separator == " " or width == 1) and (apart or len(row.cells) > width > 1):
+            return 0  # a caption
+        fits = filled(row.cells) >= min(width, max(width - 1, 2))
+        return fits * len({cell for cell in row.cells if any(map(str.isalnum, cell))})
 
-def _worded(cells: list[str]) -> set[str]:
-    return {cell for cell in cells if any(map(str.isalnum, cell))}
-
-
-def _could_title(row: Row, width: int, text: Text) -> bool:
-    """Where blanks part the cells, a line that is too long, or stands apart, is a caption."""
-    apart = not "".join(text.top[row.line : row.line + 1] or "?").strip()
-    is_caption = (text.separator == " " or width == 1) and (apart or len(row.cells) > width > 1)
-    return filled(row.cells) >= min(width, max(width - 1, 2)) and not is_caption
+    worded = max(filter(words, reversed(above)), key=words, default=None)
+    if worded and len(worded.cells) == width - 1:
+        signs, row, worded = _signs_of_short(worded, data), worded, None
+    elif worded and words(worded) - bool(worded.cells[0]) >= width - 1:
+        return worded
+    else:
+        row, signs = data[0], _signs_of_numbers(data[0], data[1:], text, ask)
+    if signs == 1 and ask and header is None:
+        message = f"the row {row.source!r:.60} may or may not title the columns"
+        raise InputError(f"{message}; say --header or --no-header", Place(text.file, row.line))
+    return row if (signs == 2 if header is None else header) else worded
 
 
 def _commented_titles(text: Text, start: int, width: int) -> Row | None:
     """`numpy.savetxt` writes the header as a comment."""
-    comments = text.skipped["comment"]
-    if start - 1 not in comments or start > len(text.top) or text.separator == " " or width < 2:
-        return None
-    cells = text.cells(re.sub(r"^# ", "", text.top[start - 2]), iter(()))
-    if len(cells) != width or not all(map(looks.is_word, cells)):
-        return None
-    comments.remove(start - 1)
-    return Row(start - 1, cells)
+    if start - 1 in text.skipped["comment"][:200] and start < 200 and text.separator != " ":
+        cells = text.cells(iter([text.top[start - 2].removeprefix("# ")]))
+        if len(cells) == width > 1 and all(map(looks.is_word, cells)):
+            text.skipped["comment"].remove(start - 1)
+            return Row(start - 1, cells)
+    return None
 
 
-def _settled(verdict: bool | None, header: bool | None, row: Row, text: Text) -> bool:
-    if verdict is None and header is None:
-        raise InputError(
-            f"the row {', '.join(row.cells[:4])!r:.60}{'...' * (len(row.cells) > 4)} may or may "
-            "not title the columns; say --header or --no-header",
-            Place(text.file, row.line),
-        )
-    return bool(verdict if header is None else header)
+def _signs_of_short(row: Row, rest: list[Row]) -> int:
+    """A line that is one cell short is a header over row names, or a caption."""
+    names = [other.cells[0] for other in rest]
+    if any(map(looks.is_word, names)):
+        return 2
+    if not all(map(str.isdecimal, names)) or len(set(names)) < len(names):
+        return 0
+    by_a_program = row.source.startswith(('"', " ")) or "\t" in row.source
+    return 2 if by_a_program or looks.steps(names) == {1} else 1
 
 
-def _lacks_corner(titles: Row, data: list[Row]) -> bool | None:
-    """Whether a line one cell short is a header over row names, or a caption. None is doubt."""
-    names = [row.cells[0] for row in data]
-    if not looks.wholes(names):
-        return any(map(looks.is_word, names))
-    by_a_program = titles.source.startswith(('"', " ")) or "\t" in titles.source
-    return len(set(names)) == len(names) and (by_a_program or looks.counts_up(names) or None)
-
-
-def _titles_of_numbers(data: list[Row], below: list[Row], ask: bool) -> bool | None:
-    """Whether the first row numbers the columns, as in `0,1` or `cyl,4,6,8`. None is doubt."""
-    first, *rest = data
-    cells = first.cells[: filled(first.cells)]
-    if not rest or any(re.search(r"\d[.,]\d", cell) for cell in cells if looks.is_number(cell)):
-        return False
-    if [row.source.count('"') >= 2 * len(row.cells) for row in data[:2]] == [True, False]:
-        return True
-    while len(cells) > 1 and looks.is_word(cells[-1]):  # a remark, or a title such as `All` or `3+`
-        if all(row.cells[len(cells) - 1 :] and row.cells[len(cells) - 1].isdigit() for row in rest):
-            return bool(looks.titles_totals(cells[-1])) or (looks.counts_up(cells[1:-1]) and None)
-        cells.pop()
-    if len(first.cells) == len(rest[0].cells) - 1:
-        return looks.increases(cells) and _lacks_corner(first, rest)
-    start = next((j for j in range(1, len(cells)) if not looks.is_word(cells[j])), 1)
-    corner, titles = cells[0], cells[start:]  # several words may come first: chain,draw,0,1
-    if looks.is_number(corner):
-        return _numbers_columns(cells, [row.cells[: len(cells)] for row in rest], ask)
-    names = [row.cells[0] for row in rest if not looks.titles_totals(row.cells[0])]
-    named, ordered, runs = (
-        looks.titles_names(corner),
-        looks.increases(titles),
-        looks.counts_up(titles),
-    )
+def _signs_of_numbers(row: Row, rest: list[Row], text: Text, ask: bool) -> int:
+    """That a first row such as `0,1` or `cyl,4,6,8` titles the columns."""
+    cells = [cell.removesuffix(".0") if ask else cell for cell in row.cells[: filled(row.cells)]]
+    numbers = list(filter(looks.is_number, cells))
+    if not (rest and numbers and all(map(str.isdecimal, numbers))):
+        return 0
+    corner, steps = cells[0], looks.steps(numbers)
+    ordered = bool(steps) or len(numbers) == 1
+    if [r.source.count('"') >= 2 * len(r.cells) for r in (row, rest[0])] == [True, False]:
+        return 2
+    if len(row.cells) == len(rest[0].cells) - 1:
+        return ordered and _signs_of_short(row, rest)
+    below = [r.cells for r in rest if r.cells[len(cells) - 1 :] and not is_total(r)] or [cells]
+    names, *_ = columns = list(zip(*below, strict=False))
+    pairs = list(zip(cells, columns, strict=False))
+    words = [cell for cell, under in pairs if looks.is_word(cell) and "".join(under).isdecimal()]
+    named, distinct = looks.titles_names(corner), len(set(names)) == len(names)
     apart = looks.is_series(names) and not looks.is_series([corner, *names])
-    if not corner and (looks.counts_up(names[:3]) or all(map(looks.is_word, names))):
-        return len(names) > 1 or ordered or None
-    if ordered and (len(below[0].cells) == 1 or (len(names) > 1 and looks.increases(names))):
-        return True
-    if runs and ((named and apart) or (not corner and titles[0] == "0")):
-        return True
-    if ask and ((named and (apart or runs)) or (ordered and (apart or looks.wholes(names)))):
-        return None
-    return _numbers_columns(titles, [row.cells[start : len(cells)] for row in rest], ask)
-
-
-def _numbers_columns(cells: list[str], rest: list[list[str]], ask: bool) -> bool | None:
-    """Labels count up: from 0 as pandas' do, or for long, or to a total that no other row has."""
-    if not looks.counts_up(cells):
-        return False
-    totals = {sum(looks.wholes(row)) for row in rest}
-    odd = len(rest) > 2 and len(totals) == 1 and sum(looks.wholes(cells)) not in totals
-    labels = cells[0] == "0" or (odd and len(cells) > 1)
-    if not ask:
-        return labels and cells not in rest
-    return None if labels or len(cells) > 2 or (len(cells) == 2 and len(cells[0]) == 4) else False
+    stub = [len(line.split()) for line in text.top[row.line : row.line + 1]] == [1]  # as printed
+    over_names = (
+        (not corner and distinct)
+        or (corner in words and (looks.steps(names) or (named and distinct)))
+        or (named and apart and steps == {1})
+        or (stub and rest[0].line > row.line + 1)
+    )
+    indexed = not corner and looks.steps(names)
+    if (ordered and over_names) or indexed or any(map(looks.titles_totals, words)):
+        return 2
+    rows = list(zip(*(under for cell, under in pairs if cell.isdecimal()), strict=True))
+    total, *totals = (sum(map(looks.as_count, cells)) for cells in [numbers, *rows])
+    odd = len(rows) > 2 and max(totals) - min(totals) < 0.02 < abs(total - totals[0])
+    if not ask:  # pandas' 0,1,2, unless it comes again as a draw, or starts an index
+        labels = ordered and steps <= {1} and (numbers[0] == "0" or (steps and odd))
+        is_draw = tuple(numbers) in rows or (rows[1:] and looks.steps([corner, *names]) == {1})
+        return 2 if labels and not is_draw else 0
+    falls = looks.steps(numbers[::-1])
+    years = total > 8 * max(totals) and len(numbers[0]) == 4
+    far = years or (len(rows) > 1 and 20 * total < min(totals))
+    even = len(steps) == 1 and (len(numbers) > 2 or numbers[0] == "0" and steps == {1})
+    scale = even or (falls == {1} and len(numbers) > 3) or ((steps or falls) and far)
+    titled = words or not corner or (apart and (named or steps)) or (named and steps == {1})
+    return bool(scale or titled or (steps and odd))

@@ -2,14 +2,17 @@
 
 import re
 from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any
 
+import numpy as np
+
 from dpexact.model.errors import InputError, Place
 from dpexact.tables import cells as looks
-from dpexact.tables.choice import Choice, Spans, choose, listed, option, spans, spelled
+from dpexact.tables.choice import Choice, Runs, choose, listed, runs, spelled
 from dpexact.tables.text import Row, Text
 
 NAMES, TOTALS, UNCHOSEN = "row names", "totals", "not chosen"
@@ -20,11 +23,11 @@ class Reading:
     """What was read, and what was left out for each reason. Without a file, a line is a row."""
 
     file: str | None
-    lines: Spans
+    lines: Runs
     columns: list[int]  # counted from 1
     header: int | None
     titles: list[str]  # of every column
-    lines_left_out: dict[str, Spans]
+    lines_left_out: dict[str, Runs]
     columns_left_out: dict[str, list[int]]
 
     def __str__(self) -> str:
@@ -34,9 +37,9 @@ class Reading:
         read = f"read {self._lines(self.lines)}, {self._columns(self.columns)}{titles}"
         return f"{read}; left out {', '.join(left) or 'nothing'}"
 
-    def _lines(self, runs: Spans) -> str:
-        noun = ("line" if self.file else "row") + "s" * (runs[0][0] < runs[-1][1])
-        return f"{noun} {listed(spelled(runs))}"
+    def _lines(self, found: Runs) -> str:
+        noun = ("line" if self.file else "row") + "s" * (found[0][0] < found[-1][1])
+        return f"{noun} {listed(spelled(found))}"
 
     def _columns(self, positions: list[int]) -> str:
         shown = [repr(self.titles[j - 1] or j) for j in positions]
@@ -45,10 +48,7 @@ class Reading:
 
 @dataclass
 class Table:
-    """`head` holds the first rows. The others come once, from `rows` or from `numbers`.
-
-    `aside` gives the reason for each column that holds no data. A caller may add to it.
-    """
+    """`head` holds the first rows. The others come once, from `rows` or from `numbers`."""
 
     titles: list[str]  # empty ones, where there is no header
     head: list[Row]
@@ -57,9 +57,9 @@ class Table:
 
     def __post_init__(self) -> None:
         self.width, self.head = len(self.titles), list(map(self._fitted, self.head))
-        self.skipped: dict[str, Any] = self.text.skipped if self.text else {}
-        filled = (row for row in self.head if any(row.cells) and not _is_total(row))
-        self.sample = list(islice(filled, min(200, 2**16 // self.width + 12))) or self.head[:1]
+        self.skipped = self.text.skipped if self.text else defaultdict(list)  # lines, by reason
+        plain = (row for row in self.head if any(row.cells) and not is_total(row))
+        self.sample = list(islice(plain, 2**14 // self.width + 12)) or self.head[:1]
         self.aside = {j: why for j in range(self.width) if (why := self._holds_no_data(j))}
 
     @classmethod
@@ -80,40 +80,39 @@ class Table:
     def name(self, j: int) -> str:
         return f"column {self.titles[j] or j + 1!r:.40}"
 
+    def check_thousands(self, rows: list[Row], columns: list[int]) -> None:
+        """1.000 among plain counts may be a thousand, and 4,000 among its like may be four."""
+        cells = [row.cells[j] for row in rows for j in columns]
+        plain, padded = any(map(str.isdigit, cells)), all(cell.endswith(",000") for cell in cells)
+        for k, cell in enumerate(cells):
+            if padded or (plain and "." in cell and re.fullmatch(r"[1-9]\d{0,2}\.\d{3}", cell)):
+                message = f"the mark in {cell} may set off thousands or decimals; write it plainly"
+                i, k = divmod(k, len(columns))
+                raise InputError(message, self.place(rows[i].line, columns[k]))
+
     def choose(self, columns: Choice, option: str = "--columns") -> list[int]:
-        chosen = list(chain(*choose(columns, self.titles, self.width, option)))
+        chosen = choose(columns, self.titles, self.width, option).tolist()
         if len(set(chosen)) < len(chosen):
             raise InputError(f"{option} names a column twice; name each once")
         return chosen
 
-    def choose_rows(self, choice: Choice, names: Sequence[str], lines: Any) -> Any:
+    def choose_rows(self, choice: Choice, names: Sequence[str], lines: Any) -> np.ndarray:
         """The indices of the chosen rows, in their order in the table."""
-        import numpy as np
-
         chosen = np.zeros(len(lines), bool)
-        for run in choose(choice, names, len(lines), "--rows"):
-            chosen[run.start : run.stop] = True
-        self.skipped[UNCHOSEN] = np.asarray(lines)[~chosen]
+        chosen[choose(choice, names, len(lines), "--rows")] = True
+        self.skipped[UNCHOSEN] = lines[~chosen]
         return np.flatnonzero(chosen)
-
-    def option(self, columns: Sequence[int], name: str = "--columns") -> str:
-        return option(name, columns, self.titles)
-
-    def skip(self, line: int, why: str) -> None:
-        self.skipped.setdefault(why, array("I")).append(line)
 
     def rows(self, totals: bool = True) -> Iterator[Row]:
         rest = self.text.rows(self.text.lines) if self.text else ()
         for row in chain(self.head, map(self._fitted, rest)):
-            if any(row.cells) and (totals or not _is_total(row)):
+            if any(row.cells) and (totals or not is_total(row)):
                 yield row
             else:
-                self.skip(row.line, TOTALS if any(row.cells) else "empty")
+                self.skipped[TOTALS if any(row.cells) else "empty"].append(row.line)
 
     def numbers(self, columns: list[int]) -> tuple[Any, Any]:
         """Arrays of the values and of their lines. Small whole numbers take two bytes each."""
-        import numpy as np
-
         values: array[Any] = array("h")
         lines = array("I")
         for block, at in self._blocks(columns):
@@ -124,14 +123,14 @@ class Table:
             lines.frombytes(np.asarray(at, "I").tobytes())
         return np.asarray(values).reshape(-1, len(columns)), np.asarray(lines)
 
-    def reading(self, lines: Sequence[int], columns: list[int]) -> Reading:
+    def reading(self, lines: Any, columns: list[int]) -> Reading:
         left: dict[str, list[int]] = {}
         for j in sorted(set(range(self.width)) - set(columns)):
             left.setdefault(self.aside.get(j, UNCHOSEN), []).append(j + 1)
-        read, _, *others = spans(lines, [self.header or 0], *self.skipped.values())
-        skipped = {why: runs for why, runs in zip(self.skipped, others, strict=True) if runs}
+        read, _, *others = runs(lines, [self.header or 0], *self.skipped.values())
+        gone = {why: found for why, found in zip(self.skipped, others, strict=True) if found}
         file, positions = self.text.file if self.text else None, [j + 1 for j in columns]
-        return Reading(file, read, positions, self.header, self.titles, skipped, left)
+        return Reading(file, read, positions, self.header, self.titles, gone, left)
 
     def _holds_no_data(self, j: int) -> str | None:
         cells, title = self.column(j), self.titles[j]
@@ -140,28 +139,24 @@ class Table:
         if j == 0 and self.width > 1:
             crossed = looks.is_word(title) and looks.is_number(self.titles[1])  # as in cyl,3,4,5
             titled = looks.titles_names(title) and numbers < len(cells)
-            corner = (self.header and not title) or (crossed and (words or looks.increases(cells)))
+            corner = (self.header and not title) or (crossed and (words or looks.steps(cells)))
             quoted = all(re.match(r'"\d+"[^"]+\d', row.source) for row in self.sample)  # by R
             if words > numbers or titled or corner or quoted:
                 return NAMES
         return "words" if words and not numbers else None if title or any(cells) else "empty"
 
     def _fitted(self, row: Row) -> Row:
-        width = len(self.titles)
-        if len(row.cells) == width:
-            return row
-        if (count := filled(row.cells)) > width or (count and len(row.cells) < width):
+        width, count = len(self.titles), filled(row.cells)
+        if count > width or (count and len(row.cells) < width):
             raise InputError(
                 f"this row, which starts with {row.cells[0][:20]!r}, has {count} "
                 f"cell{'s' * (count != 1)} and the others have {width}; mend or delete it",
                 self.place(row.line),
             )
-        return row._replace(cells=(row.cells + [""] * width)[:width])
+        return Row(row.line, (row.cells + [""] * width)[:width], row.source)
 
     def _blocks(self, columns: list[int]) -> Iterator[tuple[Any, Any]]:
         """pandas saves a row of NaN as bare commas, so these count unless they end the file."""
-        import numpy as np
-
         text, gaps, wanted = self.text, list[Row](), set(columns)
         assert text
         fields = np.dtype([("", float if j in wanted else "U0") for j in range(self.width)])
@@ -170,28 +165,25 @@ class Table:
         def slowly(rows: Iterable[Row]) -> tuple[Any, Any]:
             kept: list[Row] = []
             for row in map(self._fitted, rows):
-                if _is_total(row):
-                    self.skip(row.line, TOTALS)
+                if is_total(row):
+                    self.skipped[TOTALS].append(row.line)
                 elif any(row.cells):
                     kept += [*gaps, row]
                     gaps.clear()
                 elif text.separator == "," or self.width == 1:
                     gaps.append(row)
-            block = [self.number(row, j) for row in kept for j in columns]
+            block = [self._number(row, j) for row in kept for j in columns]
             return np.array(block), [row.line for row in kept]
 
         yield slowly(self.head)
         while lines := list(islice(text.lines, 2**16 // self.width + 8)):
-            full = list(filter(None, lines))
-            if gaps or not full or (block := text.floats(full, fields)) is None:
+            if not gaps and (fast := text.floats(lines, fields)):
+                yield np.frombuffer(fast[0], float).reshape(-1, len(columns))[:, order], fast[1]
+            else:
                 yield slowly(text.rows(iter(lines)))
-                continue
-            at = np.flatnonzero(list(map(len, lines))) if full != lines else np.arange(len(full))
-            yield np.frombuffer(block, float).reshape(len(at), -1)[:, order], at + text.line + 1
-            text.line += len(lines)
         self.skipped["empty"] = [row.line for row in gaps]
 
-    def number(self, row: Row, j: int) -> float:
+    def _number(self, row: Row, j: int) -> float:
         try:
             return looks.as_float(row.cells[j])
         except (ValueError, ArithmeticError):
@@ -199,7 +191,7 @@ class Table:
             raise InputError(message, self.place(row.line, j)) from None
 
 
-def _is_total(row: Row) -> bool:
+def is_total(row: Row) -> bool:
     return bool(looks.titles_totals(row.cells[0]))
 
 

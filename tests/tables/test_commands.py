@@ -118,6 +118,64 @@ def test_what_could_go_either_way(save, text, tables):
     ] == tables
 
 
+@pytest.mark.parametrize(
+    ("text", "rows"),
+    [
+        ("hospital,heads,tails\n143,4,1\n", COUNTS[:1]),
+        ("draw,V1,V2\n1,4,1\n", COUNTS[:1]),
+        ("season,home,away\n2019,4,1\n", COUNTS[:1]),
+        ("0,4,1\n1,3,2\n", COUNTS[:2]),
+        ("name,age,yes,no\nann,34,4,1\nbob,21,3,2\n", COUNTS[:2]),
+        ("code,red,blue\n012,4,1\n007,3,2\n", COUNTS[:2]),
+        ("17,4,1\n4,3,2\n9,0,5\n", COUNTS[:3]),
+        ("heads,tails,tosser\n4,1,1\n3,2,2\n0,5,3\n", COUNTS[:3]),
+        ("3,5\n4,1\n3,2\n0,5\n", COUNTS[:3]),
+        ("2019,2021\n4,1\n3,2\n", COUNTS[:2]),
+        ("0.0,1.0\n4,1\n3,2\n", COUNTS[:2]),
+        ("1,0\n140,160\n120,133\n", ((140, 160), (120, 133))),
+        ("10,20,30\n4,1,7\n3,2,9\n", ((4, 1, 7), (3, 2, 9))),
+        ("5,4,3,2\n9,4,1,1\n2,3,2,0\n", ((9, 4, 1, 1), (2, 3, 2, 0))),
+        ("Count of side,Column Labels,\nRow Labels,0,1\nA,4,1\nB,3,2\n", COUNTS[:2]),
+        ("variant,visitors,buyers\nA,1200,31\nB,1180,45\n", ((31, 1169), (45, 1135))),
+    ],
+)
+def test_labels_in_small_tables_are_asked_about(save, text, rows):
+    first, *others = readings(save(text))
+    assert first == rows and others
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "spam,ham\n3,9\n1,2\n2,11\n",
+        "heads,tails,edge\n0,1,0\n1,4,2\n2,0,1\n",
+        "none,mild,severe\n10,4,1\n7,6,2\n3,3,3\n",
+        "Labour,Tory,Green\n412,388,90\n505,301,77\n",
+        "A,C,G,T\n120,98,143,77\n131,90,150,81\n",
+    ],
+)
+def test_plain_counts_are_not(save, text):
+    rows = tuple(tuple(map(int, line.split(","))) for line in text.split()[1:])
+    assert readings(save(text)) == [rows]
+
+
+def test_ids_do_not_pass_for_successes(save):
+    assert readings(save("litter,dead,n\n1,4,15\n2,3,12\n"), trials="n")[0] == ((4, 11), (3, 9))
+
+
+@pytest.mark.parametrize(
+    ("text", "law"),
+    [
+        ("1,1,1,2\n2,1,2,1\n3,1,1,1\n", "CRP(1)"),
+        ("401,1,1,2\n133,1,2,1\n", "CRP(1)"),
+        ("seed,a,b,c\n42,.25,.5,.25\n7,.4,.5,.1\n", "Sticks(1)"),
+    ],
+)
+def test_an_audit_asks_about_the_ids_of_few_draws(save, text, law):
+    with pytest.raises(InputError, match="may name the rows; say --columns 2-4 or --columns 1-4"):
+        audit(save(text), law)
+
+
 def test_margins_ids_and_headers_never_change_the_counts_in_silence(save):
     rng = random.Random(0)
     for _ in range(200):
@@ -183,11 +241,11 @@ def test_a_samplers_own_columns_are_no_draws(name, law, stem, columns):
 @pytest.mark.parametrize(
     ("header", "row", "law", "options"),
     [
-        ("", "{0},0.25,0.75", "Sticks(1)", "--columns 2-3, or --columns 1-3"),
-        ("", "{0}0,1,1,2", "CRP(1)", "--columns 2-4, or --columns 1-4"),
-        ("", "1,1,2,-3.5", "CRP(1)", "--columns 1-3, or"),
-        ("k,z1,z2,z3\n", "2,1,1,2", "CRP(1)", "--columns 2-4, or"),
-        ("a,b,c\n", "0.25,0.75,1", "Sticks(1)", "--columns 1-2, or"),
+        ("", "{0},0.25,0.75", "Sticks(1)", "--columns 2-3 or --columns 1-3"),
+        ("", "{0}0,1,1,2", "CRP(1)", "--columns 2-4 or --columns 1-4"),
+        ("", "1,1,2,-3.5", "CRP(1)", "--columns 1-3 or"),
+        ("k,z1,z2,z3\n", "2,1,1,2", "CRP(1)", "--columns 2-4 or"),
+        ("a,b,c\n", "0.25,0.75,1", "Sticks(1)", "--columns 1-2 or"),
         ("sd,p[1],p[2]\n", "0.1,0.25,0.75", "Dir(1, 1)", "--columns 2-3$"),
     ],
 )

@@ -74,6 +74,10 @@ def test_one_expected_column_settles_a_comma(save):
     assert read(save(",0\n0,0.5\n1,0.25\n"), single=True)[0] == [[0.5], [0.25]]
 
 
+def test_a_first_draw_after_its_index_is_no_header(save):
+    assert read(save('"0",1\n"1",0.5\n"2",0.25\n'))[0] == [[1], [0.5], [0.25]]
+
+
 @pytest.mark.parametrize("cell", ["", "#N/A", "NA"])
 def test_a_missing_first_cell_makes_no_header_or_comment(save, cell):
     values = read(save(f"{cell},0.5\n" + PLAIN))[0]

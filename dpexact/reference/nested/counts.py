@@ -4,19 +4,19 @@ import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
-from decimal import Decimal, InvalidOperation
 from itertools import islice
 from os import PathLike
 from typing import Any
 
+import numpy as np
+
 from dpexact.model.errors import InputError, Undecided
-from dpexact.reference.nested import doubts
-from dpexact.tables import Choice, Reading, Row, Table, open_table
-from dpexact.tables.cells import has_thousands, has_thousands_point
+from dpexact.tables import Choice, Doubts, Reading, Table, open_table
+from dpexact.tables.cells import as_count, is_word
+from dpexact.tables.table import NAMES, TOTALS
+from dpexact.tables.text import Row
 
 MAX_ROWS, MAX_CELLS, MAX_COUNT = 2000, 10**6, 10**9
-
-Columns = dict[int, list[int]]
 
 
 @dataclass(frozen=True)
@@ -36,23 +36,20 @@ def read_counts(source: Any, *, header: bool | None = None, **options: Any) -> C
     if isinstance(source, str | PathLike):
         with open_table(source, header) as table:
             return _counts(table, None, **options)
-    is_frame = hasattr(source, "to_numpy") and hasattr(source, "columns")
-    rows, names = (
-        (source.to_numpy(), getattr(source, "index", None)) if is_frame else (source, None)
-    )
-    if isinstance(source, Mapping):
-        rows, names = source.values(), source.keys()
-    if not is_frame and not options.get("row_names"):  # bare rows hold nothing but counts
+    if hasattr(source, "to_numpy") and hasattr(source, "columns"):
+        table = Table.of(_python_rows(source.to_numpy()), source.columns)
+        return _counts(table, getattr(source, "index", None), **options)
+    if not options.get("row_names"):  # bare rows hold nothing but counts
         options |= {key: "position:1-" for key in ("rows", "columns") if options.get(key) is None}
-    table = Table.of(_python_rows(rows), source.columns if is_frame else None)
-    return _counts(table, names, **options)
+    rows, names = (source.values(), source) if isinstance(source, Mapping) else (source, None)
+    return _counts(Table.of(_python_rows(rows)), names, **options)
 
 
 def _python_rows(source: Any) -> list[list[Any]]:
     rows = [_listed(row, f"counts[{i}]") for i, row in enumerate(_listed(source, "counts"))]
     if not rows or not rows[0]:
         raise InputError("counts has no rows; give a row of counts for each coin")
-    _check_size(len(rows) * (len(rows) * len(rows[0]) > 2 * MAX_CELLS), len(rows[0]))
+    _check_size(len(rows), len(rows[0]), 2)
     for i, row in enumerate(rows):
         if len(row) != len(rows[0]):
             message = f"counts[{i}] has length {len(row)} and counts[0] has length {len(rows[0])}"
@@ -76,80 +73,90 @@ def _counts(
     row_names: bool | None = None,
     trials: str | int | None = None,
 ) -> Counts:
-    body = list(islice(table.rows(), most := 2 * MAX_CELLS // table.width + 2))
-    _check_size(most if len(body) == most else 0, table.width)
+    body = list(islice(table.rows(), 2 * MAX_CELLS // table.width + 1))
+    _check_size(len(body), table.width, 2)
     total = [] if trials is None else table.choose(trials, "--trials")[:1]
-    kept = doubts.without_labels(table, total, outcomes, columns, row_names)
-    named = sorted(j for j, why in table.aside.items() if why != "empty" and j not in kept)
+    kept, named = _columns(table, outcomes, columns, row_names, total)
     labels = [row.cells[named[0]] if named else "" for row in body]
     labels = labels if index is None or named else list(map(str, index))
+    values = np.array([[as_count(row.cells[j]) for j in kept + total] for row in body])
+    lines = np.array([row.line for row in body])
     if rows is None:
-        _check_size(len(body) * (len(body) > MAX_ROWS + 1), len(kept))
-        chosen = doubts.without_total_rows(table, body, labels, kept)
+        chosen = _rows(table, values, body, labels)
     else:
-        chosen = table.choose_rows(rows, labels, [row.line for row in body]).tolist()
+        chosen = table.choose_rows(rows, labels, lines).tolist()
     _check_size(len(chosen), len(kept))
-    lines = [body[i].line for i in chosen]
-    counts = _read_cells(table, [(body[i], labels[i] or i + 1) for i in chosen], kept + total)
+    _check_cells(table, values[chosen], [body[i] for i in chosen], kept + total, named)
+    counts = values[chosen].astype(int)
+    titles = [table.titles[j] or f"outcome {k}" for k, j in enumerate(kept, 1)]
+    if total:  # the trials left over are one more outcome, unless the others explain them all
+        counts[:, -1] = left = 2 * counts[:, -1] - counts.sum(axis=1)
+        if left.min() < 0:
+            message = f"the counts exceed the trials in {table.name(*total)}; mend the row"
+            raise InputError(message, table.place(body[chosen[left.argmin()]].line, *total))
+        titles += ["other"] * bool(left.any() or len(kept) == 1)
+    names = tuple(labels[i] or f"row {n}" for n, i in enumerate(chosen, 1))
+    found = tuple(map(tuple, counts[:, : len(titles)].tolist()))
+    return Counts(found, names, tuple(titles), table.reading(lines[chosen], kept + total))
+
+
+def _columns(
+    table: Table, outcomes: int | None, columns: Choice, row_names: bool | None, total: list[int]
+) -> tuple[list[int], list[int]]:
+    """Those of the outcomes, and those that name the rows."""
+    if row_names:
+        table.aside[0] = NAMES
+    elif row_names is not None:
+        table.aside.pop(0, None)
+    doubts = Doubts.of_columns(table, outcomes)
+    doubts.labels(exempt=total + [0] * (row_names is False))
     if columns is None and not total:
-        kept = doubts.without_total_columns(table, counts, lines, outcomes)
-    found = [(table.titles[j] or f"outcome {k}", counts[j]) for k, j in enumerate(kept, 1)]
-    found += _remainder(table, counts, lines, total[0]) if total and kept else []
-    if len(found) < 2:
+        doubts.totals()
+        doubts.trials()
+    kept = doubts.settle(trials=True) if columns is None else table.choose(columns)
+    if len({*kept, *total}) < 2:
         message = "the table has fewer than two columns of counts; give a column for each outcome"
         raise InputError(f"{message}, such as heads and tails", table.place())
-    titles, cells = zip(*found, strict=True)
-    names = tuple(labels[i] or f"row {n}" for n, i in enumerate(chosen, 1))
-    reading = table.reading(lines, kept + total)
-    return Counts(tuple(zip(*cells, strict=True)), names, titles, reading)
+    named = {j for j, why in (table.aside | doubts.unsettled).items() if why in (NAMES, "words")}
+    return [j for j in kept if j not in total], sorted(named - set(kept))
 
 
-def _remainder(table: Table, counts: Columns, lines: list[int], j: int) -> list[Any]:
-    """The trials that are left over are one more outcome, unless the others explain them all."""
-    left = [2 * n - sum(row) for n, *row in zip(counts[j], *counts.values(), strict=True)]
-    if min(left) < 0:
-        message = f"the counts exceed the trials in {table.name(j)}; mend the row, or --trials"
-        raise InputError(message, table.place(lines[left.index(min(left))], j))
-    return [("other", left)] if any(left) or len(counts) == 2 else []
+def _rows(table: Table, values: np.ndarray, body: list[Row], labels: list[str]) -> list[int]:
+    _check_size(len(body) - 1, values.shape[1])
+    words = [row.cells[0] * is_word(row.cells[0]) for row in body]  # `Total` below bare numbers
+    titles = [label or word for label, word in zip(labels, words, strict=True)]
+    doubts = Doubts(table, body, values.T, titles, "row")
+    doubts.totals()
+    hashed = [i for i in doubts.plain if re.match(r"#\D", titles[i])]
+    for i in hashed if hashed != doubts.plain else ():
+        doubts.add(i, "may be commented out", 1)
+    table.skipped[TOTALS] = [body[i].line for i in doubts.left]
+    return doubts.settle()
 
 
-def _read_cells(table: Table, rows: list[tuple[Row, Any]], kept: list[int]) -> Columns:
-    """1.000 among plain integers may be a thousand, and 4,000 among its like may be four."""
-    cells = [row.cells[j] for row, _ in rows for j in kept]
-    plain, padded = any(map(str.isdigit, cells)), all(cell.endswith(",000") for cell in cells)
-
-    def count(row: Row, name: Any, j: int) -> int:
-        cell = row.cells[j]
-        number = int(cell) if cell.isdecimal() and len(cell) < 10 else _count(cell)
-        if padded or (plain and has_thousands_point(cell)):
-            number = f"{cell}, whose mark may set off thousands or decimals; write it plainly"
-        if isinstance(number, int):
-            return number
-        where = f"the count in row {name!r:.40}, {table.name(j)}"
-        where = where if table.text else f"counts[{row.line - 1}][{j}]"
-        raise InputError(f"{where} is {number}", table.place(row.line, j))
-
-    return {j: [count(row, name, j) for row, name in rows] for j in kept}
-
-
-def _count(cell: str) -> int | str:
-    """The count, or what is wrong with it."""
-    try:
-        number = Decimal(re.sub(r"\D", "", cell) if has_thousands(cell) else cell)
-        if number < 0:
-            return f"{cell:.40}, which is negative; give how often the outcome was seen"
-    except InvalidOperation:
-        fault = f"{cell[:40]!r}, not a count" if cell else "empty"
-        return f"{fault}; write a whole number, or 0 for none"
-    if number > MAX_COUNT:
-        return f"{cell:.40}, which is over the limit of {MAX_COUNT:,}; check the value"
-    if number != number.to_integral_value():
-        return f"{cell:.40}, which is fractional; give counts, or choose them with --columns"
-    return int(number)
+def _check_cells(
+    table: Table, values: np.ndarray, rows: list[Row], kept: list[int], named: list[int]
+) -> None:
+    table.check_thousands(rows, kept)
+    faults = {
+        "not a count; write a whole number, or 0 for none": np.isnan(values),
+        "which is negative; give how often the outcome was seen": values < 0,
+        f"which is over the limit of {MAX_COUNT:,}; check the value": values > MAX_COUNT,
+        "which is fractional; give counts, or choose them with --columns": values != values.round(),
+    }
+    for fault, found in faults.items():
+        for i, k in np.argwhere(found)[:1].tolist():
+            (line, cells, _), j = rows[i], kept[k]
+            where = f"the count in row {cells[named[0]] if named else i + 1!r:.40}, {table.name(j)}"
+            where = where if table.text else f"counts[{line - 1}][{j}]"
+            cell = repr(cells[j][:40]) if np.isnan(values[i, k]) else cells[j][:40]
+            message = f"{where} is {cell if cells[j] else 'empty'}, {fault}"
+            raise InputError(message, table.place(line, j))
 
 
-def _check_size(rows: int, columns: int) -> None:
-    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+def _check_size(rows: int, columns: int, spare: int = 0) -> None:
+    """With room to `spare` for labels, and for rows that will not be chosen."""
+    if (rows > MAX_ROWS and not spare) or rows * columns > MAX_CELLS * (spare or 1):
         raise Undecided(
             f"the table has at least {rows:,} rows of {columns:,} counts, and "
             f"the limits are {MAX_ROWS:,} rows and {MAX_CELLS:,} cells; give a smaller table"

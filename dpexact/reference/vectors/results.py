@@ -11,6 +11,7 @@ from dpexact.reference.vectors.case import Case
 from dpexact.reference.vectors.storage import is_json, parse_json, read_text
 from dpexact.tables import Choice, Reading, Table, open_table
 from dpexact.tables.cells import is_missing
+from dpexact.tables.choice import offer
 
 Entry = tuple[str, Any, Place | None]
 
@@ -62,14 +63,13 @@ def _table_entries(table: Table, ids: set[str], columns: Choice) -> tuple[list[E
     keys = keys or [j for j in every if j not in table.kept()][-1:]
     values = [j for j in chosen if j not in keys]
     values = [j for j in values if table.titles[j].lower() in _VALUE_TITLES] or values
-    if not keys or not values:
+    if not (keys and values and (rows := list(table.rows(totals=False)))):
         message = "the ids and the results are not clear; give two columns titled id and result"
         raise InputError(message, table.place())
     if len(values) > 1:
-        options = " or ".join(table.option([j]) for j in values[-4:])
+        options = " or ".join(offer("--columns", [j], table.titles) for j in values[-4:])
         raise InputError(f"several columns may hold the results; say {options}", table.place())
     (key, *_), (j,) = [j for j in keys if j in chosen] or keys, values
-    rows = list(table.rows(totals=False))
     entries = [(row.cells[key], row.cells[j], table.place(row.line)) for row in rows]
     return entries, table.reading([row.line for row in rows], [key, j])
 

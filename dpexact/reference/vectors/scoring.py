@@ -1,5 +1,7 @@
 """Another implementation's errors, in units in the last place of the true value."""
 
+from __future__ import annotations
+
 import math
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterable, Mapping
@@ -9,15 +11,16 @@ from fractions import Fraction
 from functools import cached_property
 from os import PathLike
 from statistics import median_low
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dpexact.model.errors import InputError, Place
 from dpexact.reference.catalogue import select
 from dpexact.reference.rounding import FLOAT32, FLOAT64, Float
 from dpexact.reference.vectors import building
 from dpexact.reference.vectors.case import Case
-from dpexact.reference.vectors.results import read_results
-from dpexact.tables import Choice, Reading
+
+if TYPE_CHECKING:
+    from dpexact.tables import Choice, Reading
 
 TOLERANCE = 256.0  # ulps for each unit of the condition number
 _CANCELLATION_SHARE = 1 / 32  # so that each term of a closed form may be off by 8 ulps
@@ -198,6 +201,8 @@ def score_file(
     required: bool = False,
 ) -> Score:
     """A quantity with no result at all is left unscored, unless every one is `required`."""
+    from dpexact.reference.vectors.results import read_results  # and NumPy with it
+
     results, table = read_results(str(path), known, float32, columns)
     cases = scorable(wanted, float32)
     given = {case.quantity for case in cases if required or case.id in results}
