@@ -254,6 +254,7 @@ def test_a_column_added_to_the_table_is_a_results_file(folder, tmp_path, run):
         (lambda lines: [*lines[1:], lines[0][:23] + "-nan"], 1, "gave nan"),
         (lambda lines: [line[23:] for line in lines], 2, "two columns titled id and result"),
         (lambda lines: [], 2, "empty"),
+        (lambda lines: ["total,0"], 2, "two columns titled id and result"),
         (lambda lines: ['{"a": '], 2, "not JSON"),
         (lambda lines: ["[1]"], 2, "entry 1 is not like"),
     ],
