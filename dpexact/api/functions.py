@@ -9,8 +9,8 @@ from functools import partial
 
 import sympy
 
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.facts import NONNEG, POS, event_of, is_integer
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, natural_of, neg, sub
 from dpexact.model.errors import InputError
 from dpexact.model.terms import EULER_E, INFINITY, MINUS_ONE, ONE, PI, ZERO, Term, num, walk
@@ -24,7 +24,7 @@ _OTHERWISE = Term("rel", "=", ZERO, ZERO)
 def _has_sign(term: Term, signs: int) -> Term:
     """The event that a term has one of these signs; `_OTHERWISE` if its symbols show that."""
     plain = all(node.op in ("num", "sym", "member", "add", "mul") for node in walk(term))
-    evident = plain and not Scope().evident_signs(term) & ~signs
+    evident = plain and not new_context().evident_signs(term) & ~signs
     return _OTHERWISE if evident else event_of(term, signs)
 
 

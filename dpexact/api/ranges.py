@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
-from dpexact.derive.rules import deriving
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import budget
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, int_of
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.terms import INFINITY, Term, walk
@@ -35,7 +34,7 @@ def _assumed_backward(low: Term, high: Term, assumptions: Sequence[Term]) -> boo
     forward = Term("rel", "<=", low, add(high, 1))
     if high is INFINITY or forward.names or not (linked := relevant(forward, assumptions)):
         return False
-    with suppress(Undecided), deriving(), budget():
-        scopes = narrowed(Scope(), linked)
+    with suppress(Undecided), budget():
+        scopes = narrowed(new_context(), linked)
         return bool(scopes) and not any(narrowed(scope, [forward]) for scope in scopes)
     return False

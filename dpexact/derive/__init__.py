@@ -1,4 +1,3 @@
-"""The rules: expectation, conditioning, laws, integrals, sums and limits."""
-
-# The rules call one another, so they load in one order, whichever is asked for first.
-from dpexact.derive import cases as cases
+"""The rules. `probability` stands on `laws`, and `laws` on `calculus`; calls upward go through the
+`Context`.
+"""

@@ -1,14 +1,8 @@
-"""The named rules, and the record of those that a derivation uses."""
+"""The named rules."""
 
-from collections.abc import Callable, Hashable, Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from dataclasses import dataclass
 
-from dpexact.model.errors import Undecided
-from dpexact.model.results import Line
-from dpexact.model.terms import Term
+from dpexact.kernel.given import GIVEN
 
 
 @dataclass(frozen=True)
@@ -36,6 +30,7 @@ RULES = {
     "induction": Rule("induction"),
     "moments_determine": Rule("moments determine a bounded or Gamma law, as a transform does any"),
     "partitions_determine": Rule("finite partitions determine the law of a random measure"),
+    **{name: Rule(row.statement) for name, row in GIVEN.items()},
     "normaliser": Rule(
         "the integral of a monomial over the simplex",
         """let m natural; assume m >= 1; let a[j] > 0
@@ -86,104 +81,7 @@ RULES = {
 }
 
 
-@dataclass
-class Derivation:
-    off: frozenset[str] = frozenset()
-    used: dict[str, None] = field(default_factory=dict)
-    lines: list[Line] = field(default_factory=list)
-    members: dict[Term, Term] = field(default_factory=dict)  # those that a witness was asked for
-    obstacle: str = ""
-    kept: dict[Hashable, Any] = field(default_factory=dict)
-
-
-T = TypeVar("T")
-MAX_LINES = 40
-_current: ContextVar[Derivation | None] = ContextVar("derivation", default=None)
-
-
 def with_dependents(rule: str) -> frozenset[str]:
     """A provable rule and all after it in RULES. Its proof may use none, so no circle can form."""
     provable = [name for name, other in RULES.items() if other.statement]
     return frozenset(provable[provable.index(rule) :])
-
-
-@contextmanager
-def deriving(off: Iterable[str] | None = None) -> Iterator[Derivation]:
-    """Start a new record. Rules stay switched off inside it, unless `off` names others."""
-    outer = _current.get() or Derivation()
-    derivation = Derivation(outer.off if off is None else frozenset(off))
-    token = _current.set(derivation)
-    try:
-        yield derivation
-    finally:
-        _current.reset(token)
-
-
-@contextmanager
-def without(rule: str) -> Iterator[None]:
-    """Switch one more rule off for a while, in the current record."""
-    derivation = _current.get() or Derivation()
-    before, derivation.off = derivation.off, derivation.off | {rule}
-    try:
-        yield
-    finally:
-        derivation.off = before
-
-
-def kept(key: Hashable, make: Callable[[], T]) -> T:
-    """One object for as long as the current record lasts, with the same rules on."""
-    derivation = _current.get() or Derivation()
-    if (key, derivation.off) not in derivation.kept:
-        derivation.kept[key, derivation.off] = make()
-    return derivation.kept[key, derivation.off]
-
-
-def was_used(rule: str) -> bool:
-    derivation = _current.get()
-    return derivation is not None and rule in derivation.used
-
-
-def is_on(rule: str) -> bool:
-    derivation = _current.get()
-    return derivation is None or rule not in derivation.off
-
-
-def use(*rules: str) -> None:
-    for rule in rules:
-        if not is_on(rule):
-            raise Undecided(f"it needs the rule {rule}, which is switched off")
-        if derivation := _current.get():
-            derivation.used[rule] = None
-
-
-def note(words: str, term: Term | None = None) -> None:
-    derivation, line = _current.get(), Line(words, term)
-    if derivation and len(derivation.lines) < MAX_LINES and line not in derivation.lines:
-        derivation.lines.append(line)
-
-
-@contextmanager
-def unnoted() -> Iterator[None]:
-    """Keep the rules that a side computation uses, but not its lines."""
-    derivation = _current.get() or Derivation()
-    count = len(derivation.lines)
-    try:
-        yield
-    finally:
-        del derivation.lines[count:]
-
-
-def met(obstacle: str) -> None:
-    """Record why a mean was left without a closed form."""
-    if (derivation := _current.get()) and not derivation.obstacle:
-        derivation.obstacle = obstacle
-
-
-def no_closed_form() -> str:
-    obstacle = (_current.get() or Derivation()).obstacle
-    return "a mean has no closed form here" + (f": {obstacle}" if obstacle else "")
-
-
-def chose(member: Term, value: Term) -> None:
-    if derivation := _current.get():
-        derivation.members[member] = value

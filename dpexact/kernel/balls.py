@@ -5,12 +5,12 @@ from functools import reduce
 from operator import mul
 from typing import Any
 
-from flint import acb, arb, ctx
+from flint import arb, ctx
 
 from dpexact.kernel.budget import budget, spend
 from dpexact.kernel.facts import ANY, NEG, POS
+from dpexact.kernel.functions.table import FUNCTIONS
 from dpexact.kernel.incomplete_beta import regularized_beta
-from dpexact.kernel.incomplete_gamma import regularized_gamma
 from dpexact.kernel.polynomials import to_flint
 from dpexact.kernel.precision import working_precision
 from dpexact.model.algebra import int_of
@@ -18,28 +18,18 @@ from dpexact.model.terms import Term, walk
 
 PRECISIONS = (64, 320, 2048)
 BALL_WORK = 700_000  # at one precision; the lower ones together cost less than the last
-LARGE = 10_000  # a shape or an order past which Arb may stall
-# The work of a function is about (bits/scale)^2.
-_SCALES = {"pow": 600, "log": 600, "euler": 200, "polygamma": 15, "gammainc": 30, "betainc": 20}
-_SCALES |= dict.fromkeys(["gamma", "factorial", "beta", "rising"], 40)
 
 _FUNCTIONS: dict[str, Callable[..., Any]] = {
+    **{op: function.ball for op, function in FUNCTIONS.items()},
     "add": lambda *xs: sum(xs),
     "mul": lambda *xs: reduce(mul, xs),
-    "pow": lambda x, y: x**y,
     "pi": lambda: arb.pi(),
     "e": lambda: arb.const_e(),
     "euler": lambda: arb.const_euler(),
-    "log": lambda x: x.log(),
-    "abs": abs,
-    "gamma": lambda x: x.gamma(),
     "factorial": lambda x: (x + 1).gamma(),
     "beta": lambda a, b: a.gamma() * b.gamma() * (a + b).rgamma(),
-    "rising": lambda a, n: a.rising(n),
-    "polygamma": lambda n, x: acb(x).polygamma(acb(n)).real if n < LARGE else arb.nan(),
-    "gammainc": regularized_gamma,
-    "betainc": lambda x, a, b: x.beta_lower(a, b, regularized=1) if a + b < LARGE else arb.nan(),
 }
+_PACES = {op: f.pace for op, f in FUNCTIONS.items()} | {"euler": 200, "factorial": 40, "beta": 40}
 
 
 def is_constant(term: Term) -> bool:
@@ -60,7 +50,7 @@ def _enclosure(term: Term) -> arb:
     def visit(node: Term) -> arb:
         if node not in done:
             spend(
-                5 + len(node.args) * ctx.prec / 1000 + (ctx.prec / _SCALES.get(node.op, 3000)) ** 2
+                5 + len(node.args) * ctx.prec / 1000 + (ctx.prec / _PACES.get(node.op, 3000)) ** 2
             )
             done[node] = _ball(node, visit)
         return done[node]

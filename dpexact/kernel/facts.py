@@ -1,7 +1,10 @@
 """Sets of signs, and the exception that asks for a case split."""
 
+from typing import NamedTuple
+
 from dpexact.model.algebra import int_of, sub, value_of
-from dpexact.model.terms import ZERO, Rational, Term
+from dpexact.model.laws import is_discrete
+from dpexact.model.terms import ONE, ZERO, Rational, Term
 
 # A set of signs is a bit mask.
 NEG, NIL, POS = 1, 2, 4
@@ -65,8 +68,8 @@ def is_integer(term: Term) -> bool:
     if op == "pow":
         return is_integer(args[0]) and is_integer(args[1]) and _is_natural(args[1])
     if op == "part":
-        return law_name(args[0]) == "Multinomial"
-    return op in ("indicator", "distinct") or law_name(term) == "Categorical"
+        return is_discrete(args[0])
+    return op in ("indicator", "distinct") or op == "draw" and is_discrete(term)
 
 
 def _is_natural(term: Term) -> bool:
@@ -74,8 +77,11 @@ def _is_natural(term: Term) -> bool:
     return low is not None and low >= 0
 
 
-def law_name(draw: Term) -> str | None:
-    """The name of the law of a draw, unless it is drawn from some other measure."""
-    if draw.op == "given":
-        return law_name(draw.args[0])
-    return draw.args[1].args[0] if draw.op == "draw" and draw.args[1].op == "law" else None
+class End(NamedTuple):
+    value: Term
+    open: bool = False
+
+
+Support = tuple[End | None, End | None]
+UNIT: Support = End(ZERO), End(ONE)
+LINE: Support = None, None

@@ -1,18 +1,13 @@
 """What is known about the masses that one measure gives to sets and to half-lines."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import combinations, permutations
-from typing import TYPE_CHECKING
 
 from dpexact.kernel import ranges
 from dpexact.kernel.facts import NONNEG, POS, Fact
+from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, factors, mul, sub
 from dpexact.model.terms import ONE, ZERO, Term
-
-if TYPE_CHECKING:
-    from dpexact.kernel.scope import Scope
 
 MAX_VENN_SETS = 3
 

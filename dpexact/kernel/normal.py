@@ -4,15 +4,11 @@ A term equals its normal form wherever the term is defined, so a normal form of 
 identity. Anything else proves nothing, since atoms can be related.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
-from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, is_integer
 from dpexact.kernel.polynomials import coefficients
 from dpexact.kernel.ring import Ring
+from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
     add,
     build,
@@ -25,9 +21,6 @@ from dpexact.model.algebra import (
     summands,
 )
 from dpexact.model.terms import INFINITY, MINUS_ONE, ZERO, Rational, Term, walk
-
-if TYPE_CHECKING:
-    from dpexact.kernel.scope import Scope
 
 FactorList = tuple[Rational, list[tuple[Term, int]]]
 _PASSES = 3
@@ -57,7 +50,7 @@ def _rewrite(term: Term, scope: Scope) -> Term:
         return rewritten(put(term, scope.known_symbols), scope)
     if term in scope.known:
         return rewritten(scope.known[term], scope)
-    result = atoms.canonical(term, scope)
+    result = scope.canonical(term)
     return _with_known(result, scope) if len(scope.known) > len(scope.known_symbols) else result
 
 

@@ -4,27 +4,15 @@ One unknown at a time is put between its bounds, x = L + t or x = (L + U t)/(1 +
 and each coefficient of t is shown not to be negative.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, product
 from random import Random
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import (
-    ANY,
-    NEG,
-    NIL,
-    NONNEG,
-    POS,
-    Fact,
-    flipped,
-    power_signs,
-    product_signs,
-)
+from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, POS, flipped, power_signs, product_signs
 from dpexact.kernel.polynomials import (
     coefficients,
     gcd_work,
@@ -36,10 +24,8 @@ from dpexact.kernel.polynomials import (
     values_at,
 )
 from dpexact.kernel.ring import Ring
+from dpexact.kernel.scope import Scope
 from dpexact.model.terms import Term, walk
-
-if TYPE_CHECKING:
-    from dpexact.kernel.scope import Scope
 
 MAX_STEPS = 400
 MAX_FACTS = 60
@@ -53,12 +39,14 @@ _SHARES = [fmpq(1, 1000), fmpq(1, 3), fmpq(3, 5), fmpq(999, 1000)]
 class Inequality(NamedTuple):
     poly: fmpq_mpoly
     strict: bool  # poly > 0, or only poly >= 0
+    sources: frozenset[str]  # the given inequalities that it comes from
 
 
 class Bound(NamedTuple):
     top: fmpq_mpoly
     bottom: fmpq_mpoly  # positive
     strict: bool
+    sources: frozenset[str]
 
 
 # The lower and the upper bounds on one unknown, and what is known without it.
@@ -68,7 +56,7 @@ Elimination = tuple[list[Bound], list[Bound], list[Inequality]]
 class Positivity:
     """Each proof gives POS, NONNEG, or ANY when it fails."""
 
-    def __init__(self, ring: Ring, facts: list[Fact], scope: Scope) -> None:
+    def __init__(self, ring: Ring, facts: list[tuple[Term, int, str]], scope: Scope) -> None:
         self.ring, self.scope = ring, scope
         self.t = len(ring.atoms)
         self.pace = 3 + self.t / 10  # the work of one look at a polynomial
@@ -76,6 +64,7 @@ class Positivity:
         # Atoms go before the symbols inside them, and late symbols before early ones.
         self.order = sorted(range(self.t), key=lambda i: _rank(ring.atoms[i]))
         self.facts = [known for fact in facts for known in self._inequalities(*fact)]
+        self.used: list[str] = []  # the sources of the proof so far
         self.samples: list[list[fmpq]] | None = None
         self._eliminated: dict[tuple[int, int], Elimination] = {}
 
@@ -87,11 +76,11 @@ class Positivity:
             sign = product_signs(sign, power_signs(self.scope.signs(key), -n))
         return top, sign
 
-    def _inequalities(self, term: Term, signs: int) -> list[Inequality]:
+    def _inequalities(self, term: Term, signs: int, name: str) -> list[Inequality]:
         poly, sign = self.numerator(term)
-        signs = product_signs(signs, sign)
-        above = [] if signs & NEG else [Inequality(poly, not signs & NIL)]
-        return above + ([] if signs & POS else [Inequality(-poly, not signs & NIL)])
+        signs, sources = product_signs(signs, sign), frozenset({name} - {""})
+        above = [] if signs & NEG else [Inequality(poly, not signs & NIL, sources)]
+        return above + ([] if signs & POS else [Inequality(-poly, not signs & NIL, sources)])
 
     def lower(self, poly: fmpq_mpoly) -> int:
         """Any proof first, and then a longer search for a strict one."""
@@ -143,20 +132,24 @@ class Positivity:
         if self.steps < 0 or self._is_hopeless(poly):
             return ANY
         spend(30 + self.pace * len(facts) + len(poly) * (1 + height(poly) / 200))
-        best = ANY
+        best, start = ANY, len(self.used)
         for attempt in self._attempts(poly, facts, factored):
             best &= attempt
             if not best & ~self.enough or self.steps < 0:
                 break
+        if best == ANY:
+            del self.used[start:]
         return best
 
     def _attempts(self, poly: fmpq_mpoly, facts: list[Inequality], factored: bool) -> Iterator[int]:
         for fact in facts:
-            yield _by_multiple(poly, fact)
+            if (found := _by_multiple(poly, fact)) != ANY:
+                self.used += fact.sources
+                yield found
         if not factored and poly.total_degree() > 1 and len(poly) < 200:
-            coefficient, found = irreducibles(poly)
-            if len(found) > 1 or found[0][1] > 1:
-                yield self._by_factors(coefficient, found, facts)
+            coefficient, factors = irreducibles(poly)
+            if len(factors) > 1 or factors[0][1] > 1:
+                yield self._by_factors(coefficient, factors, facts)
         degrees = poly.degrees()
         position = next(i for i in self.order if degrees[i] > 0)
         lows, highs, rest = self._bounds(position, facts)
@@ -173,6 +166,7 @@ class Positivity:
         for low, high in product(lows, highs):
             yield self._by_expansion(parts, low, high, rest)
         if len(parts) > 2 and all(part.is_constant() for part in parts):
+            self.used += [name for bound in lows + highs for name in bound.sources]
             yield _by_roots(parts, lows, highs)
         elif len(parts) == 3:
             yield self._by_discriminant(parts, rest)
@@ -224,32 +218,32 @@ class Positivity:
     def _bounds(self, position: int, facts: list[Inequality]) -> Elimination:
         key = position, id(facts)  # each list of facts is kept alive by this table
         if key not in self._eliminated:
-            saved, self.enough = (self.steps, self.enough), POS
+            saved, self.enough = (self.steps, self.enough, self.used), POS
             self._eliminated[key] = self._eliminate(position, facts)
-            self.steps, self.enough = saved
+            self.steps, self.enough, self.used = saved
         return self._eliminated[key]
 
     def _eliminate(self, position: int, facts: list[Inequality]) -> Elimination:
         spend(4 * self.pace * len(facts))
         rest = [fact for fact in facts if fact.poly.degrees()[position] <= 0]
         lows, highs = [], []
-        for poly, strict in facts:
+        for poly, strict, sources in facts:
             if poly.degrees()[position] == 1:
                 constant, slope = coefficients(poly, position)
-                self.steps = PATIENCE
+                self.steps, self.used = PATIENCE, list(sources)
                 if self._prove(slope, rest) == POS:
-                    lows.append(Bound(-constant, slope, strict))
+                    lows.append(Bound(-constant, slope, strict, frozenset(self.used)))
                 elif self._prove(-slope, rest) == POS:
-                    highs.append(Bound(constant, -slope, strict))
+                    highs.append(Bound(constant, -slope, strict, frozenset(self.used)))
         for low, high in product(lows, highs):
             spend(20 + len(rest) / 2)
             gap = times(high.top, low.bottom) - times(low.top, high.bottom)
-            implied = Inequality(gap, low.strict or high.strict)
+            implied = Inequality(gap, low.strict or high.strict, low.sources | high.sources)
             if (
                 not gap.is_constant()
                 and len(gap) <= 12
                 and len(rest) < MAX_FACTS
-                and implied not in rest
+                and all(implied[:2] != fact[:2] for fact in rest)
             ):
                 rest.append(implied)
         return lows, highs, rest
@@ -261,7 +255,11 @@ class Positivity:
         high: Bound | None,
         facts: list[Inequality],
     ) -> int:
+        before = len(self.used)
+        self.used += [name for bound in (low, high) if bound for name in bound.sources]
         results = self._each(self._along(parts, low, high)[::-1], facts)  # the last fails soonest
+        if ANY in results:
+            del self.used[before:]
         start = low or high
         assert start
         return _combined(results[::-1], start.strict, not (low and high) or high.strict)

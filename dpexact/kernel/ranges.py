@@ -4,15 +4,12 @@ The body is split into monomials, and a range is written through ranges that sta
 sum(f, j = a..b) is S(b) - S(a - 1), and S(x + 1) is S(x) + f(x + 1). Products go likewise.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from dpexact.kernel import atoms
 from dpexact.kernel import normal as form
 from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
+from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
@@ -28,9 +25,6 @@ from dpexact.model.algebra import (
     summands,
 )
 from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Rational, Term, num, sym, walk
-
-if TYPE_CHECKING:
-    from dpexact.kernel.scope import Scope
 
 MAX_SHIFT = 256  # a shorter range is written out
 

@@ -1,47 +1,26 @@
-"""What is assumed about the parameters, and what follows from it."""
+"""What is assumed about the parameters, and the questions that can be put under it."""
 
-from __future__ import annotations
-
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
-from math import ceil, floor
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
-from dpexact.kernel import signs as prover
-from dpexact.kernel.facts import (
-    ANY,
-    NEG,
-    NIL,
-    NONNEG,
-    NONPOS,
-    POS,
-    Fact,
-    Split,
-    flipped,
-    is_integer,
-)
-from dpexact.kernel.normal import expanded, factor_list, linear_in, normal
-from dpexact.model.algebra import add, div, neg, put, split_constant, sub
-from dpexact.model.errors import Undefined
-from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
+from dpexact.kernel.facts import ANY, NONNEG, Fact, Split, Support, flipped
+from dpexact.model.algebra import neg, put, sub
+from dpexact.model.terms import INFINITY, Term, fresh
 
 T = TypeVar("T")
-_SOLVABLE = (
-    "sym",
-    "member",
-    "against",
-    "sum",
-    "E",
-    "normaliser",
-    "part",
-    "draw",
-    "given",
-    "prod",
-    "indicator",
-)
 
 
-class Scope:
+@dataclass
+class Record:
+    """What a scope shares with all that are made from it."""
+
+    used: set[str] = field(default_factory=set)  # the names of what was taken as given
+
+
+class Scope(ABC):
     """Facts about signs, and the values of unknowns that equations have fixed.
 
     A scope that adds to a `parent` leaves to it the terms that the addition does not `concern`.
@@ -50,16 +29,21 @@ class Scope:
 
     def __init__(
         self,
+        record: Record,
         facts: tuple[Fact, ...] = (),
         known: dict[Term, Term] | None = None,
-        parent: Scope | None = None,
+        parent: Self | None = None,
         concerns: Callable[[Term], bool] = lambda _: True,
     ) -> None:
-        self.facts = facts
+        self.record, self.facts = record, facts
         self.known = known or {}
         self.known_symbols = {key: value for key, value in self.known.items() if key.op == "sym"}
         self.parent, self.concerns = parent, concerns
         self.memo: dict[Any, Any] = {}
+
+    def with_facts(self, *arguments: Any) -> Self:
+        """A scope with the same record, from the other arguments of the constructor."""
+        return type(self)(self.record, *arguments)
 
     @cached_property
     def stated(self) -> dict[Term, int]:
@@ -70,36 +54,37 @@ class Scope:
             table[neg(term)] = flipped(table[term])
         return table
 
-    def widest(self, term: Term) -> Scope:
+    def widest(self, term: Term) -> Self:
         """The scope that knows as much about a term as this one, and serves most others."""
         scope = self
         while scope.parent and not scope.concerns(term):
             scope = scope.parent
         return scope
 
-    def _narrowed(self, about: Term, facts: tuple[Fact, ...], known: dict[Term, Term]) -> Scope:
-        if about.names:
-            return Scope(facts, known, self, lambda term: bool(term.names))
-        symbols = linked_symbols(
-            about.free,
-            [term for term, _ in self.facts] + [add(*pair) for pair in self.known.items()],
-        )
-        if not symbols:
-            return Scope(facts, known)
-        return Scope(facts, known, self, lambda term: not symbols.isdisjoint(term.free))
-
     def remembered(self, key: Any, compute: Callable[[], T]) -> T:
         if key not in self.memo:
             self.memo[key] = compute()
         return self.memo[key]
 
+    @abstractmethod
     def signs(self, term: Term) -> int:
         """The signs that a term may have here, wherever it is defined."""
-        return prover.signs(term, self)
 
+    @abstractmethod
     def evident_signs(self, term: Term) -> int:
         """The signs that its shape allows, with no algebra."""
-        return prover.evident_signs(term, self)
+
+    @abstractmethod
+    def canonical(self, atom: Term) -> Term:
+        """What is not a sum, a product or a whole power, through the atoms of the normal form."""
+
+    @abstractmethod
+    def support(self, atom: Term) -> Support:
+        """The interval in which an atom lies, almost surely."""
+
+    @abstractmethod
+    def joint_facts(self, atoms: list[Term]) -> list[Fact]:
+        """What ties some random atoms together."""
 
     def holds(self, term: Term, signs: int) -> bool:
         return not self.evident_signs(term) & ~signs or not self.signs(term) & ~signs
@@ -117,85 +102,30 @@ class Scope:
             return bool(low.args[0] <= high.args[0])
         return high is INFINITY or low is not INFINITY and self.holds(sub(high, low), NONNEG)
 
-    def assume(self, term: Term, signs: int) -> Scope | None:
+    @abstractmethod
+    def assume(self, term: Term, signs: int) -> Self | None:
         """This scope with one more fact; None if that is evidently impossible."""
-        return self.remembered(("assume", term, signs), lambda: self._assume(term, signs))
 
-    def _assume(self, term: Term, signs: int) -> Scope | None:
-        possible = self.signs(term)
-        if not possible & signs:
-            return None
-        if not possible & ~signs:
-            return self
-        term, signs = _tightened(*self.essential(term, signs & possible))
-        signs &= self.signs(term)
-        if not signs:
-            return None
-        if signs == NIL and (solution := self._solve(term)):
-            return self._with_value(*solution)
-        return self._narrowed(term, (*self.facts, (term, signs)), self.known)
-
-    def essential(self, term: Term, signs: int) -> Fact:
-        """The same fact without the factors whose sign is known."""
-        coefficient, found = factor_list(term, self)
-        unknown = [(f, n) for f, n in found if self.signs(f) not in (POS, NEG)]
-        if len(unknown) != 1 or unknown[0][1] % 2 == 0 and signs != NIL:
-            return normal(term, self), signs
-        flips = (coefficient < 0) + sum(n % 2 for f, n in found if self.signs(f) == NEG)
-        return unknown[0][0], flipped(signs) if flips % 2 else signs
-
-    def _solve(self, term: Term) -> tuple[Term, Term] | None:
-        """An unknown that term = 0 fixes, and its value. An integer keeps an integer value."""
-        atoms = [t for t in walk(term, _is_arithmetic) if t.op in _SOLVABLE]
-        atoms.sort(key=lambda t: (t.op in ("sym", "member"), is_integer(t), -t.order[1], t.order))
-        for atom in atoms:
-            line = linear_in(term, atom, self)
-            if line is None or term.names and not atom.names or self.signs(line[1]) & NIL:
-                continue
-            value = expanded(neg(div(*line)), self)
-            if atom not in walk(value) and (is_integer(value) or not is_integer(atom)):
-                return atom, value
-        return None
-
-    def _with_value(self, atom: Term, value: Term) -> Scope | None:
-        change = {atom: value} if atom.op == "sym" else {}
-        stale = [fact for fact in self.facts if atom in (fact[0].free if change else walk(fact[0]))]
-        kept = tuple(fact for fact in self.facts if fact not in stale)
-        try:
-            known = {put(k, change): put(v, change) for k, v in self.known.items()}
-            scope: Scope | None = self._narrowed(
-                Term("add", atom, value), kept, known | {atom: value}
-            )
-            for term, signs in (*stale, *prover.range_facts(atom, self)):
-                scope = scope and scope.assume(normal(term, scope), signs)
-        except Undefined:  # a fact was defined, so the value cannot occur
-            return None
-        return scope
-
-    def between(self, index: Term, low: Term, high: Term) -> Scope:
+    @abstractmethod
+    def between(self, index: Term, low: Term, high: Term) -> Self:
         """This scope with low <= index <= high, for an index that is new to it."""
-
-        def inside() -> Scope:
-            ends = [sub(index, low)] + ([] if high is INFINITY else [sub(high, index)])
-            facts = (*self.facts, *[(expanded(end, self), NONNEG) for end in ends])
-            return Scope(facts, self.known, self, lambda term: index in term.free)
-
-        return self.remembered(("between", index, low, high), inside)
 
     def index(self) -> Term:
         """The index of the ranges that are opened here; those inside them have their own."""
         return self.remembered("index", lambda: fresh("j", "integer"))
 
-    def enter(self, binder: Term) -> tuple[Term, Term, Scope]:
+    def enter(self, binder: Term) -> tuple[Term, Term, Self]:
         """The body of a range at this scope's index, that index, and the scope inside."""
         body, old, low, high = binder.args
         index = fresh("j", "integer") if self.index() in binder.free else self.index()
         return put(body, {old: index}), index, self.between(index, low, high)
 
-    def without(self, symbol: Term) -> Scope:
-        return Scope(tuple(fact for fact in self.facts if symbol not in fact[0].free), self.known)
+    def without(self, symbol: Term) -> Self:
+        return self.with_facts(
+            tuple(fact for fact in self.facts if symbol not in fact[0].free), self.known
+        )
 
-    def without_outcomes(self) -> Scope:
+    def without_outcomes(self) -> Self:
         """Forget what a case split assumed about random variables, as an expectation must."""
         if not any(term.names for term in (*self.known, *[fact[0] for fact in self.facts])):
             return self
@@ -207,7 +137,7 @@ class Scope:
             and quiet.known == known
         ):
             return quiet
-        return self.remembered("quiet", lambda: Scope(facts, known))
+        return self.remembered("quiet", lambda: self.with_facts(facts, known))
 
 
 def linked_symbols(symbols: frozenset[Term], terms: Sequence[Term]) -> frozenset[Term]:
@@ -215,19 +145,3 @@ def linked_symbols(symbols: frozenset[Term], terms: Sequence[Term]) -> frozenset
     while (wider := symbols.union(*[t.free for t in terms if t.free & symbols])) != symbols:
         symbols = wider
     return symbols
-
-
-def _is_arithmetic(term: Term) -> bool:
-    return term.op in ("add", "mul", "pow")
-
-
-def _tightened(term: Term, signs: int) -> Fact:
-    """For an integer n, n + c > 0 is n + ceil(c) - 1 >= 0."""
-    constant, rest = split_constant(term)
-    if rest is ZERO or not is_integer(rest):
-        return term, signs
-    if signs in (NEG, NONPOS):
-        return _tightened(neg(term), flipped(signs))
-    if signs in (POS, NONNEG):
-        return add(rest, ceil(constant) - 1 if signs == POS else floor(constant)), NONNEG
-    return term, signs

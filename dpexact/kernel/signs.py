@@ -1,13 +1,11 @@
 """The signs that a term can have: first by its shape, then from the facts about its atoms."""
 
-from __future__ import annotations
-
+from collections.abc import Sequence
 from functools import reduce
-from typing import TYPE_CHECKING
 
 from dpexact.kernel import normal as form
 from dpexact.kernel.balls import constant_sign, is_constant
-from dpexact.kernel.bounds import range_facts, relating_facts
+from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import (
     ANY,
@@ -15,7 +13,6 @@ from dpexact.kernel.facts import (
     NIL,
     NONNEG,
     NONPOS,
-    NONZERO,
     POS,
     Fact,
     flipped,
@@ -24,14 +21,13 @@ from dpexact.kernel.facts import (
     sign_of,
     sum_signs,
 )
+from dpexact.kernel.functions.table import FUNCTIONS
+from dpexact.kernel.given import Named, given_about, given_between
 from dpexact.kernel.positivity import Positivity
-from dpexact.model.algebra import int_of, neg, sub
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import neg, sub
 from dpexact.model.terms import INFINITY, Term
 
-if TYPE_CHECKING:
-    from dpexact.kernel.scope import Scope
-
-__all__ = ["evident_signs", "range_facts", "signs"]
 MAX_ATOMS = 40
 _EXACT = (NEG, NIL, POS)
 
@@ -54,20 +50,10 @@ def _by_shape(term: Term, scope: Scope) -> int:
         return reduce(sum_signs, [evident_signs(arg, scope) for arg in args])
     if op == "mul":
         return reduce(product_signs, [evident_signs(arg, scope) for arg in args])
-    if op == "pow":
-        return _power(args[0], args[1], scope)
+    if op in FUNCTIONS:
+        return FUNCTIONS[op].signs(*args, scope)
     if op in ("sum", "prod"):
         return _range(term, scope)
-    if op == "log":
-        return scope.signs(sub(args[0], 1))
-    if op == "gamma":
-        return POS if scope.holds(args[0], POS) else NONZERO
-    if op == "polygamma" and args[0].args[0] and scope.holds(args[1], POS):
-        return POS if args[0].args[0] % 2 else NEG
-    if op == "rising":
-        return POS if scope.holds(args[0], POS) else NONNEG if scope.holds(args[0], NONNEG) else ANY
-    if op == "abs":
-        return power_signs(evident_signs(args[0], scope), 2)
     if op in ("pi", "e", "euler", "normaliser"):
         return POS
     return _by_range(term, scope)
@@ -82,13 +68,6 @@ def _by_range(atom: Term, scope: Scope) -> int:
         elif below.op == "num" and below.args[0] <= 0:
             found &= NEG if below.args[0] else flipped(allowed)
     return found
-
-
-def _power(base: Term, exponent: Term, scope: Scope) -> int:
-    if (n := int_of(exponent)) is not None:
-        return power_signs(evident_signs(base, scope), n)
-    found = scope.signs(base)
-    return (found | POS | (NIL if found & NIL else 0)) & (ANY if found & NEG else NONNEG)
 
 
 def _range(term: Term, scope: Scope) -> int:
@@ -140,9 +119,12 @@ def _from_facts(goal: Term, scope: Scope, evident: int) -> int:
     poly, sign = positivity.numerator(goal)
     if sign != POS:
         return ANY
+    positivity.used.clear()
     found = ANY if evident == NONPOS else positivity.lower(poly)
     if found == NONNEG or found == ANY and evident != NONNEG:
         found &= flipped(positivity.lower(-poly))
+    if found & evident != evident:
+        scope.record.used.update(positivity.used)
     return found or ANY
 
 
@@ -150,36 +132,40 @@ def _positivity(goal: Term, scope: Scope) -> Positivity | None:
     facts = _relevant_facts(goal, scope)
     if facts is None:
         return None
-    ring = form.ring_of([goal, *[term for term, _ in facts]], scope, spare=1)
+    ring = form.ring_of([goal, *[term for term, *_ in facts]], scope, spare=1)
     ring.take_roots()
     return Positivity(ring, facts, scope)
 
 
-def _relevant_facts(goal: Term, scope: Scope) -> list[Fact] | None:
+def _relevant_facts(goal: Term, scope: Scope) -> list[Named] | None:
     """The facts that are linked to the goal through shared atoms; None if there are too many."""
-    atoms = list(_atoms(goal, scope))
+    atoms, assumed = list(_atoms(goal, scope)), _unnamed(scope.facts)
     # A later fact may have settled an absolute value in an earlier one.
-    unsettled = [f for f in scope.facts if any(atom.op == "abs" for atom in _atoms(f[0], scope))]
-    waiting, facts = [*scope.facts, *_normalised(unsettled, scope)], []
+    unsettled = [f for f in assumed if any(atom.op == "abs" for atom in _atoms(f[0], scope))]
+    waiting, facts = assumed + _normalised(unsettled, scope), []
     for atom in atoms:
         if len(atoms) > MAX_ATOMS:
             return None
         linked = [fact for fact in waiting if atom in _atoms(fact[0], scope)]
         waiting = [fact for fact in waiting if fact not in linked]
-        linked += _normalised(range_facts(atom, scope), scope)
+        linked += _about(atom, scope)
         facts += linked
         atoms += dict.fromkeys(a for f in linked for a in _atoms(f[0], scope) if a not in atoms)
-    related = _normalised(relating_facts(atoms, scope), scope)
+    related = _normalised(given_between(atoms, scope) + _unnamed(scope.joint_facts(atoms)), scope)
     extra = dict.fromkeys(a for f in related for a in _atoms(f[0], scope) if a not in atoms)
-    return (
-        facts
-        + related
-        + [f for atom in extra for f in _normalised(range_facts(atom, scope), scope)]
-    )
+    return facts + related + [fact for atom in extra for fact in _about(atom, scope)]
 
 
-def _normalised(facts: list[Fact], scope: Scope) -> list[Fact]:
-    return [(form.rewritten(term, scope), allowed) for term, allowed in facts]
+def _about(atom: Term, scope: Scope) -> list[Named]:
+    return _normalised(_unnamed(range_facts(atom, scope)) + given_about(atom, scope), scope)
+
+
+def _unnamed(facts: Sequence[Fact]) -> list[Named]:
+    return [(*fact, "") for fact in facts]
+
+
+def _normalised(facts: list[Named], scope: Scope) -> list[Named]:
+    return [(form.rewritten(term, scope), allowed, name) for term, allowed, name in facts]
 
 
 def _atoms(term: Term, scope: Scope) -> list[Term]:

@@ -1,19 +1,14 @@
 """Vectors whose items are numbers, or runs `each(body, j, low, high)` of symbolic length."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from functools import lru_cache
 from itertools import accumulate
-from typing import TYPE_CHECKING
 
 from dpexact.kernel.facts import NONNEG, POS
+from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, int_of, neg, put, sub, vector
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, Rational, Term, num, renewed
-
-if TYPE_CHECKING:
-    from dpexact.kernel.scope import Scope
 
 MAX_ITEMS = 40
 

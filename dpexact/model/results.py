@@ -7,7 +7,7 @@ from typing import Any, Literal
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.failures import complaint, described
 from dpexact.model.statements import Step
-from dpexact.model.terms import Term, sym
+from dpexact.model.terms import ZERO, Term, sym
 
 SUBJECT = sym("subject", serial=-1)  # what a statement about laws is about
 Status = Literal["proved", "refuted", "undecided", "shown", "cited", "argued"]
@@ -27,6 +27,36 @@ class Line:
 
     words: str
     term: Term | None = None
+
+
+@dataclass(eq=False, slots=True)
+class Derived:
+    """A result with its reasons: the names of rules, and the results that it was made from.
+
+    By `kind`, it says that `value` is the "value" of `question`, its "mean", or its "integral" over
+    the variable `over`. The steps of a "case" hold on the event `question`, and those of an "aside"
+    settle a side condition. Any other kind is itself the words to say.
+    """
+
+    kind: str
+    question: Term | None = None
+    over: Term | None = None
+    value: Term = ZERO
+    reasons: tuple["Derived | str", ...] = ()
+
+    @property
+    def steps(self) -> list["Derived"]:
+        return [reason for reason in self.reasons if isinstance(reason, Derived)]
+
+    def rules(self) -> set[str]:
+        """All that it rests on. A step that serves several others is visited once."""
+        found: dict[Derived | str, None] = {}
+        waiting = list(self.reasons)
+        while waiting:
+            if (reason := waiting.pop()) not in found:
+                found[reason] = None
+                waiting += reason.reasons if isinstance(reason, Derived) else ()
+        return {reason for reason in found if isinstance(reason, str)}
 
 
 @dataclass(frozen=True)
@@ -67,6 +97,7 @@ class Verdict:
     held_on: tuple[dict[Term, Term], ...] = ()  # instances on which an undecided claim held
     pieces: tuple[Piece, ...] = ()  # what `show` found
     rules: tuple[str, ...] = ()
+    proof: Derived | None = field(default=None, compare=False, repr=False)
     derivation: tuple[Line, ...] = ()
     recheck: Recheck = Recheck()
     failure: str = ""  # the internal error that left it undecided

@@ -2,6 +2,7 @@
 
 from typing import Literal
 
+from dpexact.model.laws import is_process, is_vector, values_of
 from dpexact.model.terms import EVENTS, Term
 
 # A point is a draw from an abstract measure: it lies in sets and ties with others, and may be
@@ -16,7 +17,6 @@ _OF_SYMBOL: dict[str, Sort] = {
     "set": "set",
     "point": "point",
 }
-_OF_DRAW: dict[str, Sort] = {"Dirichlet": "vector", "Multinomial": "vector", "DP": "measure"}
 
 
 def sort_of(term: Term) -> Sort:
@@ -30,10 +30,10 @@ def sort_of(term: Term) -> Sort:
         return "number" if inner == "point" and op in ("sum", "E") else inner
     if op == "draw":
         if args[1].op == "law":
-            return _OF_DRAW.get(args[1].args[0], "number")
+            return "vector" if is_vector(term) else "measure" if is_process(term) else "number"
         return "vector" if simplex_base(args[1]) else "point"
     if op == "law":
-        return "law" if args[0] in _OF_DRAW else "measure"
+        return "law" if is_vector(term) or is_process(term) else "measure"
     if op in ("vec", "each"):
         return "vector"
     if op in _SETS:
@@ -45,9 +45,9 @@ def simplex_base(measure: Term) -> Term | None:
     """The Dirichlet law under a process whose atoms are vectors, however deep it lies."""
     if measure.op == "named":
         return simplex_base(measure.args[0])
-    if measure.op == "draw" and measure.args[1].op == "law" and measure.args[1].args[0] == "DP":
-        base = measure.args[1].args[-1]
-        return base if base.op == "law" and base.args[0] == "Dirichlet" else simplex_base(base)
+    if measure.op == "draw" and is_process(measure):
+        base = measure.law.measure
+        return base if base.op == "law" and values_of(base) == "shares" else simplex_base(base)
     return None
 
 

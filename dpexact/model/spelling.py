@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from dpexact.model import algebra
 from dpexact.model.arrange import arranged
+from dpexact.model.laws import total_of_parts
 from dpexact.model.positions import Ranges, count, gap, linear, surely_ordered
 from dpexact.model.terms import ONE, ZERO, Name, Term, fresh, num, substitute
 
@@ -104,5 +105,5 @@ def _lowered_part(part: Term, draw: Term) -> Term:
     weights = law.args[-1] if law.op == "law" else ZERO
     if len(weights.args) != 2 or algebra.int_of(position) not in (1, 2):
         return part
-    total = arranged(law.args[1]) if law.args[0] == "Multinomial" else ONE
+    total = arranged(total_of_parts(law))
     return first if position is ONE else Term("add", total, Term("neg", first))

@@ -100,6 +100,19 @@ class Name:
     is_auxiliary: bool = False  # a rule brought it in, so no reason names it
 
 
+def _field(ops: str = "", at: int | slice = 0, **others: int | slice) -> Any:
+    """An argument by name: its position in each of some operators. Any other has no such field."""
+    positions = dict.fromkeys(ops.split(), at) | others
+
+    def read(term: Term) -> Any:
+        try:
+            return term.args[positions[term.op]]
+        except KeyError:
+            raise AttributeError(f"{term.op} is none of {', '.join(positions)}") from None
+
+    return property(read)
+
+
 class Term:
     __slots__ = ("__weakref__", "args", "free", "names", "op", "order")
     op: str
@@ -107,6 +120,40 @@ class Term:
     free: frozenset[Term]  # the symbols that it mentions, in its laws too
     names: frozenset[Name]  # the variables that make it random, with their ancestors
     order: tuple[int, int]  # a sort key that is the same in every run
+
+    number: Rational = _field(num=0)
+    symbol: Symbol = _field(sym=0, table=0)
+    family: Term = _field(member=0)
+    index: Term = _field(member=1, within=1, draw=2)
+    meaning: Term = _field(named=0, within=0)
+    base: Term = _field(pow=0)
+    exponent: Term = _field(pow=1)
+    argument: Term = _field("neg abs log exp sqrt gamma delta given distinct", 0, polygamma=1)
+    event: Term = _field(indicator=0)
+    sign: str = _field(rel=0)
+    left: Term = _field(rel=1)
+    right: Term = _field(rel=2)
+    body: Term = _field("sum prod each integral against limit simplex surface E", 0)
+    variable: Term = _field("sum prod each integral against limit", 1)
+    low: Term = _field("sum prod each integral within", 2)
+    high: Term = _field("sum prod each integral within", 3)
+    ends: tuple[Term, Term] = _field("sum prod each integral within", slice(2, 4))
+    conditions: tuple[Term, ...] = _field(E=slice(1, None), follows=slice(2, None))
+    name: Name = _field(draw=0)
+    law: Term = _field(draw=1, follows=1)
+    indices: tuple[Term, ...] = _field(draw=slice(2, None))
+    draw: Term = _field(part=0)
+    position: Term = _field(part=1, coordinate=1)
+    kind: str = _field(law=0)
+    parameters: tuple[Term, ...] = _field(law=slice(1, None))
+    shapes: Term = _field(law=-1, coordinate=2)
+    chances: Term = _field(law=-1)
+    weights: Term = _field(law=-1)  # the shapes or the chances
+    trials: Term = _field(law=1)
+    measure: Term = _field(law=-1, against=2, seen=0)  # of a law: the parameter of a process
+    target: Term = _field(pin=0, limit=2)
+    value: Term = _field(pin=1, seen=1)
+    is_condition: bool = _field(pin=2)
 
     def __new__(cls, op: str, *args: Any) -> Term:
         key: Key = (op, args)
@@ -161,6 +208,8 @@ def _forget(entry: _Entry, table: dict[Key, _Entry] = _interned, lock: Any = _in
 
 
 def _brief(arg: Any) -> str:
+    if type(arg) is Term:
+        return repr(arg)
     return str(getattr(arg, "name", None) or getattr(arg, "text", None) or arg)
 
 

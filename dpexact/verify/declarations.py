@@ -3,15 +3,14 @@
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
 
-from dpexact.derive import cases
-from dpexact.derive.evaluate import evaluate
-from dpexact.derive.rules import deriving
-from dpexact.derive.tails import Undeclared
-from dpexact.derive.validity import demand_valid, demand_valid_on_outcomes
+from dpexact.derive.calculus import cases
+from dpexact.derive.context import Context
+from dpexact.derive.laws.tails import Undeclared
+from dpexact.derive.probability.engine import new_context
+from dpexact.derive.probability.validity import demand_valid, demand_valid_on_outcomes
 from dpexact.kernel.budget import Exhausted, budget, work_for
-from dpexact.kernel.defined import Unmet
+from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.facts import ANY, event_of
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import sub
 from dpexact.model.errors import InputError, Place, Undecided, Undefined
 from dpexact.model.mentions import is_typed
@@ -25,13 +24,13 @@ from dpexact.verify.tidy import balanced
 Failure = tuple[Undefined, tuple]  # with the facts of the case in which it happens
 
 
-def check_context(context: Sequence[Declaration]) -> None:
+def check_context(declarations: Sequence[Declaration]) -> None:
     assumptions: tuple[Term, ...] = ()
-    for line in context:
+    for line in declarations:
         assumptions += line.assumptions
         for term in line.assumptions or [t for t in line.terms if t.op == "sym"]:
             _report(_emptiness(term, relevant(term, assumptions)), line.place)
-    for line in context:
+    for line in declarations:
         for draw in line.draws:
             _report(_invalidity(draw, relevant(draw, assumptions)), line.place)
 
@@ -53,7 +52,7 @@ def check_model(term: Term, assumptions: Sequence[Term]) -> None:
 def _at_any_index(draw: Term, local: frozenset[Term]) -> Term:
     """u[l + 1], at a bound l, as u[j]."""
     index, j = next(iter(draw.args[2].free & local)), fresh("j", "integer")
-    shift = sub(evaluate(draw.args[2], Scope()), index)
+    shift = sub(new_context().evaluate(draw.args[2]), index)
     return Term("draw", draw.args[0], substitute(draw.args[1], {index: sub(j, shift)}), j)
 
 
@@ -67,8 +66,8 @@ def _emptiness(term: Term, assumptions: tuple[Term, ...]) -> str | None:
     if not term.free and term.op != "sym":
         assumptions = (term,)
     try:
-        with deriving(off=()), budget():
-            if not domain(assumptions):
+        with budget():
+            if not domain(assumptions, new_context()):
                 return "no values satisfy this and the assumptions before it; remove or loosen one"
             if next(iter(Points(term, assumptions)), None) is not None:
                 return None
@@ -93,11 +92,11 @@ def _invalidity(
     bound = [index for index in draw.args[2:] if indices is None or index in indices]
     lead = f"the law of {name.text}"
     try:
-        with deriving(off=()), budget(work_for(law)):
-            for scope in domain(assumptions):
+        with budget(work_for(law)):
+            for context in domain(assumptions, new_context()):
                 for index in bound:
-                    scope = scope.between(*_range_of(index))
-                if failure := _flaw(law, scope):
+                    context = context.between(*_range_of(index))
+                if failure := _flaw(law, context):
                     verb = "may be" if failure[1] else "is"
                     return f"{lead} {verb} invalid: {failure[0]}{_mend(*failure)}"
     except Undeclared as error:
@@ -111,25 +110,27 @@ def _invalidity(
     return None
 
 
-def _flaw(law: Term, scope: Scope) -> Failure | None:
+def _flaw(law: Term, context: Context) -> Failure | None:
     """Random parameters need only be valid on each outcome, which is the slower test."""
     try:
-        failure = _failure(demand_valid, law, scope)
+        failure = _failure(demand_valid, law, context)
     except Undecided:
-        if _is_valid_on_outcomes(law, scope):
+        if _is_valid_on_outcomes(law, context):
             return None
         raise
-    return None if failure and _is_valid_on_outcomes(law, scope) else failure
+    return None if failure and _is_valid_on_outcomes(law, context) else failure
 
 
-def _failure(demand: Callable[[Term, Scope], None], law: Term, scope: Scope) -> Failure | None:
-    found = cases.by_cases(partial(demand, law), scope)
+def _failure(
+    demand: Callable[[Term, Context], None], law: Term, context: Context
+) -> Failure | None:
+    found = cases.by_cases(partial(demand, law), context)
     return next(((error, path) for path, _, error in found if isinstance(error, Undefined)), None)
 
 
-def _is_valid_on_outcomes(law: Term, scope: Scope) -> bool:
+def _is_valid_on_outcomes(law: Term, context: Context) -> bool:
     try:
-        return bool(law.names) and not _failure(demand_valid_on_outcomes, law, scope)
+        return bool(law.names) and not _failure(demand_valid_on_outcomes, law, context)
     except Undecided:
         return False
 
@@ -144,5 +145,5 @@ def _mend(error: Undefined, path: tuple) -> str:
     term, signs = (error.term, error.signs) if error.term.free else (path[-1][0], ANY ^ path[-1][1])
     if not is_typed(term):
         return "; change its parameters"
-    condition = text(balanced(event_of(term, signs), Scope()), arrange=True)
+    condition = text(balanced(event_of(term, signs), new_context()), arrange=True)
     return f"; it needs {condition}" + ("" if term.names else ", which `assume` or `let` can say")

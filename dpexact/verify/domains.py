@@ -1,50 +1,52 @@
-"""The domain of a statement: its assumptions, as scopes."""
+"""The domain of a statement: its assumptions, as contexts."""
 
 from collections.abc import Iterable
 from functools import lru_cache
 
-from dpexact.derive import cases
-from dpexact.derive.evaluate import evaluate
-from dpexact.derive.rules import kept
+from dpexact.derive.calculus import cases
+from dpexact.derive.context import Context
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.facts import NIL
-from dpexact.kernel.scope import Scope, linked_symbols
+from dpexact.kernel.scope import linked_symbols
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import Term
 
 
-def is_true(event: Term, scope: Scope) -> bool:
+def is_true(event: Term, context: Context) -> bool:
     """Whether an event about the parameters holds. May ask for a split."""
-    value = evaluate(Term("indicator", event), scope)
+    value = context.evaluate(Term("indicator", event))
     for condition in cases.open_indicators(value):
-        scope.decide(*condition)
-    return not scope.decide(value, NIL)
+        context.decide(*condition)
+    return not context.decide(value, NIL)
 
 
-def narrowed(scope: Scope, events: Iterable[Term]) -> list[Scope]:
+def narrowed(context: Context, events: Iterable[Term]) -> list[Context]:
     """Scopes that cover where the events hold. One that cannot be read narrows nothing."""
-    scopes = [scope]
+    contexts = [context]
     for event in events:
-        scopes = [case for scope in scopes for case in _where(event, scope)]
-    return scopes
+        contexts = [case for context in contexts for case in _where(event, context)]
+    return contexts
 
 
-def _where(event: Term, scope: Scope) -> list[Scope]:
+def _where(event: Term, context: Context) -> list[Context]:
     try:
-        found = list(cases.by_cases(lambda case: is_true(event, case), scope))
+        found = list(cases.by_cases(lambda case: is_true(event, case), context))
     except Undecided:
-        return [scope]
+        return [context]
     return [case for _, case, result in found if result is True]
 
 
 @lru_cache(maxsize=256)
 def _domain(assumptions: tuple[Term, ...]) -> list[tuple[tuple, dict[Term, Term]]]:
-    return [(scope.facts, scope.known) for scope in narrowed(Scope(), assumptions)]
+    return [(context.facts, context.known) for context in narrowed(new_context(), assumptions)]
 
 
-def domain(assumptions: Iterable[Term]) -> list[Scope]:
-    """Scopes that last for one derivation, so that its links share work and no other's do."""
-    assumptions = tuple(assumptions)
-    return kept(assumptions, lambda: [Scope(*parts) for parts in _domain(assumptions)])
+def domain(assumptions: Iterable[Term], context: Context) -> list[Context]:
+    """Contexts that last for one derivation, so that its links share work and no other's do."""
+    assumptions, known = tuple(assumptions), context.record.domains
+    if assumptions not in known:
+        known[assumptions] = [context.with_facts(*parts) for parts in _domain(assumptions)]
+    return known[assumptions]
 
 
 def relevant(term: Term, assumptions: Iterable[Term]) -> tuple[Term, ...]:

@@ -3,18 +3,16 @@
 from collections.abc import Iterator
 from itertools import permutations
 
-from dpexact.derive import cases, series
-from dpexact.derive.evaluate import evaluate, settle
-from dpexact.derive.expansion import expansion
-from dpexact.derive.identities import atoms_of
-from dpexact.derive.outcomes import apart, assign
-from dpexact.derive.rules import note, use
+from dpexact.derive.calculus import series
+from dpexact.derive.calculus.draws import apart, assign
+from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.calculus.identities import atoms_of
+from dpexact.derive.context import Context
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.ranges import subscripts
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, int_of, mul, neg, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, walk
@@ -22,28 +20,28 @@ from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, walk
 SHARE = "(share)"  # the name of a symbol that stands for a random number in [0, 1]
 
 
-def with_estimates(gap: Term, scope: Scope, from_below: bool = True) -> tuple[Term, Scope]:
-    """A term and a scope that cover all the values of the first."""
+def with_estimates(gap: Term, context: Context, from_below: bool = True) -> tuple[Term, Context]:
+    """A term and a context that cover all the values of the first."""
     for atom in atoms_of(gap):
         if atom.op == "E":
-            for bound in _bounds_on_mean(atom, scope, from_below):
-                scope = scope.assume(bound, NONNEG) or scope
+            for bound in _bounds_on_mean(atom, context, from_below):
+                context = context.assume(bound, NONNEG) or context
     for first, second in permutations([atom for atom in atoms_of(gap) if atom.op == "E"], 2):
         if first.args[1:] == second.args[1:] and is_zero(
-            sub(power(first.args[0], 2), second.args[0]), scope.without_outcomes()
+            sub(power(first.args[0], 2), second.args[0]), context.without_outcomes()
         ):
-            scope = scope.assume(sub(second, power(first, 2)), NONNEG) or scope  # a variance
-    return with_bounded_sums(gap, scope), scope
+            context = context.assume(sub(second, power(first, 2)), NONNEG) or context  # a variance
+    return with_bounded_sums(gap, context), context
 
 
-def with_bounded_sums(term: Term, scope: Scope, written: int = 0) -> Term:
+def with_bounded_sums(term: Term, context: Context, written: int = 0) -> Term:
     """Write each sum of terms in [0, w[j]] as t sum(w[j]), for a new t in [0, 1].
 
     An infinite sum first gives up its terms that stand elsewhere too, and `written` more.
     """
     if not any(atom.op == "sum" for atom in atoms_of(term)):
         return term
-    term = normal(term, scope)
+    term = normal(term, context)
     runs = [atom for atom in atoms_of(term) if atom.op == "sum" and atom.names]
     values: dict[Term, Term] = {}
     last = max((int_of(at) or 0 for node, at in subscripts(term) if node.op == "draw"), default=0)
@@ -51,9 +49,9 @@ def with_bounded_sums(term: Term, scope: Scope, written: int = 0) -> Term:
         shorter = [
             r
             for r in values
-            if r.args[:3] == run.args[:3] and scope.at_most(r.args[3], run.args[3])
+            if r.args[:3] == run.args[:3] and context.at_most(r.args[3], run.args[3])
         ]
-        shorter = [r for r in shorter if scope.at_most(add(r.args[2], -1), r.args[3])]
+        shorter = [r for r in shorter if context.at_most(add(r.args[2], -1), r.args[3])]
         start = add(shorter[-1].args[3], 1) if shorter else run.args[2]
         head = (
             range(start.args[0], max(last + 1, start.args[0]) + written)
@@ -61,76 +59,76 @@ def with_bounded_sums(term: Term, scope: Scope, written: int = 0) -> Term:
             else range(0)
         )
         spend(head.stop - head.start)
-        piece = _as_share(Term("sum", *run.args[:2], add(start, len(head)), run.args[3]), scope)
+        piece = _as_share(Term("sum", *run.args[:2], add(start, len(head)), run.args[3]), context)
         if piece is not None:
             piece = add(
-                piece, *[settle(put(run.args[0], {run.args[1]: num(j)}), scope) for j in head]
+                piece, *[context.settle(put(run.args[0], {run.args[1]: num(j)})) for j in head]
             )
             values[run] = add(values[shorter[-1]], piece) if shorter else piece
     return assign(term, values)
 
 
-def _as_share(run: Term, scope: Scope) -> Term | None:
-    body, index, inner = scope.enter(run)
+def _as_share(run: Term, context: Context) -> Term | None:
+    body, index, inner = context.enter(run)
     larger = series.without_small_factors(body, inner)
     if larger is body or not inner.holds(larger, NONNEG):
         return None
     try:
-        total = cases.over_range(
-            "sum", lambda j, s: settle(put(larger, {index: j}), s), run.args[2], run.args[3], scope
+        total = context.over_range(
+            "sum", lambda j, s: s.settle(put(larger, {index: j})), run.args[2], run.args[3]
         )
     except (Split, Undefined, Undecided):
         return None
-    use("monotonicity")
-    note("a sum with factors in [0, 1] is at most", total)
+    context.use("monotonicity")
+    context.note("a sum with factors in [0, 1] is at most", total)
     return mul(fresh(SHARE, low=0, high=1), total)
 
 
-def _bounds_on_mean(mean: Term, scope: Scope, from_below: bool) -> Iterator[Term]:
+def _bounds_on_mean(mean: Term, context: Context, from_below: bool) -> Iterator[Term]:
     """Terms that are not negative, by the monotonicity of a mean that has no closed form."""
-    use("monotonicity")
-    body, quiet = mean.args[0], scope.without_outcomes()
+    context.use("monotonicity")
+    body, quiet = mean.args[0], context.without_outcomes()
     smaller = _smaller(body, quiet) if from_below else ()
     for side, other in [*[(1, x) for x in _larger(body, quiet)], *[(-1, x) for x in smaller]]:
         try:
-            value = evaluate(Term("E", other, *mean.args[1:]), quiet)
+            value = quiet.evaluate(Term("E", other, *mean.args[1:]))
         except (Split, Undefined, Undecided):
             continue
         if all(node.op != "E" for node in walk(value)):
-            note(f"the mean is at {'most' if side > 0 else 'least'}", value)
+            context.note(f"the mean is at {'most' if side > 0 else 'least'}", value)
             yield mul(side, sub(value, mean))
 
 
-def _larger(body: Term, scope: Scope) -> Iterator[Term]:
-    if (larger := _without_small_factors(body, scope)) is not None:
+def _larger(body: Term, context: Context) -> Iterator[Term]:
+    if (larger := _without_small_factors(body, context)) is not None:
         yield larger
     if body.op == "indicator" and body.args[0].op == "rel" and body.args[0].args[0] != "=":
         found = expansion(body.args[0].args[1], lambda t: bool(t.names))
         level = neg(found.pop(ONE, ZERO))
-        if scope.holds(level, POS):  # the inequalities of Markov and Chebyshev
+        if context.holds(level, POS):  # the inequalities of Markov and Chebyshev
             ratio = div(add(body.args[0].args[1], level), level)
-            yield from [ratio] if scope.holds(ratio, NONNEG) else []
+            yield from [ratio] if context.holds(ratio, NONNEG) else []
             yield power(ratio, 2)
 
 
-def _smaller(body: Term, scope: Scope) -> Iterator[Term]:
+def _smaller(body: Term, context: Context) -> Iterator[Term]:
     """|D| is at least D and -D, and at least D^2 when it is at most 1."""
     scale, size = apart(body, lambda factor: bool(factor.names))
-    if size.op == "abs" and scope.holds(scale, NONNEG):
+    if size.op == "abs" and context.holds(scale, NONNEG):
         yield from (mul(scale, side, size.args[0]) for side in (1, -1))
-        larger = None if body.free else _without_small_factors(size, scope)
-        if larger is not None and is_small(larger, scope):
+        larger = None if body.free else _without_small_factors(size, context)
+        if larger is not None and is_small(larger, context):
             yield mul(scale, power(size, 2))
 
 
-def _without_small_factors(body: Term, scope: Scope) -> Term | None:
+def _without_small_factors(body: Term, context: Context) -> Term | None:
     """A larger term, without the absolute values that are at most 1."""
-    coefficient, found = factor_list(with_bounded_sums(body, scope), scope)
+    coefficient, found = factor_list(with_bounded_sums(body, context), context)
     kept = []
     for factor, n in found:
-        if factor.op == "abs" and n > 0 and is_small(factor.args[0], scope):
+        if factor.op == "abs" and n > 0 and is_small(factor.args[0], context):
             continue
         kept.append(power(factor, n))
     larger = mul(coefficient, *kept)
     usable = len(kept) < len(found) and larger.free <= body.free
-    return larger if usable and scope.holds(larger, NONNEG) else None
+    return larger if usable and context.holds(larger, NONNEG) else None

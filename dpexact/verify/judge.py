@@ -5,16 +5,17 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cache
 
-from dpexact.derive.rules import RULES, Derivation, deriving, with_dependents
+from dpexact.derive.context import Context
+from dpexact.derive.probability.engine import new_context
+from dpexact.derive.rules import RULES, with_dependents
 from dpexact.kernel.budget import DEFAULT_WORK, budget, work_for
-from dpexact.kernel.defined import Unmet
+from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.facts import ANY, Split, event_of
-from dpexact.kernel.scope import Scope
 from dpexact.language.documents import read_document
 from dpexact.model.errors import InputError, Place, Undecided, Undefined
 from dpexact.model.results import Piece, Verdict
 from dpexact.model.statements import Step
-from dpexact.model.terms import Term, walk
+from dpexact.model.terms import Term
 from dpexact.verify.agreement import agreed
 from dpexact.verify.answers import pieces_of
 from dpexact.verify.declarations import check_model
@@ -22,6 +23,7 @@ from dpexact.verify.domains import domain, relevant
 from dpexact.verify.lemmas import Lemma
 from dpexact.verify.matching import Pattern, plain
 from dpexact.verify.prover import Failure, by_unasked_induction, prove
+from dpexact.verify.reasons import with_reasons
 from dpexact.verify.refuter import Search
 from dpexact.verify.tidy import balanced, tidy
 
@@ -95,7 +97,10 @@ def _states_rule(statement: Term, assumptions: Sequence[Term], rule: str) -> boo
     try:
         with budget():
             return any(
-                all(pattern.instance(binding, scope) for scope in domain(wanted.assumptions))
+                all(
+                    pattern.instance(binding, context)
+                    for context in domain(wanted.assumptions, new_context())
+                )
                 for binding in bindings
             )
     except (Split, Undefined, Undecided):
@@ -106,17 +111,17 @@ def _shown(
     term: Term, assumptions: Sequence[Term], place: Place | None = None, thorough: bool = False
 ) -> Verdict:
     """That a term has no value anywhere is an answer too, so it is rechecked like any other."""
-    with deriving(off=()) as derivation:
-        try:
-            verdict = Verdict("shown", pieces=pieces_of(term, assumptions))
-        except Undecided as error:
-            return Verdict("undecided", str(error))
-        except InputError as error:
-            verdict = agreed(term, assumptions, Verdict("shown", pieces=(Piece((), None),)))
-            if verdict.status == "shown":
-                raise InputError(error.message, place) from None
-            return verdict
-    return agreed(term, assumptions, _recorded(verdict, derivation, term), thorough)
+    root = new_context()
+    try:
+        verdict = Verdict("shown", pieces=pieces_of(term, assumptions, root))
+    except Undecided as error:
+        return Verdict("undecided", str(error))
+    except InputError as error:
+        verdict = agreed(term, assumptions, Verdict("shown", pieces=(Piece((), None),)))
+        if verdict.status == "shown":
+            raise InputError(error.message, place) from None
+        return verdict
+    return agreed(term, assumptions, with_reasons(verdict, term, root), thorough)
 
 
 def _verdict(
@@ -128,23 +133,17 @@ def _verdict(
     doubted: bool = False,
 ) -> Verdict:
     links = statement.args if statement.op == "chain" else (statement,)
-    verdicts = []
-    with deriving(off) as derivation:
-        for link in links:
-            used = [
-                link,
-                *[lemma.statement for lemma in lemmas],
-                *([induction] if induction else []),
-            ]
-            linked = relevant(Term("and", *used), assumptions)
-            verdict = (
-                doubted and _at_a_glance(link, linked) or _of_link(link, linked, lemmas, induction)
-            )
-            verdicts.append(replace(verdict, link=link if len(links) > 1 else None))
-            if verdict.status == "refuted":
-                return _recorded(verdicts[-1], derivation, statement)
-        bad = next((verdict for verdict in verdicts if verdict.status != "proved"), None)
-        return _recorded(bad or Verdict("proved"), derivation, statement)
+    verdicts, root = [], new_context(off)
+    for link in links:
+        used = [link, *[lemma.statement for lemma in lemmas], *([induction] if induction else [])]
+        linked = relevant(Term("and", *used), assumptions)
+        verdict = _at_a_glance(link, linked) if doubted else None
+        verdict = verdict or _of_link(link, linked, lemmas, induction, root)
+        verdicts.append(replace(verdict, link=link if len(links) > 1 else None))
+        if verdict.status == "refuted":
+            return verdicts[-1]
+    bad = next((verdict for verdict in verdicts if verdict.status != "proved"), None)
+    return bad or with_reasons(Verdict("proved"), statement, root)
 
 
 def _at_a_glance(link: Term, assumptions: Sequence[Term]) -> Verdict | None:
@@ -160,11 +159,15 @@ def _at_a_glance(link: Term, assumptions: Sequence[Term]) -> Verdict | None:
 
 
 def _of_link(
-    link: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], induction: Term | None
+    link: Term,
+    assumptions: Sequence[Term],
+    lemmas: Sequence[Lemma],
+    induction: Term | None,
+    root: Context,
 ) -> Verdict:
     try:
         with budget(work_for(link)) as account:
-            failure = prove(link, assumptions, lemmas, induction)
+            failure = prove(link, assumptions, lemmas, induction, root)
     except Undecided as error:
         failure = Failure(str(error))
     if failure is None:
@@ -179,7 +182,7 @@ def _of_link(
         witness = None
     if witness is None:
         with suppress(Undecided), budget(min(POINT_WORK, left)):
-            if induction is None and by_unasked_induction(link, assumptions, lemmas):
+            if induction is None and by_unasked_induction(link, assumptions, lemmas, root):
                 return Verdict("proved")
         return Verdict("undecided", failure.reason, held_on=tuple(search.held_on[:MAX_HELD]))
     if witness.undefined:
@@ -195,10 +198,10 @@ def _mend(failure: Failure) -> Term | None:
     term, signs = failure.error.term, failure.error.signs
     if not term.free or term.names or any(symbol.args[0].serial for symbol in term.free):
         term, signs = failure.facts[-1][0], ANY ^ failure.facts[-1][1]
-    scope = Scope()
-    possible = signs & scope.signs(term)
+    context = new_context()
+    possible = signs & context.signs(term)
     return (
-        balanced(event_of(tidy(term, scope), possible), scope)
+        balanced(event_of(tidy(term, context), possible), context)
         if possible and not term.names
         else None
     )
@@ -207,23 +210,10 @@ def _mend(failure: Failure) -> Term | None:
 def _closed_forms(link: Term, assumptions: Sequence[Term]) -> tuple[Term | None, Term | None]:
     def of(side: Term) -> Term | None:
         try:
-            with deriving(off=()), budget(DEFAULT_WORK // 10):
-                pieces = pieces_of(side, assumptions)
+            with budget(DEFAULT_WORK // 10):
+                pieces = pieces_of(side, assumptions, new_context())
         except (Undecided, InputError):
             return None
         return pieces[0].value if len(pieces) == 1 else None
 
     return (of(link.args[1]), of(link.args[2])) if link.op == "rel" else (None, None)
-
-
-def _recorded(verdict: Verdict, derivation: Derivation, statement: Term) -> Verdict:
-    rules = tuple(rule for rule in RULES if rule in derivation.used)
-    written = set(walk(statement))
-    lines = [line for line in derivation.lines if _is_about(line.term, written)]
-    return replace(verdict, rules=rules, derivation=tuple(lines))
-
-
-def _is_about(formula: Term | None, written: set[Term]) -> bool:
-    """Leave out the values of expectations that the engine, and not the user, asked for."""
-    is_value = formula is not None and formula.op == "rel" and formula.args[1].op in ("E", "P")
-    return not (formula and is_value) or formula.args[1] in written

@@ -4,16 +4,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from dpexact.derive import probes
-from dpexact.derive.evaluate import evaluate
-from dpexact.derive.observations import is_event
-from dpexact.derive.outcomes import apart, assign, draws_of, may_hold
-from dpexact.derive.rules import note, unnoted, use
-from dpexact.kernel.facts import NONZERO, SIGNS_OF, law_name
+from dpexact.derive.calculus.draws import apart, assign, draws_of, may_hold
+from dpexact.derive.context import Context
+from dpexact.derive.probability import probes
+from dpexact.derive.probability.observations import is_event
+from dpexact.kernel.facts import NONZERO, SIGNS_OF
 from dpexact.kernel.normal import is_zero, linear_in, normal
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import div, sub
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import is_process, values_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ZERO, Name, Term, walk
 from dpexact.verify.domains import is_true
@@ -30,9 +29,9 @@ class Lemma:
     assumptions: tuple[Term, ...] = ()
     is_general: bool = True
 
-    def instances(self, goal: Term, scope: Scope, derived: Term = ZERO) -> Iterator[Term]:
+    def instances(self, goal: Term, context: Context, derived: Term = ZERO) -> Iterator[Term]:
         """The lemma itself, and its instances whose sides occur in the goal."""
-        if all(is_true(event, scope) for event in self.assumptions):
+        if all(is_true(event, context) for event in self.assumptions):
             yield self.statement
         if not self.is_general:
             return
@@ -49,31 +48,31 @@ class Lemma:
             b for s in sides if s.op != "sym" for t in targets for b in pattern.matches(s, t, {})
         )
         for binding in islice(found, MAX_INSTANCES):
-            if (instance := pattern.instance(binding, scope)) is not None:
+            if (instance := pattern.instance(binding, context)) is not None:
                 yield instance
 
 
-def with_facts(lemmas: Sequence[Lemma], goal: Term, gap: Term, scope: Scope) -> Scope | None:
-    """The scope with what the lemmas say, and with the means of their random relations."""
-    derived = normal(gap, scope) if lemmas and gap.op != "vec" and not gap.names else ZERO
+def with_facts(lemmas: Sequence[Lemma], goal: Term, gap: Term, context: Context) -> Context | None:
+    """The context with what the lemmas say, and with the means of their random relations."""
+    derived = normal(gap, context) if lemmas and gap.op != "vec" and not gap.names else ZERO
     for lemma in lemmas:
         links = (
-            [i.args for i in lemma.instances(goal, scope, derived)]
+            [i.args for i in lemma.instances(goal, context, derived)]
             if lemma.statement.op == "chain"
             else []
         )
         for sign, left, right in (link.args for chain in links for link in chain):
-            for known in _gaps(left, right, goal if sign != "!=" else ZERO, scope):
-                narrower = scope.assume(known, SIGNS_OF[sign])
+            for known in _gaps(left, right, goal if sign != "!=" else ZERO, context):
+                narrower = context.assume(known, SIGNS_OF[sign])
                 if narrower is None:
                     return None
-                scope = narrower
-    return scope
+                context = narrower
+    return context
 
 
-def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
+def _gaps(left: Term, right: Term, goal: Term, context: Context) -> Iterator[Term]:
     def mean(x: Term, conditions: tuple[Term, ...] | None) -> Term:
-        return evaluate(x if conditions is None else Term("E", x, *conditions), scope)
+        return context.evaluate(x if conditions is None else Term("E", x, *conditions))
 
     if sort_of(left) not in ("number", "point"):
         return
@@ -82,37 +81,37 @@ def _gaps(left: Term, right: Term, goal: Term, scope: Scope) -> Iterator[Term]:
     means = {conditions for conditions in means if not any(map(is_event, conditions))}
     for conditions in [None, *(means if left.names or right.names else ())]:
         try:
-            with unnoted():
+            with context.step("aside"):
                 gap = sub(mean(left, conditions), mean(right, conditions))
         except (Undefined, Undecided):
             continue
         if conditions is not None:
-            use("monotonicity")
+            context.use("monotonicity")
         yield gap
 
 
-def settles(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> bool:
+def settles(lemmas: Sequence[Lemma], goal: Term, context: Context) -> bool:
     """Whether a statement about laws is an instance of a lemma."""
     alike = [lemma for lemma in lemmas if lemma.statement.op == goal.op]
-    instances = (instance for lemma in alike for instance in lemma.instances(goal, scope))
-    return any(_are_the_same(instance, goal, scope) for instance in instances)
+    instances = (instance for lemma in alike for instance in lemma.instances(goal, context))
+    return any(_are_the_same(instance, goal, context) for instance in instances)
 
 
-def _are_the_same(first: Term, second: Term, scope: Scope) -> bool:
+def _are_the_same(first: Term, second: Term, context: Context) -> bool:
     if len(first.args) != len(second.args):
         return False
     if first.op == "follows" and len(first.args) == 2:
-        first = Term("follows", _with_twin(first.args[0], second.args[0], scope), first.args[1])
-    return all(_are_equal(x, y, scope) for x, y in zip(first.args, second.args, strict=True))
+        first = Term("follows", _with_twin(first.args[0], second.args[0], context), first.args[1])
+    return all(_are_equal(x, y, context) for x, y in zip(first.args, second.args, strict=True))
 
 
-def _with_twin(x: Term, model: Term, scope: Scope) -> Term:
+def _with_twin(x: Term, model: Term, context: Context) -> Term:
     """x, with its one process that the model lacks exchanged for an independent one like it."""
-    value, other = evaluate(x, scope), evaluate(model, scope)
+    value, other = context.evaluate(x), context.evaluate(model)
     if "E" in {t.op for t in walk(Term("and", value, other))}:
         return x
     own, twins = (
-        [d for d in draws_of(a) - draws_of(b) if law_name(d) == "DP" and d.free <= a.free]
+        [d for d in draws_of(a) - draws_of(b) if is_process(d) and d.free <= a.free]
         for a, b in ((value, other), (other, value))
     )
     if (
@@ -124,30 +123,30 @@ def _with_twin(x: Term, model: Term, scope: Scope) -> Term:
         return x
     rest = assign(value, {own[0]: Term("given", own[0])})
     in_laws = any(own[0].args[0] in draw.args[1].names for draw in draws_of(value))
-    if in_laws or may_hold(rest, own[0], scope) or may_hold(rest, twins[0], scope):
+    if in_laws or may_hold(rest, own[0], context) or may_hold(rest, twins[0], context):
         return x
     return assign(value, {own[0]: twins[0]})
 
 
-def _are_equal(x: Term, y: Term, scope: Scope) -> bool:
+def _are_equal(x: Term, y: Term, context: Context) -> bool:
     if plain(x) is plain(y):
         return True
     if sort_of(x) != sort_of(y) or sort_of(x) in ("event", "set"):
         return False
-    x, y = evaluate(x, scope), evaluate(y, scope)
+    x, y = context.evaluate(x), context.evaluate(y)
     if x.op == y.op and x.op in ("law", "vec") and len(x.args) == len(y.args):
         pairs = zip(x.args, y.args, strict=True)
         return all(
-            p is q or type(p) is Term and p.op != "each" and _are_equal(p, q, scope)
+            p is q or type(p) is Term and p.op != "each" and _are_equal(p, q, context)
             for p, q in pairs
         )
     if sort_of(x) == "measure":
         region = probes.any_set()
-        x, y = probes.mass_on(x, region, scope), probes.mass_on(y, region, scope)
-    return sort_of(x) in ("number", "point") and is_zero(sub(x, y), scope)
+        x, y = probes.mass_on(x, region, context), probes.mass_on(y, region, context)
+    return sort_of(x) in ("number", "point") and is_zero(sub(x, y), context)
 
 
-def folded(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Term | None:
+def folded(lemmas: Sequence[Lemma], goal: Term, context: Context) -> Term | None:
     """The goal with an instance of f(G, others) ~ law(G) replaced by G.
 
     That keeps the law of the whole, if the instance is independent of all that surrounds it.
@@ -162,22 +161,28 @@ def folded(lemmas: Sequence[Lemma], goal: Term, scope: Scope) -> Term | None:
     region = probes.any_set() if is_measure or len(sets) != 1 else sets[0]
 
     def probe(x: Term) -> Term:
-        return probes.mass_on(x, region, scope) if sort_of(x) == "measure" else evaluate(x, scope)
+        return (
+            probes.mass_on(x, region, context) if sort_of(x) == "measure" else context.evaluate(x)
+        )
 
     for lemma in lemmas:
         if lemma.is_general and _is_plain_law(lemma.statement):
-            whole = normal(probe(goal.args[0]), scope)
-            for instance, targets in _placements(lemma, whole, scope):
-                for pivot in (t for t in targets if _are_equal(t.args[1], instance.args[1], scope)):
-                    result = _replaced(whole, probe(instance.args[0]), probe(pivot), targets, scope)
+            whole = normal(probe(goal.args[0]), context)
+            for instance, targets in _placements(lemma, whole, context):
+                for pivot in (
+                    t for t in targets if _are_equal(t.args[1], instance.args[1], context)
+                ):
+                    result = _replaced(
+                        whole, probe(instance.args[0]), probe(pivot), targets, context
+                    )
                     if result is not None:
-                        note(
+                        context.note(
                             f"by a lemma, this has the law of {pivot.args[0].text}",
                             instance.args[0],
                         )
                         return Term(
                             "follows",
-                            probes.as_measure(result, region, scope) if is_measure else result,
+                            probes.as_measure(result, region, context) if is_measure else result,
                             goal.args[1],
                         )
     return None
@@ -188,7 +193,7 @@ def _is_plain_law(statement: Term) -> bool:
     return unconditional and sort_of(statement.args[0]) in ("number", "measure")
 
 
-def _placements(lemma: Lemma, whole: Term, scope: Scope) -> Iterator[tuple[Term, list[Term]]]:
+def _placements(lemma: Lemma, whole: Term, context: Context) -> Iterator[tuple[Term, list[Term]]]:
     """Instances of a lemma whose variables all stand alone in a derived term."""
     pattern = Pattern(lemma.statement, lemma.assumptions)
     own = [t for t in walk(plain(lemma.statement)) if t.op == "draw"]
@@ -205,37 +210,37 @@ def _placements(lemma: Lemma, whole: Term, scope: Scope) -> Iterator[tuple[Term,
                 yield from extend(rest[1:], extended)
 
     for binding in islice(extend(own, {}), 100):
-        if (instance := pattern.instance(binding, scope)) is not None:
+        if (instance := pattern.instance(binding, context)) is not None:
             yield instance, [value for key, value in binding.items() if type(key) is Name]
 
 
 def _as_typed(draw: Term) -> Term:
     """A derived draw with its law as a user would write it."""
     name, law, *indices = draw.args
-    if law_name(draw) == "Dirichlet" and not name.parts:
+    if values_of(draw) == "shares" and not name.parts:
         law = Term("law", "Beta", *law.args[1].args)
-    elif law_name(draw) == "DP":
+    elif is_process(draw):
         concentration, base = apart(law.args[1], lambda factor: sort_of(factor) == "measure")
         law = Term("law", "DP", concentration, base) if base.op in ("sym", "law") else law
     return Term("draw", name, law, *indices)
 
 
 def _replaced(
-    whole: Term, part: Term, pivot: Term, targets: list[Term], scope: Scope
+    whole: Term, part: Term, pivot: Term, targets: list[Term], context: Context
 ) -> Term | None:
     """The term f with whole = f(part), written as f(pivot), if f holds none of the targets."""
-    line = linear_in(part, pivot, scope)
+    line = linear_in(part, pivot, context)
     if (
         len(targets) < 2
         or line is None
-        or not scope.holds(line[1], NONZERO)
-        or is_zero(sub(part, pivot), scope)
+        or not context.holds(line[1], NONZERO)
+        or is_zero(sub(part, pivot), context)
     ):
         return None
-    result = normal(assign(whole, {pivot: div(sub(pivot, line[0]), line[1])}), scope)
-    if not is_zero(sub(assign(result, {pivot: part}), whole), scope):
+    result = normal(assign(whole, {pivot: div(sub(pivot, line[0]), line[1])}), context)
+    if not is_zero(sub(assign(result, {pivot: part}), whole), context):
         return None
     others = assign(result, {pivot: Term("given", pivot)})
-    if any(may_hold(others, target, scope) for target in targets):
+    if any(may_hold(others, target, context) for target in targets):
         return None
     return result

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations, permutations
 from typing import Any
 
-from dpexact.derive.evaluate import evaluate
-from dpexact.derive.tails import moments_of
+from dpexact.derive.context import Context
+from dpexact.derive.laws.tails import moments_of
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONZERO, is_integer
 from dpexact.kernel.normal import expanded
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import build, put, sub
 from dpexact.model.errors import Undefined
 from dpexact.model.sorts import sort_of
@@ -117,7 +117,7 @@ class Pattern:
         running = len(draw.args) == 3 and draw.args[2] in bound
         return {("seen", draw.args[0] if running else draw): True}
 
-    def instance(self, binding: Binding, scope: Scope) -> Term | None:
+    def instance(self, binding: Binding, context: Context) -> Term | None:
         """The statement under a binding, if that keeps its domain and its joint law."""
         symbols = {key: value for key, value in binding.items() if type(key) is Term}
         targets = [value for key, value in binding.items() if type(key) is Name]
@@ -129,11 +129,11 @@ class Pattern:
                 and not {("seen", name), ("seen", draw)} & binding.keys()
             ):
                 return None
-        if not all(_are_independent(*pair, scope) for pair in combinations(targets, 2)):
+        if not all(_are_independent(*pair, context) for pair in combinations(targets, 2)):
             return None
-        if not all(_is_within(symbol, value, scope) for symbol, value in symbols.items()):
+        if not all(_is_within(symbol, value, context) for symbol, value in symbols.items()):
             return None
-        if not all(is_true(substitute(event, symbols), scope) for event in self.assumptions):
+        if not all(is_true(substitute(event, symbols), context) for event in self.assumptions):
             return None
         return renamed(substitute(self.statement, symbols), binding)
 
@@ -168,24 +168,24 @@ def _may_stand_for(variable: Term, target: Term) -> bool:
     return symbol.kind == "measure" or target.op == "sym" and target.args[0].kind == "nonatomic"
 
 
-def _is_within(variable: Term, value: Term, scope: Scope) -> bool:
+def _is_within(variable: Term, value: Term, context: Context) -> bool:
     symbol = variable.args[0]
     if value is variable or sort_of(variable) != "number":
         return True
-    value = value if symbol.family else expanded(evaluate(value, scope), scope)
+    value = value if symbol.family else expanded(context.evaluate(value), context)
     if symbol.kind == "integer" and not is_integer(value):
         return False
     return all(
-        scope.holds(put(gap, {variable: value}), signs)
-        for gap, signs in range_facts(variable, Scope())
+        context.holds(put(gap, {variable: value}), signs)
+        for gap, signs in range_facts(variable, new_context())
     )
 
 
-def _are_independent(first: Term | Name, second: Term | Name, scope: Scope) -> bool:
+def _are_independent(first: Term | Name, second: Term | Name, context: Context) -> bool:
     """Whether two targets are different variables."""
     names = [target.args[0] if isinstance(target, Term) else target for target in (first, second)]
     if names[0] is not names[1]:
         return True
     if isinstance(first, Term) and isinstance(second, Term) and len(first.args) == 3:
-        return scope.holds(sub(first.args[2], second.args[2]), NONZERO)
+        return context.holds(sub(first.args[2], second.args[2]), NONZERO)
     return False

@@ -8,15 +8,15 @@ from random import Random
 
 from flint import fmpq_poly
 
-from dpexact.derive.evaluate import evaluate
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import Exhausted, budget, spend
 from dpexact.kernel.facts import Fact, Split
 from dpexact.kernel.normal import factor_list, polynomial_in
 from dpexact.kernel.polynomials import from_flint, to_flint
 from dpexact.kernel.precision import working_precision
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, mul, put
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import is_process
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, num, substitute, walk
 from dpexact.verify.domains import is_true
@@ -103,7 +103,7 @@ class Points:
             if (
                 newest in term.free
                 and (value := _at(term, point)) is not None
-                and not Scope().signs(value) & signs
+                and not new_context().signs(value) & signs
             ):
                 return False
         return True
@@ -169,7 +169,7 @@ def _compositions(total: int, size: int) -> Iterator[tuple[int, ...]]:
 def _is_continuous_base(node: Term) -> bool:
     if node.op == "sym":
         return bool(node.args[0].kind == "nonatomic")
-    inside = node.children if node.op == "mass" or node.op == "law" and node.args[0] == "DP" else []
+    inside = node.children if node.op == "mass" or node.op == "law" and is_process(node) else []
     return any(t.op == "law" and sort_of(t) == "measure" for part in inside for t in walk(part))
 
 
@@ -190,14 +190,14 @@ def _gaps(events: Iterable[Term]) -> list[Term]:
 
 def _at(term: Term, point: Point) -> Term | None:
     try:
-        return evaluate(substitute(term, point), Scope())
+        return new_context().evaluate(substitute(term, point))
     except (Split, Undefined, Undecided):
         return None
 
 
 def _may_hold(event: Term) -> bool:
     try:
-        return is_true(event, Scope())
+        return is_true(event, new_context())
     except Undefined:
         return False
     except (Split, Undecided):
@@ -214,12 +214,12 @@ def _roots(hint: Term, variable: Term, point: Point) -> list[Rational]:
 
 
 def _roots_of(value: Term | None, variable: Term) -> list[Rational]:
-    scope, roots = Scope(), []
+    context, roots = new_context(), []
     if value is None or value.op == "vec":
         return []
-    for factor, _ in factor_list(value, scope)[1]:
+    for factor, _ in factor_list(value, context)[1]:
         others = [symbol for symbol in factor.free - {variable} if not symbol.args[0].family]
-        parts = polynomial_in(put(factor, dict.fromkeys(others, num(0))), variable, scope) or []
+        parts = polynomial_in(put(factor, dict.fromkeys(others, num(0))), variable, context) or []
         if 1 < len(parts) < 20 and all(part.op == "num" for part in parts):
             roots += _real_roots([part.args[0] for part in parts])
     return roots

@@ -4,16 +4,17 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil, floor
 
-from dpexact.derive import cases, laws, probes
-from dpexact.derive.evaluate import Evaluator, evaluate
-from dpexact.derive.events import is_infinite
-from dpexact.derive.expectation import is_polynomial_in_one_vector
-from dpexact.derive.rules import no_closed_form, note, use, was_used, without
-from dpexact.derive.tails import Undeclared
-from dpexact.derive.validity import demand_valid
-from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, event_of, is_integer
+from dpexact.derive.calculus import cases
+from dpexact.derive.calculus.events import is_infinite
+from dpexact.derive.calculus.parts import apply
+from dpexact.derive.context import Context, Evaluator
+from dpexact.derive.laws.tails import Undeclared
+from dpexact.derive.probability import equality, probes
+from dpexact.derive.probability.engine import new_context
+from dpexact.derive.probability.expectation import is_polynomial_in_one_vector
+from dpexact.derive.probability.validity import demand_valid
+from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, is_integer
 from dpexact.kernel.normal import is_zero
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
@@ -37,21 +38,21 @@ class Failure:
     moments: dict[Term, float] = field(default_factory=dict)  # the orders that it lacked
 
 
-def difference(link: Term, scope: Scope) -> Term:
+def difference(link: Term, context: Context) -> Term:
     """Left minus right; for measures, on a set that stands for any."""
     _, left, right = link.args
     if is_infinite(left) or is_infinite(right):
-        evaluate(right if is_infinite(left) else left, scope)
+        context.evaluate(right if is_infinite(left) else left)
         return num(is_infinite(left) - is_infinite(right))
     if "measure" in (sort_of(left), sort_of(right)):
         region = probes.any_set()
         left, right = Term("mass", left, region), Term("mass", right, region)
-    run = Evaluator(scope)
+    run = Evaluator(context)
     if all(side.op == "E" and len(side.args) == 1 for side in (left, right)):
-        inside = [evaluate(side.args[0], scope.without_outcomes()) for side in (left, right)]
+        inside = [context.without_outcomes().evaluate(side.args[0]) for side in (left, right)]
         if all(sort_of(x) == "number" and is_polynomial_in_one_vector(x) for x in inside):
             return run(Term("E", sub(*inside)))  # by linearity; neither mean need be written out
-    return run.apply(lambda _, x, y: sub(x, y), [run(left), run(right)])
+    return apply(run, lambda _, x, y: sub(x, y), [run(left), run(right)])
 
 
 def prove(
@@ -59,21 +60,25 @@ def prove(
     assumptions: Sequence[Term],
     lemmas: Sequence[Lemma] = (),
     induction: Term | None = None,
+    root: Context | None = None,
 ) -> Failure | None:
     """None means proved."""
-    failures, lemmas = [], [*lemmas, *helpful_lemmas(goal)]
-    for attempt in _attempts(goal, assumptions, lemmas, induction):
+    root = root or new_context()
+    failures, lemmas = [], [*lemmas, *helpful_lemmas(goal, root)]
+    start = len(root.record.reasons)
+    for attempt in _attempts(goal, assumptions, lemmas, induction, root):
         if attempt is None:
             return None
         failures.append(attempt)
+        del root.record.reasons[start:]
     failure = next((f for f in failures if f.error or f.moments), failures[0])
     return _with_all_lacking(failure, goal, assumptions) if failure.moments else failure
 
 
 def _with_all_lacking(failure: Failure, goal: Term, assumptions: Sequence[Term]) -> Failure:
     def again(measures: dict[Term, Term]) -> None:
-        scopes = domain(substitute(event, measures) for event in assumptions)
-        if (further := _throughout(substitute(goal, measures), scopes, ())) and further.moments:
+        contexts = domain([substitute(event, measures) for event in assumptions], new_context())
+        if (further := _throughout(substitute(goal, measures), contexts, ())) and further.moments:
             raise Undeclared(further.moments)
 
     error = undeclared.in_full(Undeclared(failure.moments), again)
@@ -81,54 +86,54 @@ def _with_all_lacking(failure: Failure, goal: Term, assumptions: Sequence[Term])
 
 
 def _attempts(
-    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], induction: Term | None
+    goal: Term,
+    assumptions: Sequence[Term],
+    lemmas: Sequence[Lemma],
+    induction: Term | None,
+    root: Context,
 ) -> Iterator[Failure | None]:
     if induction is not None:
-        yield _by_induction(goal, assumptions, lemmas, induction)
-    yield _throughout(goal, domain(assumptions), lemmas)
+        yield _by_induction(goal, assumptions, lemmas, induction, root)
+    yield _throughout(goal, domain(assumptions, root), lemmas)
     for rule in ("regions", "definition") if goal.op == "rel" and goal.args[0] != "=" else ():
-        if was_used(rule):  # a bound on a mean may be easier than its closed form
-            with without(rule):
-                failure = _throughout(goal, domain(assumptions), lemmas)
-            yield failure
-    cells = venn.in_cells(goal.free.union(*[event.free for event in assumptions]))
+        if rule in root.record.used:  # a bound on a mean may be easier than its closed form
+            yield _throughout(goal, domain(assumptions, root.without_rule(rule)), lemmas)
+    cells = venn.in_cells(goal.free.union(*[event.free for event in assumptions]), root)
     if cells is not None:
         yield _throughout(goal, narrowed(cells, assumptions), lemmas)
 
 
-def _throughout(goal: Term, scopes: list[Scope], lemmas: Sequence[Lemma]) -> Failure | None:
-    for scope in scopes:
+def _throughout(goal: Term, contexts: list[Context], lemmas: Sequence[Lemma]) -> Failure | None:
+    for context in contexts:
         try:
             for path, _case, result in cases.by_cases(
-                lambda case: _in_case(goal, case, lemmas), scope
+                lambda case: _in_case(goal, case, lemmas), context
             ):
                 if result is not None:
-                    facts = [*scope.facts, *path]
+                    facts = [*context.facts, *path]
                     if isinstance(result, Undefined):
                         return Failure(f"it may be undefined: {result}", facts, error=result)
                     return Failure(result.reason, facts, result.gap)
-                if path:
-                    note("that settles the case", Term("and", *[event_of(*fact) for fact in path]))
         except Undeclared as error:
             return Failure(str(error), moments=error.orders)
         except Undecided as error:
-            return Failure(str(error), list(scope.facts))
+            return Failure(str(error), list(context.facts))
     return None
 
 
-def _in_case(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | None:
-    demand_laws(goal, scope)
+def _in_case(goal: Term, context: Context, lemmas: Sequence[Lemma]) -> Failure | None:
+    demand_laws(goal, context)
     if goal.op != "rel":
-        return _about_laws(goal, scope, lemmas)
-    gap, signs = difference(goal, scope), SIGNS_OF[goal.args[0]]
+        return _about_laws(goal, context, lemmas)
+    gap, signs = difference(goal, context), SIGNS_OF[goal.args[0]]
     if "measure" in map(sort_of, goal.args[1:]) and not signs & NIL:
         raise Undecided("measures are compared by =, <= or >=")
     if gap.op == "vec" and goal.args[0] == "!=":
         raise Undecided("vectors are compared by =, <, <=, > or >=")
-    if signs & NIL and gap.op != "vec" and is_zero(gap, scope):
-        use("algebra")
+    if signs & NIL and gap.op != "vec" and is_zero(gap, context):
+        context.use("algebra")
         return None
-    informed = with_facts(lemmas, goal, gap, scope)
+    informed = with_facts(lemmas, goal, gap, context)
     if informed is None or has_signs(gap, signs, informed):
         return None
     reason = (
@@ -137,31 +142,31 @@ def _in_case(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | Non
         else "no proof of the inequality was found"
     )
     is_open = any(node.op == "E" for node in walk(gap))
-    return Failure(no_closed_form() if is_open else reason, gap=gap)
+    return Failure(context.no_closed_form() if is_open else reason, gap=gap)
 
 
-def demand_laws(term: Term, scope: Scope) -> None:
+def demand_laws(term: Term, context: Context) -> None:
     """A law that is written inside a statement, as a measure, must be valid."""
     for node in walk(term, lambda t: t.op != "draw"):
         if node.op == "law" and sort_of(node) == "measure":
             if not node.free <= term.free:
                 raise Undecided("a law stands inside a sum, a product or an integral")
-            demand_valid(node, scope)
+            demand_valid(node, context)
 
 
-def _about_laws(goal: Term, scope: Scope, lemmas: Sequence[Lemma]) -> Failure | None:
+def _about_laws(goal: Term, context: Context, lemmas: Sequence[Lemma]) -> Failure | None:
     if lemmas:
-        laws.values_of(goal, scope)
-        evaluate(Term("E", ONE, *laws.operands(goal)[1]), scope)
+        equality.derived_operands(goal, context)
+        context.evaluate(Term("E", ONE, *equality.operands(goal)[1]))
         goal = _as_follows(goal)
         lemmas = [replace(lemma, statement=_as_follows(lemma.statement)) for lemma in lemmas]
-        while not settles(lemmas, goal, scope):
-            if (simpler := folded(lemmas, goal, scope)) is None:
+        while not settles(lemmas, goal, context):
+            if (simpler := folded(lemmas, goal, context)) is None:
                 break
             goal = simpler
         else:
             return None
-    if laws.holds(goal, scope):
+    if equality.holds(goal, context):
         return None
     return Failure("the moments of the two sides could not be shown equal")
 
@@ -184,28 +189,34 @@ def least_value(k: Term, default: int) -> int:
     return floor(symbol.low) + 1 if symbol.low_open else ceil(symbol.low)
 
 
-def by_unasked_induction(goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma]) -> bool:
+def by_unasked_induction(
+    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], root: Context
+) -> bool:
     """Try induction on the whole numbers at which the goal's ranges end."""
     ends = [t.args[3] for t in walk(goal) if t.op in ("sum", "prod")]
     candidates = {
         k for end in ends for k in end.free & goal.free if is_integer(k) and not k.args[0].family
     }
-    lemmas = [*lemmas, *helpful_lemmas(goal)]
+    lemmas = [*lemmas, *helpful_lemmas(goal, root)]
     ordered = sorted(candidates, key=lambda k: k.order)[:2]
-    return any(_by_induction(goal, assumptions, lemmas, k) is None for k in ordered)
+
+    def succeeds(k: Term) -> bool:
+        return _by_induction(goal, assumptions, lemmas, k, root) is None
+
+    return any(root.attempt(succeeds, k) for k in ordered)
 
 
 def _by_induction(
-    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], k: Term
+    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], k: Term, root: Context
 ) -> Failure | None:
-    scopes = domain(assumptions)
+    contexts = domain(assumptions, root)
     start = next(
-        (n for n in range(64, -65, -1) if all(s.holds(sub(k, n), NONNEG) for s in scopes)), None
+        (n for n in range(64, -65, -1) if all(s.holds(sub(k, n), NONNEG) for s in contexts)), None
     )
     if start is None:
         return Failure(f"induction needs a least value of {k.args[0].name}")
     start = max(start, least_value(k, start))
-    use("induction")
+    root.use("induction")
     statement = Term("chain", goal) if goal.op == "rel" else goal
     kept = {t.args[0]: t.args[0] for t in walk(goal) if t.op == "draw"}
     for draw in (t for t in walk(goal) if t.op == "draw" and k in t.args[1].free):
@@ -213,7 +224,6 @@ def _by_induction(
     hypothesis = Lemma(renamed(statement, kept), tuple(assumptions), is_general=False)
     for stage, value in (("base case", num(start)), ("step", add(k, 1))):
         known = [hypothesis] if stage == "step" else []
-        note(f"the {stage} of the induction", Term("rel", "=", k, value) if not known else None)
         events = [substitute(event, {k: value}) for event in assumptions]
         events += [Term("rel", ">=", k, num(start))] if known else []
         if k.args[0].high is not None:
@@ -221,6 +231,10 @@ def _by_induction(
                 Term("rel", "<" if k.args[0].high_open else "<=", value, num(k.args[0].high))
             )
         case = renamed(substitute(goal, {k: value}), kept)
-        if failure := _throughout(case, domain(events), [*lemmas, *known]):
+        with root.step(
+            f"the {stage} of the induction", None if known else Term("rel", "=", k, value)
+        ):
+            failure = _throughout(case, domain(events, root), [*lemmas, *known])
+        if failure:
             return Failure(f"in the {stage} of the induction, {failure.reason}")
     return None

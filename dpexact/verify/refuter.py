@@ -6,17 +6,17 @@ from fractions import Fraction
 from functools import partial
 from itertools import chain, combinations_with_replacement, islice, product
 
-from dpexact.derive import expectation, laws
-from dpexact.derive.evaluate import evaluate, part_by_part
-from dpexact.derive.events import is_infinite
-from dpexact.derive.outcomes import assign, chance
-from dpexact.derive.rules import deriving
-from dpexact.derive.validity import demand_valid
+from dpexact.derive.calculus.draws import assign, chance
+from dpexact.derive.calculus.events import is_infinite
+from dpexact.derive.calculus.parts import part_by_part
+from dpexact.derive.context import Context
+from dpexact.derive.probability import equality
+from dpexact.derive.probability.engine import new_context
+from dpexact.derive.probability.validity import demand_valid
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import ANY, NIL, NONZERO, POS, SIGNS_OF, Split
 from dpexact.kernel.normal import normal
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import mul, power, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.results import SUBJECT, Witness
@@ -81,22 +81,22 @@ class Search:
             return False
         try:
             with budget(SCREENING_WORK):
-                return Scope().holds(put(gaps[0], point), SIGNS_OF[self.goal.args[0]])
+                return new_context().holds(put(gaps[0], point), SIGNS_OF[self.goal.args[0]])
         except (Undefined, Undecided):
             return False
 
 
 def witness_at(goal: Term, point: Point, work: float) -> Witness | None:
     """A witness, one marked as held, or None if nothing could be told at this point."""
-    with deriving(off=()) as derivation:
-        try:
-            with budget(work):
-                found = _compare(substitute(goal, point), Scope())
-        except Undefined as error:
-            found = Witness({}, undefined=str(error))
-        except (Split, Undecided):
-            return None
-    return found and replace(found, values=spelled(point, derivation.members))
+    context = new_context()
+    try:
+        with budget(work):
+            found = _compare(substitute(goal, point), context)
+    except Undefined as error:
+        found = Witness({}, undefined=str(error))
+    except (Split, Undecided):
+        return None
+    return found and replace(found, values=spelled(point, context.record.members))
 
 
 def spelled(point: Point, members: dict[Term, Term]) -> Point:
@@ -111,11 +111,11 @@ def spelled(point: Point, members: dict[Term, Term]) -> Point:
     return values | {member: members[member] for member in shown.values()}
 
 
-def _compare(goal: Term, scope: Scope) -> Witness | None:
-    demand_laws(goal, scope)
+def _compare(goal: Term, context: Context) -> Witness | None:
+    demand_laws(goal, context)
     if goal.op == "follows":
-        demand_valid(goal.args[1], scope)
-        evaluate(Term("E", ONE, *goal.args[2:]), scope)
+        demand_valid(goal.args[1], context)
+        context.evaluate(Term("E", ONE, *goal.args[2:]))
     signs = SIGNS_OF[goal.args[0]] if goal.op == "rel" else NIL
     complete = goal.op == "rel" and "measure" not in map(sort_of, goal.args[1:])
     if goal.op == "rel" and "vector" in map(sort_of, goal.args[1:]) and signs == NONZERO:
@@ -123,27 +123,27 @@ def _compare(goal: Term, scope: Scope) -> Witness | None:
     if goal.op == "rel" and not complete and not signs & NIL:
         return None
     for about, tests, left, right in (
-        _sides(goal, scope) if goal.op == "rel" else _moments(goal, scope)
+        _sides(goal, context) if goal.op == "rel" else _moments(goal, context)
     ):
-        found = _separated(left, right, signs, scope)
+        found = _separated(left, right, signs, context)
         if found is not None:
             about = " of ".join(filter(None, [found.about, about]))
             return replace(found, about=about, tests=tests)
-        complete = complete and scope.holds(sub(left, right), signs)
+        complete = complete and context.holds(sub(left, right), signs)
     return Witness({}, about=HELD) if complete else None
 
 
-def _sides(link: Term, scope: Scope) -> Iterator[Compared]:
+def _sides(link: Term, context: Context) -> Iterator[Compared]:
     _, left, right = link.args
     if is_infinite(left) or is_infinite(right):
         try:
-            evaluate(right if is_infinite(left) else left, scope)
+            context.evaluate(right if is_infinite(left) else left)
         except Undefined:
             raise Undecided("it equates a divergent quantity with infinity") from None
         raise Undefined("one side is infinite, and the other is finite")
     if "measure" in (sort_of(left), sort_of(right)):
         for region in _half_lines():
-            sides = [evaluate(Term("mass", side, region), scope) for side in (left, right)]
+            sides = [context.evaluate(Term("mass", side, region)) for side in (left, right)]
             yield (
                 f"the mass of {text(region)}",
                 (Term("mass", SUBJECT, region),),
@@ -152,16 +152,16 @@ def _sides(link: Term, scope: Scope) -> Iterator[Compared]:
             )
         return
     try:
-        left = evaluate(left, scope)
+        left = context.evaluate(left)
     except Undecided:  # the other side may still be undefined
-        evaluate(right, scope)
+        context.evaluate(right)
         raise
-    right = evaluate(right, scope)
+    right = context.evaluate(right)
     if "vec" not in (left.op, right.op):
         yield "", (), left, right
         return
     for i, pair in enumerate(
-        part_by_part(lambda _, *xs: Term("pair", *xs), [left, right], scope).args, 1
+        part_by_part(lambda _, *xs: Term("pair", *xs), [left, right], context).args, 1
     ):
         if pair.op == "pair":
             yield f"part {i}", (), pair.args[0], pair.args[1]
@@ -172,10 +172,10 @@ def _half_lines() -> list[Term]:
     return [Term("interval", Term("neg", INFINITY), num(end), False, True) for end in ends]
 
 
-def _moments(goal: Term, scope: Scope) -> Iterator[Compared]:
+def _moments(goal: Term, context: Context) -> Iterator[Compared]:
     """Low moments that a true statement about laws makes equal."""
-    objects = laws.operands(goal)[0]
-    values = laws.values_of(goal, scope)
+    objects = equality.operands(goal)[0]
+    values = equality.derived_operands(goal, context)
     if goal.op == "independent":
         choices = sorted(
             product(*[list(enumerate(_tests(x)))[:8] for x in values]),
@@ -186,18 +186,18 @@ def _moments(goal: Term, scope: Scope) -> Iterator[Compared]:
         trials = [[test] for test in _tests(values[0])]
     for tests in trials:
         try:
-            left, right = laws.sides(goal, tests, scope)
-        except (Undefined, Undecided, Split) as error:
-            if "numbers of parts" in str(error):
-                raise
+            left, right = equality.sides(goal, tests, context)
+        except equality.DifferentLengths:
+            raise
+        except (Undefined, Undecided, Split):
             continue
         shown = mul(
             *[
-                test(_stand_in(x, v), scope)
+                test(_stand_in(x, v), context)
                 for test, x, v in zip(tests, objects, values, strict=False)
             ]
         )
-        asked = tuple(test(_subject(v), scope) for test, v in zip(tests, values, strict=False))
+        asked = tuple(test(_subject(v), context) for test, v in zip(tests, values, strict=False))
         yield f"the moment E[{text(shown, arrange=True)}]", asked, left, right
 
 
@@ -213,7 +213,7 @@ def _stand_in(typed: Term, value: Term) -> Term:
     return typed if typed.op in ("named", "draw") else value
 
 
-def _tests(value: Term) -> Iterator[laws.Test]:
+def _tests(value: Term) -> Iterator[equality.Test]:
     if sort_of(value) == "measure":
         yield from (partial(_mass_power, *pair) for pair in product((1, 2, 3), _half_lines()))
     elif value.op == "vec":
@@ -225,67 +225,67 @@ def _tests(value: Term) -> Iterator[laws.Test]:
         yield from (partial(_is_below, end) for end in (HALF, num(Fraction(1, 4)), ONE))
 
 
-def _mass_power(n: int, region: Term, x: Term, _: Scope) -> Term:
+def _mass_power(n: int, region: Term, x: Term, _: Context) -> Term:
     return power(Term("mass", x, region), n)
 
 
-def _product_of_parts(places: tuple[int, ...], x: Term, _: Scope) -> Term:
+def _product_of_parts(places: tuple[int, ...], x: Term, _: Context) -> Term:
     return mul(*[x.args[i] for i in places])
 
 
-def _power(n: Term, x: Term, _: Scope) -> Term:
+def _power(n: Term, x: Term, _: Context) -> Term:
     return power(x, n)
 
 
-def _is_below(end: Term, x: Term, _: Scope) -> Term:
+def _is_below(end: Term, x: Term, _: Context) -> Term:
     return Term("indicator", Term("rel", "<", x, end))
 
 
-def _separated(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+def _separated(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
     """What shows that left - right does not have the claimed signs."""
-    gap = normal(sub(left, right), scope)
+    gap = normal(sub(left, right), context)
     if not gap.names:
-        bounded, informed = with_estimates(gap, scope)
+        bounded, informed = with_estimates(gap, context)
         if informed.signs(bounded) & signs:
             return None
-        return Witness({}, tidy(left, scope), tidy(right, scope))
+        return Witness({}, tidy(left, context), tidy(right, context))
     for way in (_by_outcome, _by_first_terms, _by_moment, _by_chance):
         try:
-            if (found := way(left, right, signs, scope)) is not None:
+            if (found := way(left, right, signs, context)) is not None:
                 return found
         except (Split, Undefined, Undecided):
             continue
     return None
 
 
-def _by_outcome(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+def _by_outcome(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
     if signs == NONZERO:
         return None
     tried = sorted(
-        outcomes(Term("add", left, right), scope), key=lambda v: sum(map(_height, v.values()))
+        outcomes(Term("add", left, right), context), key=lambda v: sum(map(_height, v.values()))
     )
     for values in tried:
         try:
-            sides = [evaluate(assign(side, values), scope) for side in (left, right)]
+            sides = [context.evaluate(assign(side, values)) for side in (left, right)]
         except Undefined:
             continue
-        if not scope.signs(sub(*sides)) & (signs | NIL):
+        if not context.signs(sub(*sides)) & (signs | NIL):
             shown = {
-                tidy(leaf, scope): value for leaf, value in values.items() if _is_spelled(leaf)
+                tidy(leaf, context): value for leaf, value in values.items() if _is_spelled(leaf)
             }
-            return Witness({}, tidy(sides[0], scope), tidy(sides[1], scope), outcome=shown)
+            return Witness({}, tidy(sides[0], context), tidy(sides[1], context), outcome=shown)
     return None
 
 
-def _by_first_terms(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
+def _by_first_terms(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
     """An outcome of the first terms of a series, at which no later terms can save the claim."""
-    sides = [with_bounded_sums(side, scope, written=2) for side in (left, right)]
+    sides = [with_bounded_sums(side, context, written=2) for side in (left, right)]
     shares = dict.fromkeys(sides[0].free | sides[1].free, ZERO)
-    found = _by_outcome(sides[0], sides[1], signs, scope) if shares else None
+    found = _by_outcome(sides[0], sides[1], signs, context) if shares else None
     if found is None or found.left is None or found.right is None:
         return None
     left, right = (
-        tidy(evaluate(put(side, shares), scope), scope) for side in (found.left, found.right)
+        tidy(context.evaluate(put(side, shares)), context) for side in (found.left, found.right)
     )
     return replace(
         found,
@@ -305,23 +305,23 @@ def _is_spelled(leaf: Term) -> bool:
     return name is None or bool(name.parts) or leaf.args[1] is ONE
 
 
-def _by_moment(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
-    means = [evaluate(Term("E", side), scope) for side in (left, right)]
-    if signs != NONZERO and (found := _separated(means[0], means[1], signs, scope)):
+def _by_moment(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
+    means = [context.evaluate(Term("E", side)) for side in (left, right)]
+    if signs != NONZERO and (found := _separated(means[0], means[1], signs, context)):
         return replace(found, about="the mean")
     if signs == NIL:
-        square = expectation.expectation(power(sub(left, right), 2), scope)
-        if scope.holds(square, POS):
+        square = context.expectation(power(sub(left, right), 2))
+        if context.holds(square, POS):
             return Witness(
-                {}, tidy(square, scope), num(0), "the mean square of the difference, against 0,"
+                {}, tidy(square, context), num(0), "the mean square of the difference, against 0,"
             )
     return None
 
 
-def _by_chance(left: Term, right: Term, signs: int, scope: Scope) -> Witness | None:
-    failing = chance(sub(left, right), ANY ^ signs, scope)
-    if scope.holds(failing, POS):
+def _by_chance(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
+    failing = chance(sub(left, right), ANY ^ signs, context)
+    if context.holds(failing, POS):
         return Witness(
-            {}, tidy(failing, scope), num(0), "the probability that it fails, against 0,"
+            {}, tidy(failing, context), num(0), "the probability that it fails, against 0,"
         )
     return None

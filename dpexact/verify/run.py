@@ -15,7 +15,7 @@ from dpexact.verify.declarations import check_context
 from dpexact.verify.judge import judge_step
 
 Judge = Callable[..., Verdict]  # takes what `judge_step` does
-Context = tuple[Declaration, ...]
+Declarations = tuple[Declaration, ...]
 
 
 def check_documents(
@@ -26,7 +26,7 @@ def check_documents(
     With `go_on`, an internal error is not raised, and leaves the steps that it touches undecided.
     """
     attempt: Any = guarded if go_on else operator.call
-    stopped: dict[Context, Verdict | None] = {}
+    stopped: dict[Declarations, Verdict | None] = {}
 
     def judge_if_declared(step: Step, *rest: Any) -> Verdict:
         return stopped[step.context] or attempt(judge, step, *rest)
@@ -37,7 +37,7 @@ def check_documents(
     return map(run.result, run.steps)
 
 
-def _contexts(document: Document) -> list[Context]:
+def _contexts(document: Document) -> list[Declarations]:
     """Those of the steps, and each assumption that no step is under."""
     contexts = dict.fromkeys(step.context for step in document.steps)
     used = {line for context in contexts for line in context}

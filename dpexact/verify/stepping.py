@@ -2,9 +2,8 @@
 
 from functools import cache
 
-from dpexact.derive import laws
-from dpexact.derive.rules import unnoted
-from dpexact.kernel.scope import Scope
+from dpexact.derive.context import Context
+from dpexact.derive.probability import equality
 from dpexact.language.documents import read_document
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import Term, walk
@@ -20,14 +19,18 @@ def _one_stick() -> Term | None:
     return read_document(_ONE_STICK, "one stick", markdown=False).steps[0].term
 
 
-def helpful_lemmas(goal: Term) -> list[Lemma]:
+def helpful_lemmas(goal: Term, context: Context) -> list[Lemma]:
     """The identity for one stick, proved here and now, if the goal has several."""
     if goal.op not in ("follows", "same_law") or sort_of(goal.args[0]) != "measure":
         return []
-    objects = laws.operands(goal)[0]
+    objects = equality.operands(goal)[0]
     atoms = [t for x in objects for t in walk(x, lambda t: t.op != "draw") if t.op == "delta"]
     if len(atoms) < 2 and all(atom.free <= goal.free for atom in atoms):
         return []
     statement = _one_stick()
-    with unnoted():
-        return [Lemma(statement)] if statement and laws.holds(statement, Scope()) else []
+    with context.step("aside"):
+        return (
+            [Lemma(statement)]
+            if statement and equality.holds(statement, context.with_facts())
+            else []
+        )

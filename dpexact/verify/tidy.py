@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 
-from dpexact.derive.evaluate import settle
-from dpexact.derive.expansion import expansion
-from dpexact.derive.identities import atoms_of, in_free_variables
+from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.calculus.identities import atoms_of, in_free_variables
+from dpexact.derive.context import Context
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import NONNEG, POS, Split, is_integer
+from dpexact.kernel.functions.gammas import rising
 from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, oriented_factors
-from dpexact.kernel.scope import Scope
-from dpexact.kernel.special import rising
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
@@ -38,8 +38,8 @@ FACTORING_WORK = 2_500_000
 Powers = dict[Term, Term]
 
 
-def tidy(term: Term, scope: Scope) -> Term:
-    term = _tidied(term, scope)
+def tidy(term: Term, context: Context) -> Term:
+    term = _tidied(term, context)
     if size(term) > MOST_PRINTED:
         raise Undecided("its closed form is too long to print; try smaller sizes or powers")
     nodes = walk(term, lambda node: node.op != "draw")
@@ -59,38 +59,40 @@ def tidy(term: Term, scope: Scope) -> Term:
     )
 
 
-def as_derived(term: Term, scope: Scope) -> Term:
+def as_derived(term: Term, context: Context) -> Term:
     """The term with its ranges as they are."""
-    spelled = _dressed(term, scope)
-    return spelled if _is_faithful(spelled, term, scope) else term
+    spelled = _dressed(term, context)
+    return spelled if _is_faithful(spelled, term, context) else term
 
 
-def _tidied(term: Term, scope: Scope) -> Term:
+def _tidied(term: Term, context: Context) -> Term:
     if term.op in ("vec", "law"):
         return Term(
-            term.op, *[_tidied(arg, scope) if type(arg) is Term else arg for arg in term.args]
+            term.op, *[_tidied(arg, context) if type(arg) is Term else arg for arg in term.args]
         )
     if term.op == "each":
-        body, index, inner = scope.enter(term)
+        body, index, inner = context.enter(term)
         return Term("each", _tidied(body, inner), index, *term.args[2:])
     if sort_of(term) == "measure" and term.op not in ("add", "mul"):
-        return _dressed(term, scope)
+        return _dressed(term, context)
     if sort_of(term) == "measure":
         pieces = expansion(term, lambda t: sort_of(t) == "measure").items()
-        return add(*[mul(_tidied(weight, scope), _tidied(leaf, scope)) for leaf, weight in pieces])
-    forms = _forms(term, scope)
+        return add(
+            *[mul(_tidied(weight, context), _tidied(leaf, context)) for leaf, weight in pieces]
+        )
+    forms = _forms(term, context)
     plain, best = min(
-        ((form, _dressed(form, scope)) for form in forms), key=lambda pair: size(pair[1])
+        ((form, _dressed(form, context)) for form in forms), key=lambda pair: size(pair[1])
     )
     if len(atoms_of(term)) < LARGE and term.op != "add":
-        as_derived = _dressed(term, scope)
+        as_derived = _dressed(term, context)
         plain, best = (term, as_derived) if 4 * size(as_derived) < 3 * size(best) else (plain, best)
-    return best if _is_faithful(best, plain, scope) else plain
+    return best if _is_faithful(best, plain, context) else plain
 
 
 def tidied_line(line: Line) -> Line:
     """A line of a derivation is kept as it was derived, and tidied only for whoever reads it."""
-    term, scope = line.term, Scope()
+    term, context = line.term, new_context()
     if term is not None and size(term) > MOST_IN_A_LINE:
         return Line(f"{line.words} a formula that is too long to print".lstrip(), None)
     try:
@@ -98,15 +100,15 @@ def tidied_line(line: Line) -> Line:
             if term is None or sort_of(term) == "measure":
                 return line
             if term.op == "and":
-                return Line(line.words, Term("and", *[balanced(e, scope) for e in term.args]))
+                return Line(line.words, Term("and", *[balanced(e, context) for e in term.args]))
             if term.op == "rel":
-                return Line(line.words, Term("rel", *term.args[:2], tidy(term.args[2], scope)))
-            return Line(line.words, tidy(term, scope))
+                return Line(line.words, Term("rel", *term.args[:2], tidy(term.args[2], context)))
+            return Line(line.words, tidy(term, context))
     except (Split, Undefined, Undecided):
         return line
 
 
-def _is_faithful(dressed: Term, plain: Term, scope: Scope) -> bool:
+def _is_faithful(dressed: Term, plain: Term, context: Context) -> bool:
     """Dressing is checked like any other step, wherever it brought in a new function or power."""
     if all(
         t.op in ("add", "mul", "sym", "num") or t.op == "pow" and int_of(t.args[1])
@@ -114,7 +116,9 @@ def _is_faithful(dressed: Term, plain: Term, scope: Scope) -> bool:
     ):
         return True
     try:
-        return dressed is plain or is_zero(sub(settle(dressed, scope), settle(plain, scope)), scope)
+        return dressed is plain or is_zero(
+            sub(context.settle(dressed), context.settle(plain)), context
+        )
     except (Split, Undefined, Undecided):
         return False
 
@@ -137,7 +141,7 @@ def _words(value: Rational) -> int:
     return value.numerator.bit_length() // 32 + value.denominator.bit_length() // 1024 * 32
 
 
-def _forms(term: Term, scope: Scope) -> list[Term]:
+def _forms(term: Term, context: Context) -> list[Term]:
     if (
         (
             term.op == "add"
@@ -149,52 +153,52 @@ def _forms(term: Term, scope: Scope) -> list[Term]:
         return [term]
     try:
         with budget(FACTORING_WORK):
-            return _factored_forms(term, scope)
+            return _factored_forms(term, context)
     except Exhausted:
         if size(term) > MOST_PRINTED:
             raise
         return [term]
 
 
-def _factored_forms(term: Term, scope: Scope) -> list[Term]:
-    factored = normal(term, scope)
+def _factored_forms(term: Term, context: Context) -> list[Term]:
+    factored = normal(term, context)
     has_digammas = any(atom.op == "polygamma" and atom.free for atom in atoms_of(term))
     if not has_digammas and not any(map(_is_special, atoms_of(factored))):
-        return [factored, *_less_one(factored, scope), *_without_last_parts(factored, scope)]
-    return [factored, _collected(factored, scope), *_with_shifts_kept(term, scope)]
+        return [factored, *_less_one(factored, context), *_without_last_parts(factored, context)]
+    return [factored, _collected(factored, context), *_with_shifts_kept(term, context)]
 
 
-def _without_last_parts(term: Term, scope: Scope) -> list[Term]:
+def _without_last_parts(term: Term, context: Context) -> list[Term]:
     """N[1] + N[2] + N[3] is the number of trials."""
-    return [normal(in_free_variables(term, scope), scope)] if term.names else []
+    return [normal(in_free_variables(term, context), context)] if term.names else []
 
 
-def _less_one(term: Term, scope: Scope) -> list[Term]:
+def _less_one(term: Term, context: Context) -> list[Term]:
     """1 - q^k reads better than one fraction."""
     symbolic = [t for t in atoms_of(term) if t.op == "pow" and t.args[1].free]
-    return [_collected(term, scope, lambda t: t in symbolic)] if symbolic else []
+    return [_collected(term, context, lambda t: t in symbolic)] if symbolic else []
 
 
 def _is_special(atom: Term) -> bool:
     return atom.op in ("polygamma", "log", "sum", "euler", "pi")
 
 
-def _collected(term: Term, scope: Scope, chosen: Callable[[Term], bool] = _is_special) -> Term:
+def _collected(term: Term, context: Context, chosen: Callable[[Term], bool] = _is_special) -> Term:
     found = expansion(term, lambda t: any(map(chosen, atoms_of(t))))
-    return add(*[mul(normal(c, scope), monomial) for monomial, c in found.items()])
+    return add(*[mul(normal(c, context), monomial) for monomial, c in found.items()])
 
 
-def _with_shifts_kept(term: Term, scope: Scope) -> list[Term]:
+def _with_shifts_kept(term: Term, context: Context) -> list[Term]:
     """The forms in which digamma(a + 1) is not shifted down to digamma(a)."""
     atoms = [t for t in atoms_of(term) if t.op == "polygamma" and t.args[1].free]
-    kept = {t: Term("polygamma", t.args[0], expanded(t.args[1], scope)) for t in atoms}
+    kept = {t: Term("polygamma", t.args[0], expanded(t.args[1], context)) for t in atoms}
     symbols = {value: fresh("psi") for value in kept.values()}
-    factored = normal(put(term, {t: symbols[value] for t, value in kept.items()}), scope)
+    factored = normal(put(term, {t: symbols[value] for t, value in kept.items()}), context)
     restored = put(factored, {symbol: value for value, symbol in symbols.items()})
-    return [restored, _collected(restored, scope)] if atoms else []
+    return [restored, _collected(restored, context)] if atoms else []
 
 
-def _dressed(term: Term, scope: Scope) -> Term:
+def _dressed(term: Term, context: Context) -> Term:
     """Bring back factorials, rising powers, Beta functions, masses and means."""
     done: dict[Term, Term] = {}
 
@@ -207,26 +211,26 @@ def _dressed(term: Term, scope: Scope) -> Term:
         if node.op in ("num", "sym", "draw", "part", "member"):
             return node
         if node.op in ("sum", "prod"):
-            body, index, inner = scope.enter(node)
+            body, index, inner = context.enter(node)
             return Term(node.op, _dressed(body, inner), index, *node.args[2:])
         if node.op == "against":
-            return _as_mass(node, scope)
+            return _as_mass(node, context)
         if node.op == "rising" and node.args[1].op == "num" and node.args[1].args[0] <= 12:
             return rising(visit(node.args[0]), node.args[1].args[0])
         if node.op == "rising":
-            return Term("rising", *[visit(min(x, normal(x, scope), key=size)) for x in node.args])
+            return Term("rising", *[visit(min(x, normal(x, context), key=size)) for x in node.args])
         if node.op == "indicator" and node.args[0].op == "rel":
-            return Term("indicator", balanced(node.args[0], scope))
+            return Term("indicator", balanced(node.args[0], context))
         if node.op in ("mul", "gamma") and any(
             base_and_exponent(f)[0].op == "gamma" for f in factors(node)
         ):
             scale, rest = split_coefficient(node)
-            powers = _with_named_ratios(dict(map(base_and_exponent, factors(rest))), scope)
+            powers = _with_named_ratios(dict(map(base_and_exponent, factors(rest))), context)
             parts = [power(_factorial(base, visit), visit(n)) for base, n in powers.items()]
-            return _with_common_exponents(mul(scale, *parts), scope)
+            return _with_common_exponents(mul(scale, *parts), context)
         args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
         node = node if args == node.args else build(node.op, *args)
-        return _with_common_exponents(node, scope) if node.op == "mul" else node
+        return _with_common_exponents(node, context) if node.op == "mul" else node
 
     return visit(term)
 
@@ -238,7 +242,7 @@ def _factorial(base: Term, visit: Callable[[Term], Term]) -> Term:
     return Term("factorial", sub(x, 1)) if is_integer(x) else gamma(x)
 
 
-def _with_named_ratios(powers: Powers, scope: Scope) -> Powers:
+def _with_named_ratios(powers: Powers, context: Context) -> Powers:
     def count(base: Term) -> int:
         return int_of(powers.get(base, num(0))) or 0
 
@@ -251,11 +255,11 @@ def _with_named_ratios(powers: Powers, scope: Scope) -> Powers:
 
     for sign in (1, -1):
         while steps := [
-            (g, f) for g in gammas(sign) if (f := _step(g, scope)) and count(f) * sign > 0
+            (g, f) for g in gammas(sign) if (f := _step(g, context)) and count(f) * sign > 0
         ]:
             (old, factor), x = steps[0], steps[0][0].args[0]  # x Gamma(x) = Gamma(x + 1)
             move({old: 1, factor: 1}, gamma(add(x, 1)), sign)
-            for base, n in map(base_and_exponent, factors(normal(div(factor, x), scope))):
+            for base, n in map(base_and_exponent, factors(normal(div(factor, x), context))):
                 powers[base] = add(powers.get(base, num(0)), mul(sign, n))
     for sign in (1, -1):
         for top in gammas(sign):
@@ -265,7 +269,7 @@ def _with_named_ratios(powers: Powers, scope: Scope) -> Powers:
                     count(top) * sign > 0
                     and is_integer(n)
                     and not is_integer(top.args[0])
-                    and scope.holds(n, NONNEG)
+                    and context.holds(n, NONNEG)
                 ):
                     move({top: 1, bottom: -1}, Term("rising", bottom.args[0], n), sign)
     for sign in (-1, 1):
@@ -277,27 +281,31 @@ def _with_named_ratios(powers: Powers, scope: Scope) -> Powers:
                     count(second) * sign,
                     -count(whole) * sign,
                 )
-                if enough > 0 and not is_integer(whole.args[0]) and scope.holds(first.args[0], POS):
+                if (
+                    enough > 0
+                    and not is_integer(whole.args[0])
+                    and context.holds(first.args[0], POS)
+                ):
                     pair = sorted((first.args[0], second.args[0]), key=lambda x: (size(x), repr(x)))
                     move({first: 1, whole: -1}, Term("beta", *pair), sign)
                     powers[second] = sub(powers[second], sign)
     return powers
 
 
-def _step(atom: Term, scope: Scope) -> Term | None:
+def _step(atom: Term, context: Context) -> Term | None:
     """The factor that Gamma(x) may take in: the numerator of x, unless x is one symbol."""
     x = atom.args[0]
-    above = [f for f, n in oriented_factors(x, scope)[1] if n > 0]
+    above = [f for f, n in oriented_factors(x, context)[1] if n > 0]
     return above[0] if len(above) == 1 and x.op in ("add", "mul") and x.free else None
 
 
-def _with_common_exponents(term: Term, scope: Scope) -> Term:
+def _with_common_exponents(term: Term, context: Context) -> Term:
     """M^k/(M + 1)^k as (M/(M + 1))^k."""
     groups: dict[Term, list[Term]] = {}
     plain = []
     for factor in factors(term):
         base, exponent = base_and_exponent(factor)
-        if not exponent.free or base is EULER_E or not scope.holds(base, POS):
+        if not exponent.free or base is EULER_E or not context.holds(base, POS):
             plain.append(factor)
             continue
         c, unit = split_coefficient(exponent)
@@ -316,27 +324,27 @@ def _with_common_exponents(term: Term, scope: Scope) -> Term:
     return mul(*plain)
 
 
-def _as_mass(average: Term, scope: Scope) -> Term:
+def _as_mass(average: Term, context: Context) -> Term:
     body, y, measure = average.args
     if body is y:
         return Term("mean", measure)
-    sets = [_as_set(factor, y, scope) for factor in factors(body)]
+    sets = [_as_set(factor, y, context) for factor in factors(body)]
     if None in sets:
         return average
     ordered = sorted(sets, key=repr)
     return Term("mass", measure, ordered[0] if len(sets) == 1 else Term("meet", *ordered))
 
 
-def _as_set(factor: Term, y: Term, scope: Scope) -> Term | None:
+def _as_set(factor: Term, y: Term, context: Context) -> Term | None:
     if factor.op != "indicator":
         return None
     event = factor.args[0]
     if event.op == "in":
         return event.args[1] if event.args[0] is y else None
-    line = linear_in(event.args[1], y, scope)
+    line = linear_in(event.args[1], y, context)
     if line is None or line[1].op != "num":
         return None
-    end = normal(neg(div(*line)), scope)
+    end = normal(neg(div(*line)), context)
     if event.args[0] == "=":
         return Term("points", end)
     below = line[1].args[0] < 0
@@ -347,7 +355,7 @@ def _as_set(factor: Term, y: Term, scope: Scope) -> Term | None:
     )
 
 
-def balanced(relation: Term, scope: Scope) -> Term:
+def balanced(relation: Term, context: Context) -> Term:
     """a - 1 > 0 as a > 1."""
     sign, gap = relation.args[0], sub(*relation.args[1:])
     parts = summands(gap)
@@ -355,7 +363,9 @@ def balanced(relation: Term, scope: Scope) -> Term:
     if left is num(0):
         turned = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}.get(sign, sign)
         return (
-            relation if gap.op == "num" else balanced(Term("rel", turned, neg(gap), num(0)), scope)
+            relation
+            if gap.op == "num"
+            else balanced(Term("rel", turned, neg(gap), num(0)), context)
         )
     scale, unit = split_coefficient(left)
-    return Term("rel", sign, _dressed(unit, scope), _dressed(div(sub(left, gap), scale), scope))
+    return Term("rel", sign, _dressed(unit, context), _dressed(div(sub(left, gap), scale), context))

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from dpexact.derive.rules import deriving
-from dpexact.derive.tails import Undeclared
+from dpexact.derive.laws.tails import Undeclared
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.terms import Term
 
@@ -21,8 +20,7 @@ def in_full(error: Undeclared, derive: Callable[[dict[Term, Term]], object]) -> 
             order = symbol.moments + 1 if order <= SINGLY else order
             richer[typed] = Term("sym", replace(symbol, moments=order))
         try:
-            with deriving():
-                derive(richer)
+            derive(richer)
         except Undeclared as further:
             error = further
             continue

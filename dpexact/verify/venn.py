@@ -1,8 +1,8 @@
 """The masses of abstract sets, through the cells of their Venn diagram."""
 
+from dpexact.derive.context import Context
 from dpexact.kernel.facts import NONNEG
 from dpexact.kernel.masses import mass_of_meet, subsets
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, sub
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import Term, fresh
@@ -10,8 +10,8 @@ from dpexact.model.terms import Term, fresh
 MAX_SETS = 4
 
 
-def in_cells(symbols: frozenset[Term]) -> Scope | None:
-    """A scope in which each mass is a sum of cell masses; None if that is no help."""
+def in_cells(symbols: frozenset[Term], context: Context) -> Context | None:
+    """A context in which each mass is a sum of cell masses; None if that is no help."""
     sets = frozenset(symbol for symbol in symbols if sort_of(symbol) == "set")
     measures = sorted((s for s in symbols if sort_of(s) == "measure"), key=lambda s: s.order)
     if not measures or not 1 < len(sets) <= MAX_SETS:
@@ -26,7 +26,7 @@ def in_cells(symbols: frozenset[Term]) -> Scope | None:
             known[mass_of_meet(measure, meet, point)] = add(
                 *[c for s, c in cells.items() if meet <= s]
             )
-    return Scope(tuple(facts), known)
+    return context.with_facts(tuple(facts), known)
 
 
 def _spelling(measure: Term, inside: frozenset[Term], sets: frozenset[Term]) -> str:

@@ -16,13 +16,14 @@ import pytest
 from kernel.extremes import mp, points
 from kernel.values import NoValue
 
-from dpexact.derive.evaluate import settle
-from dpexact.kernel import bounds, masses, supports
-from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, POS, law_name
+from dpexact.derive.laws import supports
+from dpexact.derive.probability.engine import new_context
+from dpexact.kernel import bounds, given, masses
+from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, POS
 from dpexact.kernel.ranges import bound
-from dpexact.kernel.scope import Scope
 from dpexact.language.documents import read_document
 from dpexact.model.algebra import add, build, power, put, sub, vector
+from dpexact.model.laws import law_name
 from dpexact.model.terms import ONE, ZERO, Term, num
 from dpexact.model.text import text
 from dpexact.verify import estimates
@@ -163,7 +164,7 @@ def read(*formulas):
             return plain(term.args[0])
         args = [plain(arg) if type(arg) is Term else arg for arg in term.args]
         if term.op in ("mass", "indicator") or law_name(term) in ("Beta", "Bernoulli", "Binomial"):
-            return settle(Term(term.op, *args), Scope())
+            return new_context().settle(Term(term.op, *args))
         return bound(term.op, *args) if term.op in ("sum", "prod") else build(term.op, *args)
 
     source = MODEL + "".join(f"show {formula}\n" for formula in formulas)
@@ -175,15 +176,17 @@ def observed(terms):
 
 
 def facts_of_atoms(atoms):
-    scope = Scope()
+    scope = new_context()
     for atom in atoms:
         yield from [(atom, scope.evident_signs(atom)), *bounds.range_facts(atom, scope)]
+        yield from (fact[:2] for fact in given.given_about(atom, scope))
 
 
 def facts_of_groups(groups):
     for group in groups:
         for atoms in (*combinations(group, 2), group):
-            yield from bounds.relating_facts(list(atoms), Scope())
+            yield from (fact[:2] for fact in given.given_between(list(atoms), new_context()))
+            yield from new_context().joint_facts(list(atoms))
 
 
 def read_groups(name):
@@ -204,16 +207,16 @@ def facts_of_internal_atoms():
 
 def facts_of_means():
     for body in read(*MEANS):
-        yield from estimates.with_estimates(Term("E", body), Scope())[1].facts
+        yield from estimates.with_estimates(Term("E", body), new_context())[1].facts
     for body in read(*BODIES.split(";")):
         moments = add(*[Term("E", power(body, order)) for order in (1, 2, 3)])
-        yield from estimates.with_estimates(moments, Scope())[1].facts
+        yield from estimates.with_estimates(moments, new_context())[1].facts
 
 
 def facts_of_series():
     """A sum that is written with a share in [0, 1] lies between the values at 0 and at 1."""
     for run in read(*SERIES):
-        covering = estimates.with_bounded_sums(run, Scope())
+        covering = estimates.with_bounded_sums(run, new_context())
         shares = [s for s in covering.free if s.args[0].name == estimates.SHARE]
         if len(shares) == 1:
             low, high = (put(covering, {shares[0]: end}) for end in (ZERO, ONE))
@@ -225,7 +228,7 @@ TOPICS = {
     **{name: lambda name=name: facts_of_atoms(read(*ATOMS[name])) for name in ATOMS},
     **{f"related {name}": lambda name=name: facts_of_groups(read_groups(name)) for name in GROUPS},
     "internal atoms": facts_of_internal_atoms,
-    "polynomials": lambda: [(term, Scope().signs(term)) for term in read(*POLYNOMIALS)],
+    "polynomials": lambda: [(term, new_context().signs(term)) for term in read(*POLYNOMIALS)],
     "means": facts_of_means,
     "series": facts_of_series,
 }
@@ -254,7 +257,7 @@ def lines_that_give_bounds(module):
 
 
 def test_every_bound_is_drawn_out():
-    modules = bounds, masses, supports, estimates
+    modules = bounds, given, masses, supports, estimates
     missed = {line for module in modules for line in lines_that_give_bounds(module)}
     files = {file for file, _ in missed}
 

@@ -5,9 +5,9 @@ from fractions import Fraction
 
 import pytest
 
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import Exhausted, budget, spend
 from dpexact.kernel.normal import expanded, is_zero
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, gamma, mul, power
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import ONE, Term, num, sym
@@ -25,7 +25,7 @@ HUGE = {
 @pytest.mark.parametrize("name", HUGE)
 def test_big_work_is_refused(name):
     with pytest.raises(Exhausted), budget(100_000):
-        is_zero(add(HUGE[name], 1), Scope())
+        is_zero(add(HUGE[name], 1), new_context())
 
 
 def test_a_huge_number_is_refused_under_any_budget():
@@ -35,7 +35,7 @@ def test_a_huge_number_is_refused_under_any_budget():
 
 def test_gamma_of_a_huge_number_is_not_written_out():
     with budget(100_000):
-        assert is_zero(add(gamma(10**12 + 1), mul(-(10**12), gamma(10**12))), Scope())
+        assert is_zero(add(gamma(10**12 + 1), mul(-(10**12), gamma(10**12))), new_context())
 
 
 def test_inner_work_is_charged_to_the_outer_budget():
@@ -50,7 +50,7 @@ def test_inner_work_is_charged_to_the_outer_budget():
 def test_the_same_work_costs_the_same():
     def cost():
         with budget() as account:
-            expanded(power(add(*xs[:4]), 5), Scope())
+            expanded(power(add(*xs[:4]), 5), new_context())
         return account.spent
 
     assert cost() == cost() > 0
@@ -63,4 +63,4 @@ def test_a_rule_cannot_take_the_end_of_the_budget_for_a_refusal():
 
 def test_memory_is_refused_even_where_the_work_would_be_allowed():
     with pytest.raises(Exhausted), budget(1e30):
-        is_zero(add(HUGE["a power of a long sum"], 1), Scope())
+        is_zero(add(HUGE["a power of a long sum"], 1), new_context())

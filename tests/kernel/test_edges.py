@@ -6,10 +6,10 @@ import pytest
 from kernel.samples import a, b, c, d, k, n, p, x, y, z
 from kernel.values import mp, value
 
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.balls import constant_sign
 from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, NONPOS, POS
 from dpexact.kernel.normal import is_zero, normal
-from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, div, gamma, mul, neg, power, sub
 from dpexact.model.terms import HALF, ONE, PI, ZERO, Term, num, sym
 
@@ -58,12 +58,12 @@ NEAR_MISSES = [
 
 @pytest.mark.parametrize(("left", "right"), IDENTITIES)
 def test_identities_have_the_normal_form_zero(left, right):
-    assert is_zero(sub(left, right), Scope())
+    assert is_zero(sub(left, right), new_context())
 
 
 @pytest.mark.parametrize(("left", "right"), NEAR_MISSES)
 def test_near_misses_do_not(left, right):
-    assert not is_zero(sub(left, right), Scope())
+    assert not is_zero(sub(left, right), new_context())
 
 
 @pytest.mark.parametrize(
@@ -79,32 +79,32 @@ def test_near_misses_do_not(left, right):
     ],
 )
 def test_signs_are_exactly_those_that_occur(term, signs):
-    assert Scope().signs(term) == signs
+    assert new_context().signs(term) == signs
 
 
 def test_a_power_with_a_negated_exponent_may_be_zero():
-    assert Scope().assume(z, NONPOS).signs(power(x, neg(z))) & NIL
+    assert new_context().assume(z, NONPOS).signs(power(x, neg(z))) & NIL
 
 
 def test_a_longer_product_of_factors_of_either_sign_may_be_smaller():
-    scope = Scope().assume(sub(k, n), NONNEG).assume(run("prod", d, n), NONNEG)
+    scope = new_context().assume(sub(k, n), NONNEG).assume(run("prod", d, n), NONNEG)
     assert scope.signs(sub(run("prod", d, k), run("prod", d, n))) & NEG
 
 
 def test_a_root_stays_defined_where_an_even_factor_vanishes():
     inside = mul(power(x, 2), z)
-    root = normal(power(inside, HALF), Scope().assume(inside, NONNEG))
+    root = normal(power(inside, HALF), new_context().assume(inside, NONNEG))
     assert value(root, {x: Fraction(0), z: Fraction(-1)}) == 0
 
 
 def test_what_a_range_implies_stays_inside_it():
-    scope = Scope()
+    scope = new_context()
     assert scope.between(scope.index(), ONE, n).holds(sub(n, scope.index()), NONNEG)
     assert scope.signs(n) == NONNEG
 
 
 def test_an_impossible_fact_gives_no_scope():
-    assert Scope().assume(n, POS).assume(sub(n, 1), NEG) is None
+    assert new_context().assume(n, POS).assume(sub(n, 1), NEG) is None
 
 
 def test_constants_that_agree_to_fifty_digits_are_told_apart():

@@ -7,10 +7,10 @@ import pytest
 from kernel.samples import Terms, random_point
 from kernel.values import NoValue, Unclear, are_close, sign, value
 
+from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, NONPOS, NONZERO, POS
 from dpexact.kernel.normal import expanded, normal
-from dpexact.kernel.scope import Scope
 from dpexact.model.errors import Undecided, Undefined
 
 KINDS = {
@@ -35,7 +35,7 @@ def values_at(term, points):
 
 def random_case(random, kinds):
     """A term, a scope with up to two facts, and its values at points where the facts hold."""
-    terms, scope = Terms(random, kinds), Scope()
+    terms, scope = Terms(random, kinds), new_context()
     points = [random_point(random) for _ in range(16)]
     for _ in range(random.choice([0, 0, 1, 2])):
         fact = terms.term(random.choice([0, 0, 1]))

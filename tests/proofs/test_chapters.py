@@ -7,7 +7,8 @@ from itertools import combinations_with_replacement
 import pytest
 
 from dpexact.cli.proofs import bundled
-from dpexact.derive.rules import RULES, deriving
+from dpexact.derive.probability.engine import new_context
+from dpexact.derive.rules import RULES
 from dpexact.kernel.budget import budget
 from dpexact.reference.nested import nested
 from dpexact.verify.prover import prove
@@ -54,8 +55,10 @@ def test_no_claim_needs_a_rule_that_is_proved_later(results):
         unproved.discard(step.proves)
         if step.kind == "claim" and unproved & set(result.verdict.rules):
             for link in step.term.args if step.term.op == "chain" else [step.term]:
-                with deriving(off=unproved), budget():
-                    assert prove(link, step.assumptions) is None, step.label
+                with budget():
+                    assert (
+                        prove(link, step.assumptions, root=new_context(frozenset(unproved))) is None
+                    ), step.label
 
 
 def test_a_step_leans_only_on_earlier_ones(results):

@@ -6,8 +6,10 @@ import pytest
 
 from dpexact.cli.proofs import bundled
 from dpexact.cli.running import judged
-from dpexact.derive import clusters, dirichlet, normaliser, polynomials, process, shares
-from dpexact.derive.rules import RULES, is_on
+from dpexact.derive.laws import gamma_shares
+from dpexact.derive.laws.dirichlet import densities, monomials, normaliser, polynomials, shares
+from dpexact.derive.laws.processes import clusters, dirichlet_process
+from dpexact.derive.rules import RULES
 from dpexact.model.algebra import add, mul, vector
 
 
@@ -26,7 +28,7 @@ def with_argument_raised(position):
 
 def doubled_while_on(function):
     """The route by Fubini, which proves the rule, stays right."""
-    return lambda *args: mul(2 if is_on("normaliser") else 1, function(*args))
+    return lambda *args: mul(2 if args[1].is_on("normaliser") else 1, function(*args))
 
 
 def doubled_for_merged_parts(function):
@@ -48,7 +50,8 @@ def with_shapes_raised(function):
 
     def planted(*args):
         with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(shares, "new_draw", wrong)
+            for module in (shares, gamma_shares):
+                patch.setattr(module, "new_draw", wrong)
             return function(*args)
 
     return planted
@@ -59,7 +62,7 @@ def doubled_unless_none(function):
 
 
 def with_draws_counted_twice(function):
-    return lambda alpha, seen: function(function(alpha, seen), seen)
+    return lambda alpha, *rest: function(function(alpha, *rest), *rest)
 
 
 def with_one_more_table(function):
@@ -68,18 +71,18 @@ def with_one_more_table(function):
 
 FAULTS = [
     ("normaliser", normaliser, "normaliser", doubled_while_on),
-    ("moments", dirichlet, "gamma_ratio", with_argument_raised(0)),
+    ("moments", monomials, "gamma_ratio", with_argument_raised(0)),
     ("moments", polynomials, "_by_rising_powers", with_argument_raised(2)),
-    ("splitting", dirichlet.Monomial, "_formula", doubled_for_merged_parts),
+    ("splitting", monomials.Monomial, "_formula", doubled_for_merged_parts),
     ("splitting", shares, "split", with_shapes_raised),
     ("splitting", shares, "with_a_pair_merged", with_shapes_raised),
-    ("splitting", shares, "_density", doubled),
-    ("gamma_shares", shares, "_gathered_draws", with_shapes_raised),
-    ("gamma_shares", shares, "_gathered_run", doubled_unless_none),
-    ("posterior", process, "posterior", with_draws_counted_twice),
+    ("splitting", densities, "_of_groups", doubled),
+    ("gamma_shares", gamma_shares, "_gathered_draws", with_shapes_raised),
+    ("gamma_shares", gamma_shares, "_gathered_run", doubled_unless_none),
+    ("posterior", dirichlet_process, "posterior", with_draws_counted_twice),
     ("urn", polynomials, "joint_moment", with_argument_raised(2)),
     ("urn", polynomials, "_by_series", with_argument_raised(3)),
-    ("urn", process, "_draw_by_draw", with_argument_raised(3)),
+    ("urn", dirichlet_process, "_draw_by_draw", with_argument_raised(3)),
     ("restaurant", clusters, "_by_restaurant", with_one_more_table),
 ]
 

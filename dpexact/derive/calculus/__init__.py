@@ -1,0 +1,1 @@
+"""Cases, sums, products, series, limits, derivatives and events."""

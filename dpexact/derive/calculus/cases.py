@@ -1,0 +1,101 @@
+"""Case splits: over the parameters, and along the range of a sum or a product."""
+
+from collections.abc import Callable, Iterator
+from math import ceil, floor
+from typing import TypeVar
+
+from dpexact.derive.context import Context
+from dpexact.kernel.budget import spend
+from dpexact.kernel.defined import demand_all
+from dpexact.kernel.facts import (
+    ANY,
+    NIL,
+    NONNEG,
+    NONZERO,
+    POS,
+    Fact,
+    Split,
+    event_of,
+    fact_of,
+    flipped,
+    is_integer,
+)
+from dpexact.kernel.normal import expanded, linear_in
+from dpexact.model.algebra import add, div, neg, split_constant, value_of
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
+from dpexact.model.terms import Term, walk
+
+T = TypeVar("T")
+MAX_DEPTH = 24
+
+
+def by_cases(
+    compute: Callable[[Context], T], context: Context, path: tuple[Fact, ...] = ()
+) -> Iterator[tuple[tuple[Fact, ...], Context, T | Undefined]]:
+    """Run `compute`, again in each case that it asks for. The cases cover the context."""
+    try:
+        with context.step("case", Term("and", *[event_of(*fact) for fact in path])):
+            result: T | Undefined = compute(context)
+    except Undefined as error:
+        result = error
+    except Split as split:
+        spend(200)
+        for signs in (split.signs, ANY ^ split.signs):
+            case = context.assume(split.term, signs)
+            if case is context or len(path) >= MAX_DEPTH:
+                raise unsettled(split) from None
+            if case is not None:
+                yield from by_cases(compute, case, (*path, (split.term, signs)))
+        return
+    yield path, context, result
+
+
+def unsettled(split: Split) -> Undecided:
+    return Undecided(f"it depends on the sign of {mention(split.term)}")
+
+
+def open_indicators(term: Term) -> list[Fact]:
+    """The conditions on which a term's indicators and absolute values turn, innermost first."""
+    found = []
+    for node in walk(term, lambda t: t.op not in ("E", "draw", "given")):
+        if node.op == "indicator" and node.args[0].op == "rel":
+            found.append(fact_of(node.args[0]))
+        elif node.op == "abs":
+            found.append((node.args[0], NONNEG))
+    return [fact for fact in reversed(found) if fact[0].free <= term.free]
+
+
+def cut_at_indicators(term: Term, index: Term, context: Context, inner: Context) -> None:
+    """Ask for a split wherever a condition in a term changes along the range."""
+    for condition in open_indicators(term):
+        if cuts_of(*condition, index, context):
+            inner.decide(*condition)
+
+
+def cuts_of(term: Term, signs: int, index: Term, context: Context) -> list[Term]:
+    """The indices at which a condition that is linear in the index starts or stops holding."""
+    line = None if term.names or index not in term.free else linear_in(term, index, context)
+    if line is None or (slope := value_of(expanded(line[1], context))) is None:
+        return []
+    constant, rest = split_constant(expanded(neg(div(*line)), context))
+    if not is_integer(rest):
+        return []
+    at, after = add(rest, ceil(constant)), add(rest, floor(constant) + 1)
+    signs = signs if slope > 0 else flipped(signs)
+    if signs in (NIL, NONZERO):
+        return [at, after] if at is not after else [at]
+    return [after] if signs in (POS, ANY ^ POS) else [at]
+
+
+def is_defined_along(term: Term, index: Term, context: Context) -> bool:
+    """Whether a term is defined at every index. A condition on the parameters splits the case."""
+    try:
+        demand_all(term, context)
+    except Split as split:
+        if index in split.term.free or split.term.names or not split.term.free <= term.free:
+            return False
+        raise
+    except (Undefined, Undecided):
+        return False
+    return True

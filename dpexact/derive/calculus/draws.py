@@ -1,0 +1,174 @@
+"""Random terms: which draws they hold, and what is true of them almost surely."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+from dpexact.derive.calculus.expansion import termwise
+from dpexact.derive.context import Context
+from dpexact.kernel import atoms
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import NONNEG, NONZERO, POS
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import add, build, factors, mul, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import BINDERS, ZERO, Name, Term, rebound, renewed, walk
+
+
+@lru_cache(maxsize=50_000)
+def draws_of(term: Term) -> frozenset[Term]:
+    """The draws that a derived term is a function of, without those inside their laws."""
+    if not term.names:
+        return frozenset()
+    if term.op == "draw":
+        return frozenset({term})
+    if term.op == "E":
+        raise Undecided("it averages a conditional expectation that has no closed form")
+    return frozenset().union(*{draws_of(child) for child in term.children})
+
+
+def may_hold(term: Term, draw: Term, context: Context) -> bool:
+    """Whether a term may depend on a draw, at any index of its ranges."""
+    if draw.args[0] not in term.names:
+        return False
+    if term.op == "draw" and term.args[0] is draw.args[0]:
+        return len(draw.args) != 3 or not context.holds(sub(term.args[2], draw.args[2]), NONZERO)
+    if term.op in ("sum", "prod", "each"):
+        body, _, inner = context.enter(term)
+        return may_hold(body, draw, inner) or any(draw.args[0] in t.names for t in term.args[2:])
+    return any(may_hold(child, draw, context) for child in term.children)
+
+
+def share_nothing(first: Term, second: Term, context: Context) -> bool:
+    """Whether two terms hold different variables, or different members of plain families."""
+    if first.names.isdisjoint(second.names):
+        return True
+    shared = first.names & second.names
+    for one, other in ((first, second), (second, first)):
+        draws = [t for t in walk(one) if t.op == "draw" and t.args[0] in shared]
+        if {d.args[0] for d in draws} == shared and all(d.free <= one.free for d in draws):
+            return not any(may_hold(other, draw, context) for draw in draws)
+    return False
+
+
+def apart(term: Term, involved: Callable[[Term], bool]) -> tuple[Term, Term]:
+    """A product as the factors that are not involved, and those that are."""
+    groups: tuple[list[Term], list[Term]] = [], []
+    for factor in factors(term):
+        groups[involved(factor)].append(factor)
+    return mul(*groups[0]), mul(*groups[1])
+
+
+def are_different(term: Term) -> bool:
+    """Whether the draws in a term and in its laws are evidently all different variables."""
+    draws = [node for node in walk(term) if node.op == "draw"]
+    numbered = all(index.op == "num" for draw in draws for index in draw.args[2:])
+    return numbered and len({(draw.args[0], draw.args[2:]) for draw in draws}) == len(draws)
+
+
+def holding(draw: Term) -> Callable[[Term], bool]:
+    return lambda term: draw in draws_of(term)
+
+
+def random_nodes(term: Term) -> list[Term]:
+    """The random subterms, down to the draws."""
+    return [t for t in walk(term, lambda t: bool(t.names) and t.op != "draw") if t.names]
+
+
+def assign(term: Term, values: Mapping[Term, Term]) -> Term:
+    """Replace random subterms, leaving observed values and closed expectations alone."""
+    done = dict(values)
+    incoming = frozenset().union(*[value.free for value in values.values()])
+
+    def visit(node: Term) -> Term:
+        if node not in done and node.names:
+            spend(2 + len(node.args))
+            source = node
+            if node.op in BINDERS and node.args[1] in incoming:
+                source = rebound(node, renewed(node.args[1]))
+            args = tuple([visit(arg) if type(arg) is Term else arg for arg in source.args])
+            done[node] = node if args == source.args else build(node.op, *args)
+        return done.get(node, node)
+
+    return visit(term)
+
+
+def released(term: Term, names: frozenset[Name]) -> Term:
+    """Make the observed values of some variables random again."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if node not in done:
+            args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
+            if node.op == "given" and node.args[0].names & names:
+                done[node] = args[0]
+            else:
+                done[node] = node if args == node.args else build(node.op, *args)
+        return done[node]
+
+    return visit(term)
+
+
+def is_own(value: Term, variable: Term) -> bool:
+    """Whether a value is this very variable, observed; it is then in the support almost surely."""
+
+    def outline(node: Term) -> object:
+        if node.op == "draw":  # its law may have observed values put in
+            return node.args[0], node.args[2:]
+        if not node.names or node.op in BINDERS:
+            return node
+        parts = [outline(arg) if type(arg) is Term else arg for arg in node.args]
+        return node.op, frozenset(parts) if node.op in ("add", "mul") else tuple(parts)
+
+    return value.op == "given" and outline(value.args[0]) == outline(variable)
+
+
+def is_in_support(gaps: list[Term], is_condition: bool, context: Context) -> bool:
+    """Whether no distance to an end is negative. To observe an end itself has no meaning here."""
+    if not all(context.decide(gap, NONNEG) for gap in gaps):
+        return False
+    if is_condition and not all(context.decide(gap, POS) for gap in gaps):
+        raise Undecided("a variable is observed at an end of its support")
+    return True
+
+
+def scaled(factor: Term, integral: Callable[[], Term], context: Context) -> Term:
+    """An integral times a factor of its integrand. Where the factor is 0, nothing diverges."""
+    try:
+        return mul(factor, integral())
+    except Undefined as error:
+        is_fixed = not factor.names or context.without_outcomes() is not context
+        if is_fixed or context.holds(factor, NONZERO):
+            if context.decide(factor, NONZERO):
+                raise
+        elif any(node.op in ("pin", "seen") for node in random_nodes(factor)):
+            raise Undecided(f"{error}, but it has a factor that may be 0") from None
+        elif context.decide(chance(factor, NONZERO, context), NONZERO):
+            raise Undefined(str(error)) from None
+        else:
+            context.use("null_sets")
+        return ZERO
+
+
+def new_draw(text: str, law: str, *parameters: Term) -> Term:
+    return Term("draw", Name(text, is_auxiliary=True), Term("law", law, *parameters))
+
+
+def chance(term: Term, signs: int, context: Context) -> Term:
+    """The probability that the sign of a random term is among `signs`."""
+    context = context.without_outcomes()
+    return normal(context.expectation(atoms.indicator(term, signs, context)), context)
+
+
+def parts_of(draw: Term, term: Term) -> list[Term]:
+    found = [t for t in random_nodes(term) if t.op == "part" and t.args[0] is draw]
+    if any(part.args[1].op != "num" for part in found):
+        raise Undecided("this needs parts at fixed positions")
+    return sorted(found, key=lambda part: part.args[1].args[0])
+
+
+def integrate_terms(found: dict[Term, Term], draw: Term, context: Context) -> Term:
+    return termwise(lambda: add(*[mul(c, context.integrate(m, draw)) for m, c in found.items()]))
+
+
+def draw_from(measure: Term) -> Term:
+    return Term("draw", Name("y", is_auxiliary=True), measure)

@@ -1,0 +1,102 @@
+"""Events and sets, as polynomials in indicators."""
+
+from dpexact.derive.calculus.parts import apply, folded, part_by_part
+from dpexact.derive.context import Context, Evaluator
+from dpexact.kernel import atoms, vectors
+from dpexact.kernel.facts import NIL, NONNEG, POS, SIGNS_OF
+from dpexact.model.algebra import add, mul, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, ONE, Term, walk
+
+
+def indicator_of(event: Term, run: Evaluator) -> Term:
+    op, args = event.op, event.args
+    if op == "named":
+        return indicator_of(args[0], run)
+    if op == "in":
+        return membership(run(args[0]), args[1], run)
+    if op == "rel":
+        return _relation(args[0], args[1], args[2], run)
+    parts = [indicator_of(arg, run) for arg in args]
+    return mul(*parts) if op == "and" else _any(parts) if op == "or" else sub(1, parts[0])
+
+
+def _any(parts: list[Term]) -> Term:
+    return sub(1, mul(*[sub(1, part) for part in parts]))
+
+
+def _relation(sign: str, left: Term, right: Term, run: Evaluator) -> Term:
+    if is_infinite(left) or is_infinite(right):
+        run(right if is_infinite(left) else left)
+        gap = add(is_infinite(left), -is_infinite(right))
+        return atoms.indicator(gap, SIGNS_OF[sign], run.context)
+    if "measure" in (sort_of(left), sort_of(right)):
+        raise Undecided("an event compares two measures")
+    gap = apply(run, lambda _, x, y: sub(x, y), [run(left), run(right)])
+    if gap.op != "vec":
+        return comparison(gap, SIGNS_OF[sign], run.context)
+    signs = NIL if sign == "!=" else SIGNS_OF[sign]
+    each = part_by_part(lambda context, x: comparison(x, signs, context), [gap], run.context)
+    every = folded("prod", each, run.context)
+    return sub(1, every) if sign == "!=" else every
+
+
+def comparison(gap: Term, signs: int, context: Context) -> Term:
+    _separate_observed_members(gap, context)
+    return atoms.indicator(gap, signs, context)
+
+
+def _separate_observed_members(gap: Term, context: Context) -> None:
+    """x[i] - x[l] is 0 when i = l, so that case is split off."""
+    if gap.op == "add" and len(gap.args) == 2:
+        held = [t.args[-1] if t.op == "mul" else t for t in gap.args]
+        draws = [t.args[0] for t in held if t.op == "given" and t.args[0].op == "draw"]
+        if len(draws) == 2 and draws[0].args[0] is draws[1].args[0] and len(draws[0].args) == 3:
+            context.decide(sub(draws[0].args[2], draws[1].args[2]), NIL)
+
+
+def is_infinite(term: Term) -> int:
+    """1 for oo, -1 for -oo, and 0 for anything else."""
+    return -is_infinite(term.args[0]) if term.op == "neg" else int(term is INFINITY)
+
+
+def membership(x: Term, region: Term, run: Evaluator) -> Term:
+    op, args = region.op, region.args
+    if op == "named":
+        return membership(x, args[0], run)
+    if op == "sym":
+        return Term("indicator", Term("in", x, region))
+    if op == "points":
+        return _any([comparison(sub(x, run(point)), NIL, run.context) for point in args])
+    if op == "interval":
+        return mul(_beyond(x, args[0], args[2], 1, run), _beyond(x, args[1], args[3], -1, run))
+    parts = [membership(x, arg, run) for arg in args]
+    return mul(*parts) if op == "meet" else _any(parts) if op == "union" else sub(1, parts[0])
+
+
+def _beyond(x: Term, end: Term, closed: bool, side: int, run: Evaluator) -> Term:
+    if infinite := is_infinite(end):
+        return add(int(infinite != side))
+    return comparison(mul(side, sub(x, run(end))), NONNEG if closed else POS, run.context)
+
+
+def distinct(items: Term, context: Context) -> Term:
+    items = items if items.op == "vec" else Term("vec", items)
+    parts = [node.args[:2] for node in walk(items) if node.op == "coordinate"]
+    if parts and all(len(set(column)) > 1 for column in zip(*parts, strict=True)):
+        raise Undecided("distinct counts numbers; to count vectors, give it their first parts")
+    return Term("distinct", items) if items.names else count_new(items, context)
+
+
+def count_new(items: Term, context: Context) -> Term:
+    """The number of different values is the number that differ from all before them."""
+
+    def is_new(i: Term, outer: Context) -> Term:
+        def differs(j: Term, inner: Context) -> Term:
+            gap = sub(vectors.entry(items, i, inner), vectors.entry(items, j, inner))
+            return sub(1, comparison(gap, NIL, inner))
+
+        return outer.over_range("prod", differs, ONE, add(i, -1))
+
+    return context.over_range("sum", is_new, ONE, vectors.length(items))

@@ -1,0 +1,290 @@
+"""The leading behaviour of a term as one symbol T goes to infinity.
+
+Each atom is rewritten exactly through T, log T, rate^T and new symbols that tend to 0.
+"""
+
+from functools import cmp_to_key
+from typing import NamedTuple
+
+from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.context import Context
+from dpexact.kernel.defined import demand_all
+from dpexact.kernel.facts import NEG, NIL, NONZERO, POS
+from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factors,
+    gamma,
+    int_of,
+    mul,
+    neg,
+    power,
+    split_coefficient,
+    sub,
+    summands,
+)
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
+from dpexact.model.terms import EULER_E, HALF, ONE, ZERO, Term, fresh, num
+
+
+class Order(NamedTuple):
+    """Gamma(T)^factorial rate^T T^power log(T)^logs."""
+
+    factorial: Term = ZERO
+    rate: Term = ONE
+    power: Term = ZERO
+    logs: Term = ZERO
+
+    def times(self, other: "Order", n: Term = ONE) -> "Order":
+        sums = [add(x, mul(n, y)) for x, y in zip(self, other, strict=True)]
+        return Order(sums[0], mul(self.rate, power(other.rate, n)), *sums[2:])
+
+
+class Lead(NamedTuple):
+    """(coefficient + o(1)) times an order. A coefficient of 0 says only that it is smaller."""
+
+    coefficient: Term
+    order: Order = Order()
+
+
+class Growth:
+    def __init__(self, far: Term, context: Context, limits: dict[Term, Term] | None = None) -> None:
+        self.far, self.context = far, context
+        self.log = fresh("log", low=1)
+        self.small: set[Term] = set()
+        self.done = {atom: self._near(value) for atom, value in (limits or {}).items()}
+        self.leads = {far: Lead(ONE, Order(power=ONE)), self.log: Lead(ONE, Order(logs=ONE))}
+
+    def limit(self, term: Term) -> Term:
+        value = self._limit(self._exact(term))
+        if value is None:
+            raise Undefined("a limit or a sum diverges")
+        return value
+
+    def sign(self, term: Term) -> int:
+        """The sign for all large T."""
+        if is_zero(term, self.context):
+            return NIL
+        if self.far not in term.free and self.context.decide(term, NIL):
+            return NIL
+        coefficient = self._lead(self._exact(term)).coefficient
+        if coefficient is ZERO or self.context.decide(coefficient, NIL):
+            raise self._unknown(term)
+        return POS if self.context.decide(coefficient, POS) else NEG
+
+    def _unknown(self, term: Term) -> Undecided:
+        return Undecided(f"there is no rule for the growth of {mention(term)}")
+
+    def _near(self, value: Term) -> Term:
+        small = fresh("o")
+        self.small.add(small)
+        return add(value, small)
+
+    def _moves(self, term: Term) -> bool:
+        return any(symbol in self.leads or symbol in self.small for symbol in term.free)
+
+    def _limit(self, exact: Term) -> Term | None:
+        """None if the term is unbounded."""
+        lead = self._lead(exact)
+        size = self._compare(lead.order, Order())
+        if size > 0 and lead.coefficient is ZERO:
+            raise Undecided("the leading terms of a limit cancel")
+        if size > 0 and not self.context.holds(lead.coefficient, NONZERO):
+            if not lead.coefficient.names and not lead.coefficient.free:
+                raise Undecided("a growing term has a factor that may be 0")
+            if self.context.decide(lead.coefficient, NIL):
+                raise Undecided("the leading terms of a limit cancel")
+        return None if size > 0 else ZERO if size < 0 else lead.coefficient
+
+    def _compare(self, first: Order, second: Order) -> int:
+        for x, y in zip(first, second, strict=True):
+            if not self.context.decide(sub(x, y), NIL):
+                return 1 if self.context.decide(sub(x, y), POS) else -1
+        return 0
+
+    def _lead(self, exact: Term) -> Lead:
+        coefficient, found = factor_list(exact, self.context)
+        value, order = num(coefficient), Order()
+        for factor, n in found:
+            lead = self._of_polynomial(factor) if self._moves(factor) else Lead(factor)
+            # 1/(c + o(1)) is 1/c + o(1) only where c, which may be random, is not 0.
+            if n < 0 and self._moves(factor) and self.context.decide(lead.coefficient, NIL):
+                raise Undecided("the leading terms of a limit cancel")
+            value, order = mul(value, power(lead.coefficient, n)), order.times(lead.order, num(n))
+        return Lead(value, order)
+
+    def _of_polynomial(self, polynomial: Term) -> Lead:
+        terms = [(self._of_monomial(m), c) for m, c in expansion(polynomial, self._moves).items()]
+        by_order = cmp_to_key(self._compare)
+        terms.sort(key=lambda term: by_order(term[0].order), reverse=True)
+        while terms:
+            order = terms[0][0].order
+            level = [term for term in terms if self._compare(term[0].order, order) == 0]
+            total = normal(add(*[mul(lead.coefficient, c) for lead, c in level]), self.context)
+            is_limit = total.names and not self._compare(order, Order())
+            if is_limit or not self.context.decide(total, NIL):
+                return Lead(total, order)
+            for _lead, c in level:  # unless they all vanish, something smaller is left over
+                if not self.context.holds(c, NIL):
+                    return Lead(ZERO, order)
+            terms = terms[len(level) :]
+        return Lead(ZERO)
+
+    def _of_monomial(self, monomial: Term) -> Lead:
+        value, order = ONE, Order()
+        for factor in factors(monomial):
+            base, exponent = base_and_exponent(factor)
+            if base in self.small and (int_of(exponent) or 0) > 0:
+                value = ZERO
+            elif base in self.leads and not self._moves(exponent):
+                order = order.times(self.leads[base].order, exponent)
+            else:
+                raise self._unknown(factor)
+        return Lead(value, order)
+
+    def _scale(self, order: Order) -> Term:
+        """A new positive symbol for a quantity of exactly this order."""
+        for symbol, lead in self.leads.items():
+            if lead.order == order:
+                return symbol
+        symbol = fresh("scale", low=0, low_open=True)
+        self.leads[symbol] = Lead(ONE, order)
+        return symbol
+
+    def _exact(self, term: Term) -> Term:
+        if term is self.far or self.far not in term.free:
+            return term
+        if term not in self.done:
+            rule = getattr(self, f"_exact_{term.op}", None)
+            if rule is None:
+                raise self._unknown(term)
+            self.done[term] = rule(*term.args)
+        return self.done[term]
+
+    def _exact_add(self, *args: Term) -> Term:
+        return add(*map(self._exact, args))
+
+    def _exact_mul(self, *args: Term) -> Term:
+        # Powers that move in both places are taken together: (T/(T + 1))^T has a limit.
+        towers = [t for t in args if t.op == "pow" and all(self.far in x.free for x in t.args)]
+        others = [self._exact(arg) for arg in args if arg not in towers]
+        return mul(*others, self._of_towers(towers) if towers else ONE)
+
+    def _of_towers(self, towers: list[Term]) -> Term:
+        groups: dict[Term, list[Term]] = {}
+        for base, exponent in (tower.args for tower in towers):
+            if self.sign(base) != POS:
+                raise self._unknown(base)
+            for part in summands(exponent):
+                scale, unit = split_coefficient(part)
+                groups.setdefault(unit, []).append(power(base, scale))
+        fixed = [
+            self._exact(power(mul(*bases), u))
+            for u, bases in groups.items()
+            if self.far not in u.free
+        ]
+        logs = [
+            mul(self._exact(u), self._exact(Term("log", mul(*bases))))
+            for u, bases in groups.items()
+            if self.far in u.free
+        ]
+        return mul(*fixed, self._exponential(add(*logs)))
+
+    def _exact_pow(self, base: Term, exponent: Term) -> Term:
+        if int_of(exponent) is not None:
+            return power(self._exact(base), exponent)
+        if self.far not in base.free:
+            line = linear_in(exponent, self.far, self.context)
+            if line is not None:
+                return mul(power(base, line[0]), self._geometric(base, line[1]))
+        if self.far not in exponent.free:
+            lead = self._positive(base)
+            scale = (
+                self._scale(Order().times(lead.order, exponent)) if lead.order != Order() else ONE
+            )
+            return mul(power(lead.coefficient, exponent), scale, self._near(ONE))
+        return self._of_towers([Term("pow", base, exponent)])
+
+    def _geometric(self, base: Term, slope: Term) -> Term:
+        if self.context.decide(base, POS):
+            return self._scale(Order(rate=normal(power(base, slope), self.context)))
+        if base is num(-1):  # bounded, so smaller than log T
+            return mul(self.log, self._near(ZERO))
+        if self.context.decide(add(base, 1), POS) and self.context.decide(slope, POS):
+            size = self._scale(Order(rate=power(div(sub(1, base), 2), slope)))
+            return mul(size, self._near(ZERO))  # |base| < (1 - base)/2 < 1
+        raise Undecided("a power of a negative number oscillates")
+
+    def _exponential(self, exact: Term) -> Term:
+        value = self._limit(exact)
+        if value is None:
+            raise Undecided("there is no rule for the growth of this power")
+        if value is ZERO:  # exp(x) = 1 + x (1 + o(1))
+            return add(1, mul(exact, self._near(ONE)))
+        return mul(power(EULER_E, value), self._near(ONE))
+
+    def _positive(self, term: Term) -> Lead:
+        lead = self._lead(self._exact(term))
+        if lead.coefficient is ZERO or not self.context.decide(lead.coefficient, POS):
+            raise self._unknown(term)
+        return lead
+
+    def _exact_log(self, x: Term) -> Term:
+        """log(c T^p (1 + d)) = log c + p log T + d (1 + o(1))."""
+        coefficient, order = self._positive(x)
+        if order.factorial is not ZERO or order.logs is not ZERO or order.rate is not ONE:
+            raise self._unknown(Term("log", x))
+        scale = power(self.far, order.power)
+        rest = sub(div(self._exact(x), mul(coefficient, scale)), 1)
+        main = add(Term("log", coefficient), mul(order.power, self.log))
+        if int_of(expanded(order.power, self.context)) is None:
+            return self._near(main)
+        return add(main, mul(rest, self._near(ONE)))
+
+    def _exact_gamma(self, x: Term) -> Term:
+        value = self._limit(self._exact(x))
+        if value is None:  # Gamma(c T + d) ~ Gamma(c T) (c T)^d
+            line = linear_in(x, self.far, self.context)
+            if line is None or not self.context.decide(line[1], POS):
+                raise self._unknown(gamma(x))
+            d, c = line
+            # By Stirling, Gamma(c T) ~ Gamma(T)^c c^(c T - 1/2) (T/(2 pi))^((c - 1)/2).
+            shift = mul(HALF, sub(c, 1))
+            order = Order(c, normal(power(c, c), self.context), add(d, shift))
+            constant = mul(power(c, sub(d, HALF)), power(mul(2, Term("pi")), neg(shift)))
+            return mul(constant, self._scale(order), self._near(ONE))
+        if self.context.decide(value, NIL):
+            return div(self._near(ONE), self._exact(x))
+        return self._continuous(gamma(value))
+
+    def _exact_polygamma(self, order: Term, x: Term) -> Term:
+        value, n, exact = self._limit(self._exact(x)), order.args[0], self._exact(x)
+        size = mul((-1) ** (n + 1), gamma(add(n, 1)))
+        if value is None:
+            self._positive(x)
+            if n == 0:  # log x - (1/2 + o(1))/x
+                return sub(self._exact_log(x), div(self._near(HALF), exact))
+            return mul(div(size, n), power(exact, -n), self._near(ONE))
+        if self.context.decide(value, NIL):
+            return add(
+                self._continuous(Term("polygamma", order, ONE)), mul(size, power(exact, -n - 1))
+            )
+        return self._continuous(Term("polygamma", order, value))
+
+    def _exact_abs(self, x: Term) -> Term:
+        return mul({POS: 1, NIL: 0, NEG: -1}[self.sign(x)], self._exact(x))
+
+    def _exact_rising(self, a: Term, n: Term) -> Term:
+        if self.context.decide(a, POS) if self.far not in a.free else self.sign(a) == POS:
+            return self._exact(div(gamma(add(a, n)), gamma(a)))
+        raise self._unknown(Term("rising", a, n))
+
+    def _continuous(self, value: Term) -> Term:
+        try:
+            demand_all(value, self.context)
+        except Undefined:
+            raise self._unknown(value) from None
+        return self._near(value)

@@ -1,0 +1,120 @@
+"""Classical sums, recognised by the ratio of their terms.
+
+If t(s + 1)/t(s) = z prod (s + a)/((s + 1) prod (s + b)), the sum is t(0) F(a; b; z).
+"""
+
+from typing import NamedTuple
+
+from dpexact.derive.calculus.cases import is_defined_along
+from dpexact.derive.calculus.gosper import MAX_FACTORS, is_rational
+from dpexact.derive.context import Context
+from dpexact.kernel.facts import NIL, NONNEG, POS
+from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
+from dpexact.model.algebra import add, div, gamma, mul, neg, power, put, sub
+from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term, num
+
+MAX_ZEROS = 5
+
+
+class Parameters(NamedTuple):
+    above: list[Term]
+    below: list[Term]
+    z: Term
+
+
+def _parameters(
+    body: Term, ratio: Term, index: Term, low: Term, steps: Context
+) -> Parameters | None:
+    """Read the ratio, and check that it carries each term to the next."""
+    coefficient, found = factor_list(ratio, steps)
+    if sum(abs(n) for factor, n in found if index in factor.free) > MAX_FACTORS:
+        return None
+    above, below, z, top, bottom = [], [], num(coefficient), num(coefficient), ONE
+    for factor, n in found:
+        top, bottom = (
+            (mul(top, power(factor, n)), bottom) if n > 0 else (top, div(bottom, power(factor, n)))
+        )
+        line = linear_in(factor, index, steps) if index in factor.free else (factor, None)
+        if line is None:
+            return None
+        z = mul(z, power(line[1] or factor, n))
+        if line[1]:
+            above += [expanded(add(low, div(*line)), steps)] * n
+            below += [expanded(add(low, div(*line)), steps)] * -n
+    needed = [power(bottom, -1), z, *above, *below]
+    if not all(is_defined_along(term, index, steps) for term in needed):
+        return None
+    if not is_zero(sub(mul(put(body, {index: add(index, 1)}), bottom), mul(body, top)), steps):
+        return None
+    _take(ONE, below, above)
+    return Parameters(above, below, z)
+
+
+def _take(value: Term, source: list[Term], other: list[Term]) -> None:
+    """Remove a parameter from one list; if it is not there it has cancelled against the other."""
+    source.remove(value) if value in source else other.append(value)
+
+
+def _first_index(body: Term, index: Term, low: Term, context: Context) -> Term:
+    """A term that is 0 has no ratio to the next, so a sum starts after its leading zeros."""
+    for factor, n in factor_list(body, context)[1] * MAX_ZEROS:
+        if n > 0 and is_rational(factor, index) and is_zero(put(factor, {index: low}), context):
+            low = add(low, 1)
+    return low
+
+
+def finite(
+    body: Term, ratio: Term, index: Term, low: Term, high: Term, context: Context
+) -> Term | None:
+    low = _first_index(body, index, low, context.between(index, low, high))
+    if not context.decide(sub(high, low), NONNEG):
+        return ZERO
+    found = _parameters(body, ratio, index, low, context.between(index, low, add(high, -1)))
+    if found is None:
+        return None
+    above, below, z = found
+    n, first = expanded(sub(high, low), context), put(body, {index: low})
+    _take(neg(n), above, below)
+    if not above and not below:
+        context.use("binomial_theorem")
+        return mul(first, power(sub(1, z), n))
+    if above == [ONE] and below == [num(2)] and not context.decide(z, NIL):  # integrated once
+        context.use("binomial_theorem")
+        return div(mul(first, sub(1, power(sub(1, z), add(n, 1)))), mul(z, add(n, 1)))
+    if len(above) == len(below) == 1 and is_zero(sub(z, 1), context):  # Chu and Vandermonde
+        context.use("binomial_theorem")
+        return div(
+            mul(first, Term("rising", sub(below[0], above[0]), n)), Term("rising", below[0], n)
+        )
+    return None
+
+
+def infinite(body: Term, ratio: Term, index: Term, low: Term, context: Context) -> Term | None:
+    low = _first_index(body, index, low, context.between(index, low, INFINITY))
+    found = _parameters(body, ratio, index, low, context.between(index, low, INFINITY))
+    if found is None:
+        return None
+    value = _classical(*found, context)
+    if value is not None:
+        context.use("calculus")
+    return value and mul(put(body, {index: low}), value)
+
+
+def _classical(above: list[Term], below: list[Term], z: Term, context: Context) -> Term | None:
+    z = normal(z, context)
+    if not above and not below:
+        return power(EULER_E, z)
+    if above == [ONE] and below == [num(2)] and not context.decide(z, NIL):
+        return div(sub(power(EULER_E, z), 1), z)
+    if len(above) == 2 and len(below) == 1 and z is ONE:  # Gauss
+        (a, b), c = above, below[0]
+        excess = add(c, neg(a), neg(b))
+        if all(context.decide(x, POS) for x in (excess, c, sub(c, a), sub(c, b))):
+            return div(mul(gamma(c), gamma(excess)), mul(gamma(sub(c, a)), gamma(sub(c, b))))
+    if len(above) != len(below) + 1 or not context.decide(sub(1, z), POS):
+        return None
+    if len(above) == 1 and context.decide(add(1, z), POS):
+        return power(sub(1, z), neg(above[0]))
+    if above == [ONE, ONE] and below == [num(2)] and context.decide(add(1, z), NONNEG):
+        return ONE if context.decide(z, NIL) else div(Term("log", sub(1, z)), neg(z))
+    return None

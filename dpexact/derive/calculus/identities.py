@@ -1,0 +1,171 @@
+"""Deciding that a derived term is 0, beyond what one normal form shows."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+
+from dpexact.derive.calculus import cases, events
+from dpexact.derive.calculus.draws import assign, random_nodes
+from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.context import Context
+from dpexact.kernel import atoms, vectors
+from dpexact.kernel.budget import Exhausted, budget
+from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Fact, is_integer
+from dpexact.kernel.normal import factor_list, is_zero, linear_in, normal, polynomial_in
+from dpexact.model.algebra import add, div, gamma, int_of, mul, power, put, split_constant, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.laws import is_vector, total_of_parts, values_of
+from dpexact.model.terms import HALF, INFINITY, ONE, PI, ZERO, Term, num, walk
+
+SECOND_LOOK = 400_000  # the work spent on a term whose normal form is not 0
+MAX_VALUES = 12  # an integer with no more values than this is tried at each
+
+
+def atoms_of(term: Term) -> list[Term]:
+    """The subterms outside any binder, draw or expectation."""
+    closed = ("sum", "prod", "against", "E", "draw", "given", "member", "part", "normaliser")
+    return list(walk(term, lambda t: t.op not in closed))
+
+
+def is_identity(gap: Term, context: Context) -> bool:
+    """Whether a term is 0 throughout the context. May ask for a split."""
+    for condition in cases.open_indicators(gap) if gap.names else ():
+        if is_integer(condition[0]) and any(t.op == "prod" for t in atoms_of(gap)):
+            context.decide(*condition)  # products are cut at these values, so order them first
+    if is_zero(gap, context):
+        return True
+    try:
+        with budget(SECOND_LOOK):
+            return _is_hidden_identity(normal(gap, context), context)
+    except Exhausted:
+        return False
+
+
+def _is_hidden_identity(gap: Term, context: Context) -> bool:
+    for rewrite in (_without_half_steps, _without_equal_shapes, in_one_sum):
+        if (other := rewrite(gap, context)) is not gap and is_zero(other, context):
+            return True
+    for condition in edge_conditions(gap, context):
+        context.decide(*condition)
+    return len(atoms_of(gap)) < 30 and bool(context.facts) and context.holds(gap, NIL)
+
+
+def in_free_variables(gap: Term, context: Context) -> Term:
+    """Write out `distinct`, and one outcome through the others when they are all there."""
+    nodes = {node: None for node in random_nodes(gap) if node.free <= gap.free}
+    values = {t: events.count_new(t.args[0], context) for t in nodes if t.op == "distinct"}
+    for source in (node for node in nodes if node.op in ("draw", "coordinate")):
+        parts, whole = _outcomes(source, len(nodes), context)
+        if parts and all(part in nodes for part in parts):
+            values[parts[-1]] = sub(whole, add(*parts[:-1]))
+    return context.settle(assign(gap, values)) if values else gap
+
+
+def _outcomes(draw: Term, most: int, context: Context) -> tuple[list[Term], Term]:
+    """The parts of a vector or the indicators of a category, and what they add up to."""
+    if draw.op == "coordinate":
+        point, _, shapes = draw.args
+        places = range(1, len(shapes.args) + 1) if vectors.is_concrete(shapes) else range(0)
+        return [Term("coordinate", point, num(i), shapes) for i in places], ONE
+    if values_of(draw) == "shares" and not vectors.is_concrete(draw.law.shapes):
+        size = int_of(vectors.length(draw.law.shapes)) or 0
+        return [Term("part", draw, num(i + 1)) for i in range(size if size <= most else 0)], ONE
+    is_category = values_of(draw) == "category"
+    if not (is_category or is_vector(draw)) or not vectors.is_concrete(draw.law.weights):
+        return [], ONE
+    possible = [i for i, weight in enumerate(draw.law.weights.args, 1) if weight is not ZERO]
+    if is_category:
+        return [atoms.indicator(sub(draw, i), NIL, context) for i in possible], ONE
+    return [Term("part", draw, num(i)) for i in possible], total_of_parts(draw.law)
+
+
+def edge_conditions(term: Term, context: Context) -> Iterator[Fact]:
+    """Conditions that the normal form would have used, had it known them."""
+    yield from cases.open_indicators(term)
+    for atom in atoms_of(term):
+        if atom.op == "rising" or atom.op == "pow" and int_of(atom.args[1]) is None:
+            for factor, _ in factor_list(atom.args[0], context)[1]:
+                yield from ((factor, NIL), (factor, POS))
+        elif atom.op in ("sum", "prod") and atom.args[3] is not INFINITY:
+            yield add(sub(atom.args[3], atom.args[2]), 1), NONNEG
+        elif atom.op == "indicator":
+            yield atom, NIL
+    for atom in atoms_of(term):
+        if atom.op in ("sym", "member", "part", "draw", "given") and is_integer(atom):
+            yield from _values(atom, context)
+
+
+def _values(atom: Term, context: Context) -> Iterator[Fact]:
+    """Split an integer that has only a few values."""
+    end = context.support(atom)[0]
+    low = int_of(end.value) if end else None
+    if low is not None and context.holds(sub(low + MAX_VALUES, atom), NONNEG):
+        for value in range(low, low + MAX_VALUES):
+            yield sub(atom, value), NIL
+
+
+def _without_half_steps(term: Term, context: Context) -> Term:
+    """Legendre's duplication: Gamma(x + 1/2) = 2^(1 - 2x) sqrt(pi) Gamma(2x)/Gamma(x)."""
+    changes = {}
+    for atom in atoms_of(term):
+        if atom.op in ("gamma", "polygamma"):
+            constant, x = split_constant(atom.args[-1])
+            if Fraction(constant).denominator == 2 and x is not ZERO:
+                x = add(atom.args[-1], HALF) if constant < 1 else sub(atom.args[-1], HALF)
+                changes[atom] = _duplicated(atom, x, context)
+    return put(term, changes)
+
+
+def _duplicated(atom: Term, x: Term, context: Context) -> Term:
+    """The atom, at x - 1/2 or x + 1/2, through its values at x and at twice the lower."""
+    low = x if is_zero(sub(atom.args[-1], add(x, HALF)), context) else atom.args[-1]
+    if not context.holds(low, POS):
+        return atom
+    if atom.op == "gamma":
+        return div(
+            mul(power(2, sub(1, mul(2, low))), power(PI, HALF), gamma(mul(2, low))), gamma(x)
+        )
+    order = atom.args[0]
+    twice = mul(2 ** (order.args[0] + 1), Term("polygamma", order, mul(2, low)))
+    extra = mul(-2, Term("log", add(2))) if order is ZERO else ZERO
+    return add(twice, extra, mul(-1, Term("polygamma", order, x)))
+
+
+def _without_equal_shapes(term: Term, context: Context) -> Term:
+    """The duplication of the Beta function: I_x(a, a) = I_(4x(1 - x))(a, 1/2)/2, for x <= 1/2."""
+    changes = {}
+    for atom in atoms_of(term):
+        if atom.op == "betainc" and atom.args[1] is atom.args[2]:
+            x, a, _ = atom.args
+            half = mul(HALF, Term("betainc", mul(4, x, sub(1, x)), a, HALF))
+            if context.at_most(x, HALF) or context.at_most(HALF, x):
+                value = half if context.at_most(x, HALF) else sub(1, half)
+                line = linear_in(sub(value, atom), atom, context)  # it may come back to itself
+                if line is not None and context.holds(line[1], NONZERO):
+                    changes[atom] = mul(-1, div(*line))
+    return put(term, changes)
+
+
+def in_one_sum(term: Term, context: Context) -> Term:
+    """A combination of sums over one range, as one sum, with any multiple of its length."""
+    runs = [atom for atom in atoms_of(term) if atom.op == "sum"]
+    if not runs or any(run.args[2:] != runs[0].args[2:] for run in runs):
+        return term
+    found = expansion(term, lambda t: any(run in atoms_of(t) for run in runs))
+    rest, (low, high) = found.pop(ONE, ZERO), runs[0].args[2:]
+    if any(monomial not in runs for monomial in found):
+        return term
+    share = ZERO
+    if high.op == "sym" and (by_power := polynomial_in(rest, high, context)) and len(by_power) == 2:
+        if not context.at_most(add(low, -1), high):
+            return term
+        share = by_power[1]
+        rest = sub(rest, mul(share, add(sub(high, low), 1)))
+
+    def at(j: Term, inner: Context) -> Term:
+        parts = [mul(c, put(run.args[0], {run.args[1]: j})) for run, c in found.items()]
+        return normal(inner.settle(add(share, *parts)), inner)
+
+    try:
+        return add(normal(rest, context), context.over_range("sum", at, low, high))
+    except Undecided:
+        return term

@@ -1,0 +1,152 @@
+"""Limits: the parameter is written through one that goes to infinity."""
+
+from collections.abc import Callable
+from typing import TypeVar
+
+from dpexact.derive.calculus import cases, series
+from dpexact.derive.calculus.draws import chance
+from dpexact.derive.calculus.events import is_infinite
+from dpexact.derive.calculus.expansion import termwise
+from dpexact.derive.calculus.growth import Growth
+from dpexact.derive.context import Context, Evaluator
+from dpexact.kernel import atoms
+from dpexact.kernel.bounds import range_facts
+from dpexact.kernel.defined import is_defined
+from dpexact.kernel.facts import ANY, NIL, NONNEG, Split, fact_of
+from dpexact.kernel.normal import is_zero, normal
+from dpexact.model.algebra import add, div, mul, put, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import INFINITY, ZERO, Term, fresh, substitute, walk
+
+T = TypeVar("T")
+
+
+def limit_of(run: Evaluator, term: Term) -> Term:
+    run.context.use("calculus")
+    body, variable, target, *domain = term.args
+    kind, values = variable.args[0].kind, []
+    if kind == "integer" and not is_infinite(target):
+        raise Undecided("a whole number can only tend to infinity")
+    far = fresh("T", kind, low=1)
+    paths = [mul(side, far) for side in [is_infinite(target)] if side]
+    for path in paths or [add(run(target), div(side, far)) for side in (1, -1)]:
+        if _stays_inside(variable, domain, path, far, run):
+
+            def along(context: Context, path: Term = path) -> Term:
+                return at_infinity(
+                    run.within(context)(substitute(body, {variable: path})), far, context
+                )
+
+            values.append(eventually(along, far, run.context))
+    if not values:
+        raise Undefined("a parameter tends to a value that its domain does not reach")
+    if len(values) == 2 and not run.context.decide(sub(*values), NIL):
+        raise Undefined("its limits from the left and from the right differ")
+    return values[0]
+
+
+def _stays_inside(
+    variable: Term, domain: list[Term], path: Term, far: Term, run: Evaluator
+) -> bool:
+    if any(event.op != "rel" for event in domain):
+        raise Undecided("the domain of a limit must be given by relations")
+    moved = [substitute(event, {variable: path}) for event in domain]
+    facts = [fact_of(Term("rel", e.args[0], run(e.args[1]), run(e.args[2]))) for e in moved]
+    if any(signs == NIL for _, signs in facts):
+        raise Undecided("an assumed equation ties the parameter that moves to others")
+    facts += [
+        (put(gap, {variable: path}), signs)
+        for gap, signs in range_facts(variable, run.context.with_facts())
+    ]
+    return all(Growth(far, run.context).sign(gap) & signs for gap, signs in facts)
+
+
+def eventually(compute: Callable[[Context], T], far: Term, context: Context) -> T:
+    """Compute for all large values of `far`: a condition on it is settled by its growth."""
+    for _ in range(cases.MAX_DEPTH):
+        try:
+            return compute(context)
+        except Split as split:
+            if far not in split.term.free:
+                raise
+            narrower = context.assume(split.term, Growth(far, context).sign(split.term))
+            if narrower is None or narrower is context:
+                raise cases.unsettled(split) from None
+            context = narrower
+    raise Undecided("it has too many cases")
+
+
+def at_infinity(term: Term, far: Term, context: Context) -> Term:
+    """The limit of a derived term. Where it turns on an outcome, indicators join its cases."""
+    try:
+        return _limit(term, far, context)
+    except Split as split:
+        if not split.term.names or far in split.term.free:
+            raise
+        sides = (split.signs, ANY ^ split.signs)
+        return add(*[_in_random_case(term, far, split, signs, context) for signs in sides])
+
+
+def _in_random_case(term: Term, far: Term, split: Split, signs: int, context: Context) -> Term:
+    """The limit in one case, times its indicator."""
+    case = context.assume(split.term, signs)
+    if case is context or len(context.facts) > cases.MAX_DEPTH:
+        raise cases.unsettled(split)
+    if case is None:
+        return ZERO
+    try:
+        value = at_infinity(term, far, case)
+        if not is_defined(value, context):
+            raise cases.unsettled(split)
+        return mul(atoms.indicator(split.term, signs, context), value)
+    except (Undefined, Undecided) as error:
+        if context.decide(chance(split.term, signs, context), NIL):
+            context.use("null_sets")
+            return ZERO
+        if context.without_outcomes() is not context:
+            raise cases.unsettled(split) from None
+        raise Undefined(str(error)) if isinstance(error, Undefined) else error from None
+
+
+def _limit(term: Term, far: Term, context: Context) -> Term:
+    context.use("calculus")
+    for condition in cases.open_indicators(term):
+        if far in condition[0].free and not condition[0].names:
+            context = (
+                context.assume(condition[0], Growth(far, context).sign(condition[0])) or context
+            )
+    term = normal(term, context)
+    if far not in term.free:
+        return term
+    ranges = {
+        t: None for t in walk(term, _is_arithmetic) if t.op in ("sum", "prod") and far in t.free
+    }
+    limit = Growth(far, context, {t: _of_range(t, far, context) for t in ranges}).limit(term)
+    if not is_defined(limit, context) and limit.names:
+        raise Undecided("a random limit may be undefined")
+    return limit
+
+
+def _is_arithmetic(term: Term) -> bool:
+    return term.op in ("add", "mul", "pow")
+
+
+def _of_range(run: Term, far: Term, context: Context) -> Term:
+    """The finite limit of a sum or a product whose end goes to infinity."""
+    body, index, _ = context.enter(run)
+    low, high = run.args[2:]
+    if far in body.free or far in low.free or far in sub(high, far).free:
+        raise Undecided("there is no rule for the limit of this sum or product")
+    outer = context.without(far)
+    if run.op == "sum":
+        return termwise(
+            series.infinite_sum, body, index, low, outer, outer.between(index, low, INFINITY)
+        )
+    inner = outer.between(index, low, INFINITY)
+    # A product of factors in [0, 1] decreases, so it tends to 0 if its mean does.
+    if run.names and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG):
+        quiet = context.without_outcomes()
+        if is_zero(at_infinity(quiet.expectation(run), far, quiet), quiet):
+            context.use("monotonicity")
+            return ZERO
+    raise Undecided("there is no rule for the limit of this product")

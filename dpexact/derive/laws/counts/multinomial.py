@@ -1,0 +1,294 @@
+"""The Multinomial law."""
+
+from dataclasses import dataclass
+from itertools import product
+from math import prod
+
+from flint import fmpz
+
+from dpexact.derive.calculus.draws import (
+    assign,
+    draws_of,
+    holding,
+    is_own,
+    new_draw,
+    parts_of,
+    random_nodes,
+)
+from dpexact.derive.calculus.expansion import expansion, polynomial_degree, termwise
+from dpexact.derive.calculus.parts import entry, folded, part_by_part
+from dpexact.derive.context import Context
+from dpexact.derive.laws.counts.binomial import Binomial, demand_trials
+from dpexact.derive.laws.counts.categorical import Categorical
+from dpexact.derive.laws.counts.listing import (
+    MAX_LISTED,
+    at_outcome,
+    by_listing,
+    cell,
+    is_listed,
+    observed_value,
+    outcome_count,
+    probability,
+)
+from dpexact.derive.laws.domination import changed_variables
+from dpexact.derive.laws.kinds import VectorLaw, first_random_part, possible_parts
+from dpexact.derive.laws.law import PGF, Choices, Mean, Order, law_of, registered
+from dpexact.derive.laws.tails import heaviness
+from dpexact.kernel import atoms, vectors
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import NIL, NONNEG, POS, End, Support, fact_of, is_integer
+from dpexact.kernel.functions.gammas import falling
+from dpexact.kernel.normal import expanded, linear_in
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factorial,
+    factors,
+    int_of,
+    mul,
+    natural_of,
+    neg,
+    power,
+    sub,
+    vector,
+)
+from dpexact.model.errors import Undecided
+from dpexact.model.terms import MINUS_ONE, ONE, ZERO, Term, num
+
+
+@registered
+@dataclass
+class Multinomial(VectorLaw):
+    trials: Term
+    chances: Term
+    tails, transform = "bounded", PGF
+
+    def demand_valid(self, context: Context) -> None:
+        demand_trials(self.trials, context)
+        Categorical(self.chances).demand_valid(context)
+
+    def support(self, context: Context) -> Support:
+        return End(ZERO), End(self.trials)
+
+    def support_of_part(self, position: Term, context: Context) -> Support:
+        return self.support(context)
+
+    def signs_of_parts(self, weights: list[Term], context: Context) -> int:
+        return NONNEG
+
+    def heaviness(self) -> Order:
+        return heaviness(self.trials)
+
+    def is_nonatomic(self, context: Context) -> bool:
+        return False
+
+    def density(self, x: Term, context: Context) -> Term:
+        cells = part_by_part(lambda _, p, n: cell(p, n), [self.chances, x], context)
+        return mul(factorial(self.trials), folded("prod", cells, context))
+
+    def outcome(self, choices: Choices, context: Context) -> Term:
+        possible, counts = possible_parts(self.chances, context), [0] * len(self.chances.args)
+        if (left := int_of(self.trials)) is None:
+            raise Undecided("a number of trials is not a number")
+        for i in choices.sample(possible, len(possible)):
+            counts[i] = choices.choice([0, left, choices.randint(0, left)])
+            left -= counts[i]
+        counts[choices.choice(possible)] += left
+        return vector(map(num, counts))
+
+    @staticmethod
+    def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
+        trials, _ = Binomial.from_moments(first_random_part(x, context), mean, context)
+        return trials, vectors.mapped(mean(x), lambda part, _: div(part, trials))
+
+    def integrate(self, term: Term, draw: Term, context: Context) -> Term:
+        context.use("definition")
+        if (result := context.attempt(_at_observed_counts, term, draw, context)) is not None:
+            return result
+        in_a_sum = len(draws_of(term)) > 3 and polynomial_degree(term, holding(draw)) is not None
+        if is_listed(draw) and outcome_count(term, draw) <= 40 and not in_a_sum:
+            return by_listing(term, draw, context)
+        if not vectors.is_concrete(self.chances) and self.trials is ONE:
+            return _through_a_category(term, draw, context)
+        if (result := _tail(term, draw, context)) is not None:
+            return result
+        found = expansion(term, holding(draw))
+        try:
+            return add(*[mul(c, _moment(monomial, draw, context)) for monomial, c in found.items()])
+        except Undecided:
+            if is_listed(draw) and outcome_count(term, draw) <= MAX_LISTED:
+                return by_listing(term, draw, context)
+            return _over_binomial(term, draw, context)
+
+
+def _through_a_category(term: Term, draw: Term, context: Context) -> Term:
+    """One trial puts a 1 in the chosen cell."""
+    chosen = new_draw("J", "Categorical", draw.law.chances)
+
+    def as_indicator(node: Term, inner: Context) -> Term | None:
+        if (
+            node.op == "part"
+            and node.args[0].args[0] is draw.args[0]
+            and node.args[0].args[2:] == draw.args[2:]
+        ):
+            return atoms.indicator(sub(chosen, node.args[1]), NIL, inner)
+        return None
+
+    return context.integrate(context.settle(term, as_indicator), chosen)
+
+
+def _at_observed_counts(term: Term, draw: Term, context: Context) -> Term | None:
+    """The probability of the counts that indicators fix, times the mean given them."""
+    if not vectors.is_concrete(draw.law.chances):
+        return _at_a_whole_vector(term, draw, context)
+    values: dict[Term, Term] = {}
+    for factor in factors(term):
+        parts = [t for t in random_nodes(factor) if t.op == "part" and t.args[0] is draw]
+        if (
+            len(parts) == 1
+            and parts[0].args[1].op == "num"
+            and (value := observed_value(factor, parts[0], context)) is not None
+        ):
+            values.setdefault(parts[0], value)
+    if not values:
+        return None
+    trials, chances = draw.args[1].args[1], draw.law.chances.args
+    free = [p for p in range(1, len(chances) + 1) if Term("part", draw, num(p)) not in values]
+    left, spare = sub(trials, add(*values.values())), add(*[chances[p - 1] for p in free])
+    observed = all(is_own(value, part) for part, value in values.items())
+    if not observed or trials.names:
+        if not all(context.decide(count, NONNEG) for count in (*values.values(), left)):
+            return ZERO
+        if not free and not context.decide(left, NIL):
+            return ZERO
+    cells = [(chances[part.args[1].args[0] - 1], count) for part, count in values.items()]
+    chance = probability(trials, cells + ([(spare, left)] if free else []))
+    rest = context.settle(assign(term, values))
+    return mul(chance, _given_the_others(rest, draw, free, left, context))
+
+
+def _given_the_others(
+    term: Term, draw: Term, free: list[int], left: Term, context: Context
+) -> Term:
+    if not holding(draw)(term):
+        return term
+    parts_of(draw, term)
+    if len(free) == 1:
+        return changed_variables(term, {Term("part", draw, num(free[0])): left}, [], context)
+    chances = [draw.law.chances.args[p - 1] for p in free]
+    if not context.decide(add(*chances), POS):
+        raise Undecided("the counts that are left have no chance")
+    rest = new_draw("N", "Multinomial", left, vector(div(c, add(*chances)) for c in chances))
+    values = {Term("part", draw, num(p)): Term("part", rest, num(i)) for i, p in enumerate(free, 1)}
+    return changed_variables(term, values, [rest], context)
+
+
+def _at_a_whole_vector(term: Term, draw: Term, context: Context) -> Term | None:
+    """As above, when one product of indicators fixes every count of a symbolic vector."""
+    size, trials = vectors.length(draw.law.chances), draw.args[1].args[1]
+    for factor in factors(term):
+        if factor.op != "prod" or factor.args[2:] != (ONE, size):
+            continue
+        body, j, inner = context.enter(factor)
+        value = observed_value(body, Term("part", draw, j), inner)
+        if value is None or not inner.holds(value, NONNEG):
+            continue
+        counts = vector([Term("each", value, j, ONE, size)])
+        own = is_own(value, Term("part", draw, j)) and not trials.names
+        if not own and not context.decide(sub(folded("sum", counts, context), trials), NIL):
+            return ZERO
+
+        def as_count(node: Term, at: Context, counts: Term = counts) -> Term | None:
+            here = node.op == "part" and node.args[0] is draw
+            return entry(counts, node.args[1], at) if here else None
+
+        rest = context.settle(mul(*[f for f in factors(term) if f is not factor]), as_count)
+        if holding(draw)(rest):
+            return None
+        return mul(law_of(draw.law).density(counts, context), rest)
+    return None
+
+
+def _moment(monomial: Term, draw: Term, context: Context) -> Term:
+    """E prod N_i^(k_i) z_i^(N_i), through the falling factorials of the N_i."""
+    orders: dict[Term, int] = {}
+    tilts: dict[Term, Term] = {}
+    scale = ONE
+    for factor in factors(monomial):
+        base, exponent = base_and_exponent(factor)
+        if base.op == "part" and natural_of(exponent) and not base.args[1].names:
+            orders[base] = exponent.args[0]
+            continue
+        if holding(draw)(base) or not (context.holds(base, POS) or exponent.op == "part"):
+            raise Undecided("there is no rule for this function of a count")
+        for part, c in expansion(exponent, holding(draw)).items():
+            if part is ONE:
+                scale = mul(scale, power(base, c))
+            elif part.op == "part" and not part.args[1].names:
+                tilts[part] = mul(tilts.get(part, ONE), power(base, c))
+            else:
+                raise Undecided("there is no rule for this function of a count")
+    parts = list(orders.keys() | tilts.keys())
+    for i, first in enumerate(parts):
+        for second in parts[:i]:
+            if context.decide(sub(first.args[1], second.args[1]), NIL):
+                return context.integrate(assign(monomial, {second: first}), draw)
+    chance = {part: entry(draw.law.chances, part.args[1], context) for part in parts}
+    return mul(scale, _falling_sum(draw.args[1].args[1], orders, tilts, chance, context))
+
+
+def _falling_sum(
+    trials: Term,
+    orders: dict[Term, int],
+    tilts: dict[Term, Term],
+    chance: dict[Term, Term],
+    context: Context,
+) -> Term:
+    whole = add(1, *[mul(chance[part], sub(z, 1)) for part, z in tilts.items()])
+    if orders and not context.holds(whole, POS):
+        raise Undecided("there is no rule for this function of a count")
+    spend(prod(orders.values()) * (50 + sum(orders.values()) ** 2 // 100))
+    terms = []
+    for falls in product(*[range(1, k + 1) for k in orders.values()]):
+        ways = prod(
+            int(fmpz.stirling_s2(k, r)) for k, r in zip(orders.values(), falls, strict=True)
+        )
+        chosen = [
+            power(mul(chance[p], tilts.get(p, ONE)), r) for p, r in zip(orders, falls, strict=True)
+        ]
+        terms.append(
+            mul(ways, falling(trials, sum(falls)), *chosen, power(whole, sub(trials, sum(falls))))
+        )
+    return add(*terms)
+
+
+def _tail(term: Term, draw: Term, context: Context) -> Term | None:
+    """P[N >= k] = I_p(k, n - k + 1), for 1 <= k <= n."""
+    parts, trials = [t for t in random_nodes(term) if t.op == "part"], draw.args[1].args[1]
+    if term.op != "indicator" or term.args[0].op != "rel" or len(parts) != 1 or draw.args[1].names:
+        return None
+    gap, signs = fact_of(term.args[0])
+    line = linear_in(gap, parts[0], context)
+    if signs == NIL or line is None or line[0].names or line[1] not in (ONE, MINUS_ONE):
+        return None
+    upper, edge = line[1] is ONE, expanded(neg(div(*line)), context)
+    k = edge if upper == (signs == NONNEG) else add(edge, 1)
+    if not is_integer(k) or not (context.decide(k, POS) and context.decide(sub(trials, k), NONNEG)):
+        return None
+    chance = entry(draw.law.chances, parts[0].args[1], context)
+    above = Term("betainc", chance, k, add(sub(trials, k), 1))
+    return above if upper else sub(1, above)
+
+
+def _over_binomial(term: Term, draw: Term, context: Context) -> Term:
+    parts, trials = parts_of(draw, term), draw.args[1].args[1]
+    if len(parts) != 1:
+        raise Undecided("there is no rule for this function of several counts")
+    chance = entry(draw.law.chances, parts[0].args[1], context)
+
+    def at(k: Term, inner: Context) -> Term:
+        weight = Binomial(trials, chance).density(k, inner)
+        return mul(weight, at_outcome(term, {parts[0]: k}, inner))
+
+    return termwise(context.over_range, "sum", at, ZERO, trials)

@@ -1,0 +1,243 @@
+"""Monomials in a Dirichlet vector.
+
+When any two groups are nested or disjoint, a product of powers of
+groups has the expectation prod Gamma(A + e)/Gamma(A) * Gamma(S)/Gamma(S + all exponents), where e
+is a group's exponent, and A its shapes plus the exponents strictly inside it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from dpexact.derive.calculus.draws import apart, holding, scaled
+from dpexact.derive.calculus.expansion import derivative, termwise
+from dpexact.derive.calculus.parts import entry
+from dpexact.derive.calculus.segments import Run, Span
+from dpexact.derive.context import Context
+from dpexact.derive.laws.dirichlet import powers
+from dpexact.derive.laws.dirichlet.groups import (
+    Group,
+    LinearForm,
+    group_of,
+    is_group,
+    is_spread,
+    linear_form,
+    moment_rule,
+    segments_of,
+    total_shape,
+)
+from dpexact.derive.laws.dirichlet.normaliser import normaliser
+from dpexact.kernel import atoms, vectors
+from dpexact.kernel.conditions import demand
+from dpexact.kernel.facts import NIL, NONNEG, POS, is_integer
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import add, base_and_exponent, div, factors, gamma, mul, power, put, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh
+
+
+def gamma_ratio(shape: Term, exponent: Term, context: Context) -> Term:
+    """Gamma(shape + exponent)/Gamma(shape), which is E[g^exponent] for a Gamma variable g."""
+    if is_integer(exponent) and context.holds(exponent, NONNEG):
+        return Term("rising", shape, exponent)
+    if not context.decide(shape, POS):  # g is 0, and a negative power of it was refused before
+        return atoms.indicator(exponent, NIL, context)
+    demand(add(shape, exponent), POS, context, "an expectation or an integral diverges")
+    return div(gamma(add(shape, exponent)), gamma(shape))
+
+
+@dataclass
+class Monomial:
+    """A product of powers of groups, of their logarithms, and of runs of single parts."""
+
+    term: Term
+    draw: Term
+    context: Context
+    powers: list[tuple[LinearForm, Term]] = field(default_factory=list)
+    logs: list[tuple[LinearForm, int]] = field(default_factory=list)
+    runs: list[Run] = field(default_factory=list)  # whose bodies are exponents
+    outside: list[Term] = field(default_factory=list)
+    null: Group = frozenset()  # the segments that are known to be 0
+
+    def __post_init__(self) -> None:
+        for factor in factors(self.term):
+            base, exponent = base_and_exponent(factor)
+            if base.op == "prod":
+                self._read_product(base, exponent)
+                continue
+            form = linear_form(base.args[0] if base.op == "log" else base, self.draw, self.context)
+            assert form is not None
+            if base.op == "log":
+                self.logs.append((form, exponent.args[0]))
+            else:
+                self.powers.append((form, exponent))
+        forms = [form for form, _ in self.powers] + [form for form, _ in self.logs]
+        forms += [[(run.span, ONE)] for run in self.runs]
+        self.segments = segments_of(forms, self.draw, self.context)
+
+    def _read_product(self, product: Term, outer: Term) -> None:
+        body, index, inner = self.context.enter(product)
+        low, high = product.args[2:]
+        if high is INFINITY or low.names or high.names:
+            raise Undecided("a product of parts has no fixed end")
+        if not self.context.decide(add(sub(high, low), 1), NONNEG):
+            return
+        rest, body = apart(normal(body, inner), holding(self.draw))
+        if rest is not ONE:
+            if not is_integer(outer) and not inner.holds(rest, POS):
+                raise Undecided("a product whose factors may be negative is raised to a power")
+            run = self.context.over_range("prod", lambda i, _: put(rest, {index: i}), low, high)
+            self.outside.append(power(run, outer))
+        for factor in factors(body):
+            self._read_factor(factor, outer, index, (low, high))
+
+    def _read_factor(self, factor: Term, outer: Term, index: Term, span: Span) -> None:
+        base, exponent = base_and_exponent(factor)
+        usable = (
+            base.op == "part" and not base.args[1].names
+            if index in base.free
+            else is_group(base, self.draw, self.context)
+        )
+        if holding(self.draw)(exponent) or not usable:
+            raise Undecided(f"there is no rule for a product with {mention(factor)} as a factor")
+        exponent = mul(exponent, outer)
+        if index in base.free:
+            self.runs.append(self._run(base.args[1], exponent, index, span))
+        else:
+            total = self.context.over_range("sum", lambda i, _: put(exponent, {index: i}), *span)
+            self.powers.append((linear_form(base, self.draw, self.context) or [], total))
+
+    def _run(self, position: Term, exponent: Term, index: Term, span: Span) -> Run:
+        at, shift = fresh("j", "integer"), sub(position, index)
+        if index not in shift.free:
+            moved = add(span[0], shift), add(span[1], shift)
+            return Run(put(exponent, {index: sub(at, shift)}), at, moved)
+        # The part at a position gathers the exponents of all the factors that choose it.
+        chosen = mul(exponent, Term("indicator", Term("rel", "=", sub(position, at), ZERO)))
+        return Run(
+            Term("sum", chosen, index, *span), at, (ONE, vectors.length(self.draw.law.shapes))
+        )
+
+    def _group(self, form: LinearForm) -> tuple[Term, Group]:
+        found = group_of(form, self.segments)
+        if found is None:
+            raise Undecided("a sum of parts could not be read as a group")
+        return found[0], found[1] - self.null
+
+    def mean(self) -> Term:
+        """A group that is all of a larger one, but for parts of shape 0, has no pole of its own."""
+        try:
+            return self._mean()
+        except Undefined as error:
+            spans = map(self.segments.span, range(len(self.segments)))
+            shapes = [total_shape(self.draw, span, self.context) for span in spans]
+            self.null = frozenset(
+                i for i, a in enumerate(shapes) if not self.context.decide(a, POS)
+            )
+            if self.runs and (self.null or not is_spread(self.draw.law.shapes, self.context)):
+                raise Undecided(f"{error}, unless one part is the whole") from None
+            if not self.null:
+                raise
+            return self._mean()
+
+    def _mean(self) -> Term:
+        outside = list(self.outside)
+        exponents: dict[Group, Term] = {}
+        for form, exponent in self.powers:
+            scale, group = self._group(form)
+            if not group:
+                outside.append(atoms.indicator(exponent, NIL, self.context))
+                continue
+            outside.append(power(scale, exponent))
+            exponents[group] = add(exponents.get(group, ZERO), exponent)
+        logs = [(*self._group(form), count) for form, count in self.logs]
+        if not all(group for _, group, _ in logs):
+            raise Undecided("it takes the logarithm of a part of shape 0")
+        groups = [*exponents, *[group for _, group, _ in logs]]
+        if not self._is_usable(groups):
+            return powers.integrate(self.term, self.draw, self.context)
+        if not self.context.is_on("moments"):
+            return mul(*outside, self._from_density(exponents))
+        self.context.use(moment_rule(self.draw))
+        return scaled(mul(*outside), lambda: self._with_logs(exponents, logs), self.context)
+
+    def _is_usable(self, groups: list[Group]) -> bool:
+        wide = [g for g in groups if len(g) > 1 or not self.segments.is_single(min(g, default=0))]
+        wide = [group for group in wide if len(group) < len(self.segments)]
+        if wide and not self.context.is_on("splitting"):
+            return False
+        self.context.use(*(["splitting"] if wide else []))
+        return all(g <= h or h <= g or not g & h for g in wide for h in wide)
+
+    def _with_logs(self, exponents: dict[Group, Term], logs: list[tuple[Term, Group, int]]) -> Term:
+        """log(c X)^k is the k-th derivative of (c X)^t at t = 0."""
+        if not logs:
+            return self._formula(exponents, {})
+        if all(group == logs[0][1] for group in [*exponents, *[log[1] for log in logs]]):
+            self._formula(exponents, {})
+        else:  # a logarithm is 0 where its group is 1, which may tame a pole there
+            termwise(self._formula, exponents, {})
+        self.context.use("calculus")
+        nudges: dict[Group, Term] = {}
+        scales, steps = [], []
+        for scale, group, count in logs:
+            t = fresh("t")
+            nudges[group] = add(nudges.get(group, ZERO), t)
+            scales.append(power(scale, t))
+            steps.append((t, count))
+        value = mul(*scales, self._formula(exponents, nudges))
+        for t, count in steps:
+            for _ in range(count):
+                value = derivative(value, t)
+            value = put(value, {t: ZERO})
+        return value
+
+    def _formula(self, exponents: dict[Group, Term], nudges: dict[Group, Term]) -> Term:
+        count, context = len(self.segments), self.context
+        shapes = [total_shape(self.draw, self.segments.span(i), context) for i in range(count)]
+        parts = [self._over(i, "prod", gamma_ratio) for i in range(count)]
+        gained = [self._over(i, "sum", lambda _, e, __: e) for i in range(count)]
+        for group in sorted(exponents.keys() | nudges.keys(), key=lambda g: (len(g), sorted(g))):
+            if len(group) < count - len(self.null):
+                shape = add(*[add(shapes[i], gained[i]) for i in group])
+                exponent = add(exponents.get(group, ZERO), nudges.get(group, ZERO))
+                parts.append(self._ratio(shape, exponent, nudges))
+                gained[min(group)] = add(gained[min(group)], exponent)
+        whole = total_shape(self.draw, (ONE, vectors.length(self.draw.law.shapes)), context)
+        return div(mul(*parts), _whole_ratio(whole, add(*gained), context))
+
+    def _ratio(self, shape: Term, exponent: Term, nudges: dict[Group, Term]) -> Term:
+        moving = frozenset().union(*[nudge.free for nudge in nudges.values()])
+        if moving.isdisjoint(shape.free | exponent.free):
+            return gamma_ratio(shape, exponent, self.context)
+        return div(gamma(add(shape, exponent)), gamma(shape))
+
+    def _over(self, segment: int, op: str, function: Callable[..., Term]) -> Term:
+        """The sum, product or vector of function(shape, exponent, context) along a segment."""
+        here = [run for run in self.runs if segment in self.segments.covered(run.span)]
+        if not here and op != "each":
+            return ZERO if op == "sum" else ONE
+
+        def at(position: Term, context: Context) -> Term:
+            exponent = context.settle(add(*[run.at(position) for run in here]))
+            return function(entry(self.draw.law.shapes, position, context), exponent, context)
+
+        return self.context.over_range(op, at, *self.segments.span(segment))
+
+    def _from_density(self, exponents: dict[Group, Term]) -> Term:
+        """By the definition: the ratio of two integrals over the simplex."""
+        if self.logs:
+            raise Undecided("logarithms need the rule moments, which is switched off")
+        raised: list[Term] = []
+        for segment in range(len(self.segments)):
+            alone = exponents.get(frozenset({segment}), ZERO) if len(self.segments) > 1 else ZERO
+            raised += self._over(segment, "each", lambda a, e, _, more=alone: add(a, e, more)).args
+        self.context.use("definition")
+        below = normaliser(self.draw.law.shapes, self.context, "a shape of 0 has no density")
+        return div(normaliser(Term("vec", *raised), self.context), below)
+
+
+def _whole_ratio(shape: Term, exponent: Term, context: Context) -> Term:
+    if is_integer(exponent) and context.holds(exponent, NONNEG):
+        return Term("rising", shape, exponent)
+    return div(gamma(add(shape, exponent)), gamma(shape))

@@ -1,0 +1,240 @@
+"""The binomial theorem, for symbolic powers of sums of Dirichlet parts."""
+
+from collections.abc import Callable
+
+from dpexact.derive.calculus.draws import apart, assign, draws_of, holding, random_nodes
+from dpexact.derive.calculus.expansion import expansion, termwise
+from dpexact.derive.calculus.segments import Span
+from dpexact.derive.context import Context
+from dpexact.derive.laws.dirichlet.groups import (
+    LinearForm,
+    is_group,
+    linear_form,
+    segments_of,
+    weights_of,
+)
+from dpexact.derive.laws.dirichlet.intervals import beta_integral
+from dpexact.kernel import vectors
+from dpexact.kernel.facts import NONNEG, NONPOS, POS, Split, is_integer
+from dpexact.kernel.normal import factor_list, normal
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factorial,
+    factors,
+    mul,
+    natural_of,
+    power,
+    put,
+    sub,
+)
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.mentions import mention
+from dpexact.model.terms import ONE, ZERO, Term, fresh
+
+
+def integrate(term: Term, draw: Term, context: Context) -> Term:
+    """Expand one whole power of a sum that is in the way."""
+    parts = factors(term)
+    sums = [f for f in parts if _is_whole_power_of_sum(f, draw, context)]
+    if (uniform := _of_distribution_function(term, draw, context)) is not None:
+        return uniform
+    alone = len(draws_of(term)) == 1 or not sums
+    if alone and (plain := _by_primitive(term, draw, context)) is not None:
+        return plain
+    if not sums:
+        raise Undecided(f"there is no rule for the mean of {mention(term)}")
+    chosen = min(
+        sums,
+        key=lambda f: (
+            is_group(base_and_exponent(f)[0], draw, context),
+            f.op == "pow" and f.args[1].op != "num",
+        ),
+    )
+    base, n = base_and_exponent(chosen)
+    rest = mul(*[factor for factor in parts if factor is not chosen])
+    left, right = _halves(base, draw, context)
+    context.use("binomial_theorem")
+
+    def at(s: Term, inner: Context) -> Term:
+        expanded_term = mul(_ways(s, sub(n, s)), power(left, s), power(right, sub(n, s)))
+        return inner.integrate(mul(rest, expanded_term), draw)
+
+    return termwise(context.over_range, "sum", at, ZERO, n)
+
+
+def _by_primitive(term: Term, draw: Term, context: Context) -> Term | None:
+    shapes, x = draw.law.shapes, Term("part", draw, ONE)
+    if len(shapes.args) != 2 or not vectors.is_concrete(shapes):
+        return None
+    term = assign(term, {Term("part", draw, add(2)): sub(1, x)})
+    return beta_integral(term, x, ZERO, ONE, context)
+
+
+def _of_distribution_function(term: Term, draw: Term, context: Context) -> Term | None:
+    """E[w(X) I_X(a, b)^k], for X ~ Beta(a, b): X put into its own distribution function is uniform.
+
+    A weight w = X^i (1 - X)^j tilts the law to Beta(a + i, b + j), whose distribution function
+    differs from I_X(a, b) by elementary terms.
+    """
+    weight, share = apart(term, lambda factor: base_and_exponent(factor)[0].op == "betainc")
+    base, k = base_and_exponent(share)
+    shapes, x = draw.law.shapes, Term("part", draw, ONE)
+    if (
+        base.op != "betainc"
+        or not natural_of(k)
+        or len(shapes.args) != 2
+        or not vectors.is_concrete(shapes)
+    ):
+        return None
+    orders = dict(map(base_and_exponent, factors(weight)))
+    a, b = (
+        add(shapes.args[0], orders.pop(x, ZERO)),
+        add(shapes.args[1], orders.pop(sub(1, x), ZERO)),
+    )
+    if orders or holding(draw)(add(a, b)) or not (context.holds(a, POS) and context.holds(b, POS)):
+        return None
+    for own in (Term("betainc", x, a, b), Term("betainc", sub(1, x), b, a)):
+        excess = normal(sub(base, own), context)
+        if excess is ZERO or k is ONE and all(t.op != "betainc" for t in random_nodes(excess)):
+            return context.integrate(mul(weight, add(div(1, add(k, 1)), excess)), draw)
+    return None
+
+
+def _ways(s: Term, r: Term) -> Term:
+    return div(factorial(add(s, r)), mul(factorial(s), factorial(r)))
+
+
+def _is_whole_power_of_sum(factor: Term, draw: Term, context: Context) -> bool:
+    base, exponent = base_and_exponent(factor)
+    whole = is_integer(exponent) and not holding(draw)(exponent) and context.holds(exponent, NONNEG)
+    return whole and base.op == "add" and _halves(base, draw, context)[1] is not ZERO
+
+
+def _halves(base: Term, draw: Term, context: Context) -> tuple[Term, Term]:
+    """A sum as two terms, positive ones where that can be arranged."""
+    found = expansion(base, holding(draw))
+    monomial = max(found, key=lambda m: (m is not ONE, m.order))
+    slope = normal(found[monomial], context)
+    form = linear_form(base, draw, context)
+    if form is not None and (ONE not in found or any(context.holds(c, NONPOS) for _, c in form)):
+        return _by_segments(form, draw, context)
+    others = add(*[mul(c, m) for m, c in found.items() if m is not monomial])
+    return mul(slope, monomial), normal(others, context) if len(found) == 2 else others
+
+
+def _by_segments(form: LinearForm, draw: Term, context: Context) -> tuple[Term, Term]:
+    segments = segments_of([form], draw, context)
+    terms = []
+    for i, weight in enumerate(weights_of(form, segments)):
+        if (weight := normal(weight, context)) is not ZERO:
+            (low, high), j = segments.span(i), fresh("j", "integer")
+            if segments.is_single(i):
+                terms.append(mul(weight, Term("part", draw, low)))
+            elif low.op == "num" and high.op == "num":
+                terms += [
+                    mul(weight, Term("part", draw, add(p)))
+                    for p in range(low.args[0], high.args[0] + 1)
+                ]
+            else:
+                terms.append(mul(weight, Term("sum", Term("part", draw, j), j, low, high)))
+    return add(*terms[:1]), add(*terms[1:])
+
+
+def _is_binomial(term: Term, context: Context) -> bool:
+    """Whether a term is (A + B)^n, for a symbolic whole n and halves that are not negative."""
+    base, n = base_and_exponent(term)
+    if base.op != "add" or len(base.args) != 2 or n.op == "num" or n.names or not is_integer(n):
+        return False
+    return all(context.holds(x, NONNEG) for x in (n, *base.args))
+
+
+def _one_term(base: Term, s: Term, r: Term, context: Context) -> Term:
+    halves = [normal(half, context) for half in base.args]
+    return mul(_ways(s, r), power(halves[0], s), power(halves[1], r))
+
+
+def over_mixtures(term: Term, draw: Term, context: Context) -> Term | None:
+    """The mean of whole powers of sums that mix several variables, such as (u X + (1 - u) Y)^n."""
+    mixed = [f for f in factors(term) if holding(draw)(f) and len(draws_of(f)) > 1]
+    binomials = [factor for factor in mixed if _is_binomial(factor, context)]
+    if not binomials:
+        return termwise(_over_a_product, term, draw, context)
+    context.use("binomial_theorem")
+    pairs = [[fresh(name, "integer", low=0) for name in "sr"] for _ in binomials]
+    values = {
+        f: _one_term(f.args[0], s, r, context) for f, (s, r) in zip(binomials, pairs, strict=True)
+    }
+    try:
+        mean = context.expect(context.settle(assign(term, values)))
+    except Undefined:
+        return None
+    except Split as split:
+        if split.term.free <= term.free:
+            raise
+        return None
+    for binomial, (s, r) in zip(binomials, pairs, strict=True):
+        mean = _summed(normal(mean, context), s, r, binomial.args[1], context)
+    return mean
+
+
+def _summed(term: Term, s: Term, r: Term, n: Term, context: Context) -> Term:
+    """The sum over s + r = n."""
+
+    def at(k: Term, inner: Context) -> Term:
+        return inner.settle(put(term, {s: k, r: sub(n, k)}))
+
+    return context.over_range("sum", at, ZERO, n)
+
+
+def _over_a_product(term: Term, draw: Term, context: Context) -> Term | None:
+    """E[rest * prod (A_j + B_j)^(n_j)], with a binomial index s[j] for each j.
+
+    It closes when the mean is a product over j of terms in s[j], times one that is free of s.
+    """
+    products = [f for f in factors(term) if f.op == "prod" and holding(draw)(f)]
+    if len(products) != 1:
+        return None
+    body, j, inner = context.enter(products[0])
+    if not _is_binomial(body, inner):
+        return None
+    base, n = body.args
+    context.use("binomial_theorem")
+    s, r = (fresh(name, "integer", low=0, family=True) for name in "sr")
+    one_term = _one_term(base, Term("member", s, j), Term("member", r, j), inner)
+    low, high = products[0].args[2:]
+    run = context.settle(Term("prod", one_term, j, low, high))
+    mean = context.expect(assign(term, {products[0]: run}))
+    return _summed_by_cell(mean, (s, r), lambda at: put(n, {j: at}), (low, high), context)
+
+
+def _summed_by_cell(
+    mean: Term,
+    families: tuple[Term, Term],
+    total: Callable[[Term], Term],
+    span: Span,
+    context: Context,
+) -> Term:
+    s, r = families
+    coefficient, found = factor_list(mean, context)
+    in_cells = [
+        (f, e) for f, e in found if f.op == "prod" and f.args[2:] == span and f.free & {s, r}
+    ]
+    outside = mul(coefficient, *[power(f, e) for f, e in found if (f, e) not in in_cells])
+
+    def remainder(node: Term, _: Context) -> Term | None:
+        if node.op != "member" or node.args[0] is not r:
+            return None
+        return sub(total(node.args[1]), Term("member", s, node.args[1]))
+
+    outside = normal(context.settle(outside, remainder), context)
+
+    def cell(j: Term, in_cell: Context) -> Term:
+        body = mul(*[power(put(f.args[0], {f.args[1]: j}), e) for f, e in in_cells])
+        return _summed(body, Term("member", s, j), Term("member", r, j), total(j), in_cell)
+
+    result = mul(outside, context.over_range("prod", cell, *span))
+    if result.free & {s, r}:
+        raise Undecided("a product of binomial sums does not separate")
+    return result

@@ -1,0 +1,71 @@
+"""Means that follow from exchangeability: f has the mean of its average over all orders."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from fractions import Fraction
+from itertools import combinations, permutations
+
+from dpexact.derive.calculus.draws import are_different, assign, draws_of, random_nodes
+from dpexact.derive.context import Context
+from dpexact.kernel import vectors
+from dpexact.kernel.bounds import is_small
+from dpexact.kernel.facts import NONNEG, POS
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import add, mul, sub
+from dpexact.model.laws import values_of
+from dpexact.model.terms import ONE, Term, num
+
+MAX_EXCHANGED = 5
+_PLAIN = frozenset({"add", "mul", "pow", "log", "abs", "indicator", "rel", "part", "draw"})
+
+
+def constant_average(term: Term, context: Context) -> Term | None:
+    """E[term], when the term has a mean and its average over the orders is not random."""
+    if not _is_plain(term, context) or not (context.holds(term, NONNEG) or is_small(term, context)):
+        return None
+    for group in _exchangeable(term):
+        if 1 < len(group) <= MAX_EXCHANGED and (ordered := _in_order(group, context)):
+            copies = [assign(term, dict(zip(group, p, strict=True))) for p in permutations(group)]
+            total = normal(add(*[ordered.settle(copy) for copy in copies]), ordered)
+            if not total.names:
+                context.use("euler_integrals")  # an exchange is a change of variables
+                context.use("null_sets")
+                return mul(num(Fraction(1, len(copies))), total)
+    return None
+
+
+def _is_plain(term: Term, context: Context) -> bool:
+    """Whether a term is a function of known parts of independent vectors that have densities."""
+    nodes = random_nodes(term)
+    if not all(t.op in _PLAIN and (t.op != "part" or t.args[1].op == "num") for t in nodes):
+        return False
+    return are_different(term) and all(_has_a_density(draw, context) for draw in draws_of(term))
+
+
+def _has_a_density(draw: Term, context: Context) -> bool:
+    if values_of(draw) != "shares" or draw.args[1].names:
+        return False
+    shapes = draw.law.shapes
+    listed = vectors.is_concrete(shapes) and all(index.op == "num" for index in draw.args[2:])
+    return listed and len(shapes.args) > 1 and all(context.holds(a, POS) for a in shapes.args)
+
+
+def _exchangeable(term: Term) -> Iterator[list[Term]]:
+    """Vectors with one law, and parts of one vector with one shape."""
+    groups = defaultdict(list)
+    for node in random_nodes(term):
+        if node.op == "draw":
+            groups[node.args[1], None].append(node)
+        elif node.op == "part":
+            draw, position = node.args
+            groups[draw, draw.law.shapes.args[position.args[0] - 1]].append(node)
+    yield from groups.values()
+
+
+def _in_order(group: list[Term], context: Context) -> Context | None:
+    """Ties have probability 0, so a symmetric function is known from one strict order."""
+    numbers = [Term("part", t, ONE) if t.op == "draw" else t for t in group]
+    ordered: Context | None = context
+    for larger, smaller in combinations(numbers, 2):
+        ordered = ordered and ordered.assume(sub(larger, smaller), POS)
+    return ordered

@@ -1,0 +1,79 @@
+"""Absolute convergence, without which neither sums nor integrals may be exchanged."""
+
+from dpexact.derive.calculus.draws import assign, random_nodes
+from dpexact.derive.calculus.expansion import termwise
+from dpexact.derive.context import Context
+from dpexact.derive.laws import tails
+from dpexact.kernel.facts import NONNEG, NONPOS
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import law_name
+from dpexact.model.terms import INFINITY, Term
+
+
+def has_one_sign(term: Term, context: Context) -> bool:
+    parts = [factor for factor in factors(term) if not is_likelihood(factor)]
+    bases = [base_and_exponent(f)[0] if holds_series(f) else f for f in parts]
+    return all(context.holds(base, NONNEG) or context.holds(base, NONPOS) for base in bases)
+
+
+def holds_series(term: Term) -> bool:
+    return any(t.op == "sum" and t.args[3] is INFINITY for t in random_nodes(term))
+
+
+def is_likelihood(term: Term) -> bool:
+    return is_likelihood(term.args[0]) if term.op == "prod" else term.op in ("pin", "seen")
+
+
+def majorant(term: Term, context: Context) -> Term:
+    """A term that is not negative, and is at least |term|."""
+    base, exponent = base_and_exponent(term)
+    if term.op in ("mul", "add"):
+        parts = [majorant(arg, context) for arg in term.args]
+        if term.op == "mul" or holds_series(term) or not context.holds(term, NONNEG):
+            return mul(*parts) if term.op == "mul" else add(*parts)
+    if base.op == "sum" and natural_of(exponent):
+        body, index, inner = context.enter(base)
+        return power(Term("sum", majorant(body, inner), index, *base.args[2:]), exponent)
+    if is_likelihood(term) or context.holds(term, NONNEG):
+        return term
+    if context.holds(term, NONPOS):
+        return mul(-1, term)
+    if natural_of(exponent) and not tails.has_all_moments(base):  # its square may have no mean
+        if base.op == "against":
+            return power(Term("against", Term("abs", base.args[0]), *base.args[1:]), exponent)
+        if base.op == "draw" and law_name(base) is None:
+            return power(Term("abs", base), exponent)
+    return add(1, power(term, 2))
+
+
+def check_dominated(term: Term, context: Context) -> None:
+    """Fubini's theorem needs E|term| to be finite."""
+    if not tails.is_integrable(term) and ("dominating", term) not in context.memo:
+        context.memo["dominating", term] = True  # a term may be its own majorant
+        try:
+            with context.step("aside", term):
+                context.expect(majorant(term, context))
+        except Undefined:
+            raise Undecided("it could not be shown to converge absolutely") from None
+        finally:
+            del context.memo["dominating", term]
+
+
+def changed_variables(
+    term: Term, values: dict[Term, Term], draws: list[Term], context: Context
+) -> Term:
+    """Put in a change of variables, and integrate over the new ones."""
+    term = context.settle(assign(term, values))
+    if (
+        len(draws) > 1 and not tails.has_all_moments(term) and not has_one_sign(term, context)
+    ):  # else a 0 from one hides that the next diverges
+        termwise(lambda: _in_turn(majorant(normal(term, context), context), draws, context))
+    return _in_turn(term, draws, context)
+
+
+def _in_turn(term: Term, draws: list[Term], context: Context) -> Term:
+    for draw in draws:
+        term = context.integrate(term, draw)
+    return term

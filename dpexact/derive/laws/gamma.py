@@ -1,0 +1,88 @@
+"""The Gamma law."""
+
+from dataclasses import dataclass
+from math import inf
+
+from dpexact.derive.calculus.expansion import derivative
+from dpexact.derive.calculus.primitives import read_monomial
+from dpexact.derive.context import Context
+from dpexact.derive.laws.kinds import Continuous, by_monomials
+from dpexact.derive.laws.law import (
+    LAPLACE,
+    Mean,
+    Order,
+    may_be_positive,
+    registered,
+    require,
+    variance,
+)
+from dpexact.derive.laws.tails import heaviness
+from dpexact.kernel.conditions import demand
+from dpexact.kernel.facts import NONNEG, POS, End, Support
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import add, div, gamma, mul, natural_of, neg, power, put, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.mentions import mention
+from dpexact.model.terms import EULER_E, ONE, ZERO, Term, fresh
+
+
+@registered
+@dataclass
+class Gamma(Continuous):
+    """Shape a and rate r: density r^a x^(a-1) exp(-r x)/Gamma(a) on (0, oo)."""
+
+    shape: Term
+    rate: Term
+    tails, transform = "light", LAPLACE
+
+    def demand_valid(self, context: Context) -> None:
+        demand(self.shape, POS, context, "its shape is not positive")
+        demand(self.rate, POS, context, "its rate is not positive")
+
+    def support(self, context: Context) -> Support:
+        return End(ZERO, True), None
+
+    def heaviness(self) -> Order:
+        return inf if self.rate.names else heaviness(self.shape)
+
+    def density(self, x: Term, context: Context) -> Term:
+        kernel = mul(power(x, sub(self.shape, 1)), power(EULER_E, neg(mul(self.rate, x))))
+        return div(mul(power(self.rate, self.shape), kernel), gamma(self.shape))
+
+    def integrate_unobserved(self, term: Term, draw: Term, context: Context) -> Term:
+        return by_monomials(_moment, term, draw, [ZERO], context)
+
+    @staticmethod
+    def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
+        require(may_be_positive(x, context))
+        rate = div(mean(x), variance(x, mean))
+        return mul(rate, mean(x)), rate
+
+
+def _moment(g: Term, monomial: Term, low: Term | None, high: Term | None, context: Context) -> Term:
+    """The integral of x^(s - 1) exp(-r x) is Gamma(s)/r^s."""
+    context.use("euler_integrals")
+    shape, rate = g.law.parameters
+    scale, exponent, tilt, logs = read_monomial(monomial, g, context)
+    s, r, t = add(shape, exponent), sub(rate, tilt), fresh("t")
+    whole = low is ZERO and high is None
+    if not whole and (logs or not context.decide(s, POS) or not context.decide(r, POS)):
+        raise Undecided(f"there is no rule for a partial mean of {mention(monomial)}")
+    demand(s, POS, context, "an expectation or an integral diverges")
+    demand(r, POS, context, "an expectation or an integral diverges")
+    value = div(gamma(add(s, t)), power(r, add(s, t)))
+    for _ in range(logs):
+        value = derivative(value, t)
+    value = mul(scale, power(rate, shape), power(gamma(shape), -1), put(value, {t: ZERO}))
+    if whole:
+        return value
+    ends = [
+        ONE if end is None else _gamma_distribution(s, mul(r, end), context) for end in (high, low)
+    ]
+    return mul(value, sub(*ends))
+
+
+def _gamma_distribution(shape: Term, x: Term, context: Context) -> Term:
+    if x.names and not (natural_of(shape) or context.holds(x, NONNEG)):
+        raise Undecided("a probability has no closed form unless some shapes are whole numbers")
+    return normal(Term("gammainc", shape, x), context)

@@ -1,0 +1,266 @@
+"""Integrals against measures.
+
+Against an abstract or a random measure, an integral is a combination of atoms
+against(monomial, y, measure), in which intervals are written through the half-lines y <= t.
+"""
+
+from math import ceil, inf
+from typing import Any
+
+from dpexact.derive.calculus.draws import apart, assign, draw_from, scaled
+from dpexact.derive.calculus.expansion import expansion, pulled, termwise
+from dpexact.derive.calculus.parts import sum_of
+from dpexact.derive.context import Context
+from dpexact.derive.laws import tails
+from dpexact.derive.laws.domination import changed_variables, majorant
+from dpexact.derive.laws.law import Distribution, law_of
+from dpexact.derive.laws.supports import measure_support
+from dpexact.kernel.bounds import is_small
+from dpexact.kernel.conditions import demand
+from dpexact.kernel.facts import NIL, NONNEG, POS, event_of, fact_of
+from dpexact.kernel.normal import linear_in, normal
+from dpexact.kernel.ranges import bound
+from dpexact.model.algebra import add, div, factors, mul, neg, put, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import is_process, values_of
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, walk
+
+
+def point_in(measure: Term, context: Context) -> Term:
+    """A new symbol for a point of a measure's support."""
+    domain: dict[str, Any] = {}
+    for side, end in zip(("low", "high"), measure_support(measure, context), strict=True):
+        if end and end.value.op == "num":
+            domain |= {side: end.value.args[0], f"{side}_open": end.open}
+    return fresh("y", "point", **domain)
+
+
+def average(function: Term, y: Term, measure: Term) -> Term:
+    """The integral against a probability measure, left whole."""
+    outside, inside = apart(function, lambda factor: y in factor.free)
+    return outside if inside is ONE else mul(outside, bound("against", inside, y, measure))
+
+
+def is_opaque(measure: Term) -> bool:
+    return measure.op in ("sym", "draw", "given")
+
+
+def total(measure: Term, context: Context) -> Term:
+    return normal(integral(ONE, fresh("y", "point"), measure, context), context)
+
+
+def integral(function: Term, y: Term, measure: Term, context: Context) -> Term:
+    op, args = measure.op, measure.args
+    if measure is ZERO:
+        return ZERO
+    if op == "add":
+        return _against_mixture(function, y, measure, context)
+    if op == "mul":
+        weight, inner = apart(measure, lambda factor: sort_of(factor) == "measure")
+        return scaled(weight, lambda: integral(function, y, inner, context), context)
+    if op == "sum":
+        if args[3] is INFINITY and not context.holds(
+            function, NONNEG
+        ):  # it must converge absolutely
+            size = majorant(function, context)
+            termwise(integral, size, y, measure, context)
+        return sum_of(measure, ONE, lambda m, s: integral(function, y, m, s), context)
+    if op == "delta":
+        return context.settle(put(function, {y: args[0]}))
+    if op != "law" and not is_opaque(measure):
+        raise Undecided("there is no rule for an integral against this measure")
+    if y not in function.free:
+        return function
+    if op == "law" and not _has_abstract_sets(function, y):
+        return _against_law(function, y, measure, context)
+    if is_nonatomic(measure, context):
+        function = _without_ties(function, y, context)
+    found = expansion(function, lambda node: y in node.free)
+    return add(*[mul(c, termwise(_of_monomial, m, y, measure, context)) for m, c in found.items()])
+
+
+def _against_mixture(function: Term, y: Term, measure: Term, context: Context) -> Term:
+    try:
+        return add(*[integral(function, y, part, context) for part in measure.args])
+    except Undefined as error:
+        weights = expansion(measure, lambda t: sort_of(t) == "measure").values()
+        if all(context.holds(weight, NONNEG) for weight in weights):
+            raise
+        raise Undecided(f"{error}, unless its measures cancel") from None
+
+
+def _has_abstract_sets(function: Term, y: Term) -> bool:
+    return any(t.op == "in" and y in t.free for t in walk(function))
+
+
+def _against_law(function: Term, y: Term, law: Term, context: Context) -> Term:
+    if any(t.op in ("E", "draw", "given") and y in t.free for t in walk(function)):
+        raise Undecided("a variable of integration is a parameter of a random variable")
+    if is_nonatomic(law, context):
+        function = _without_ties(function, y, context)
+    if values_of(law) == "point":
+        return law_of(law).integrate(function, y, context)
+    draw = draw_from(law)
+    variable = context.settle(draw)
+    whole = variable.args[0] if variable.op == "part" else variable
+    function = context.settle(put(function, {y: variable}))
+    if function.names == {draw.args[0]} and not tails.has_all_moments(variable):
+        return context.expect(function)  # which tells when a sum diverges
+    return context.integrate(function, whole) if whole.op == "draw" else function
+
+
+def is_nonatomic(measure: Term, context: Context) -> bool:
+    if measure.op == "sym":
+        return bool(measure.args[0].kind == "nonatomic")
+    if measure.op in ("add", "mul"):
+        return all(is_nonatomic(m, context) for m in measure.args if sort_of(m) == "measure")
+    law = law_of(measure) if measure.op == "law" else None
+    return isinstance(law, Distribution) and law.is_nonatomic(context)
+
+
+def _edge(node: Term, y: Term, context: Context) -> tuple[Term, int, int] | None:
+    """(t, side, signs) if a node is the indicator that side (y - t) has one of these signs."""
+    if node.op != "indicator" or node.args[0].op != "rel" or y not in node.free:
+        return None
+    gap, signs = fact_of(node.args[0])
+    line = linear_in(gap, y, context)
+    if line is None or line[1].op != "num":
+        return None
+    return normal(neg(div(*line)), context), 1 if line[1].args[0] > 0 else -1, signs
+
+
+def _without_ties(function: Term, y: Term, context: Context) -> Term:
+    """Off a null set, y is at none of countably many points."""
+    done: dict[Term, Term] = {}
+
+    def visit(node: Term) -> Term:
+        if y not in node.free or node.op in ("against", "integral", "sym"):
+            return node
+        if node not in done:
+            edge = _edge(node, y, context)
+            args = [visit(arg) if type(arg) is Term else arg for arg in node.args]
+            done[node] = ZERO if edge and edge[2] == NIL else Term(node.op, *args)
+        return done[node]
+
+    simpler = visit(function)
+    return function if simpler is function else context.settle(simpler)
+
+
+def _of_monomial(monomial: Term, y: Term, measure: Term, context: Context) -> Term:
+    if monomial is ONE:
+        return ONE
+    if found := pulled(monomial, lambda base: base.op == "sum" and base.args[3] is not INFINITY):
+        return sum_of(*found, lambda f, s: integral(f, y, measure, s), context)
+    if tests := _buried_tests(monomial, y):  # f = [A] f(1) + (1 - [A]) f(0)
+        weights = {ONE: tests[0], ZERO: sub(1, tests[0])}
+        split = termwise(
+            lambda: add(*[mul(w, put(monomial, {tests[0]: v})) for v, w in weights.items()])
+        )
+        return termwise(integral, termwise(context.settle, split), y, measure, context)
+    if measure.op == "law" and not _has_abstract_sets(monomial, y):
+        return _against_law(monomial, y, measure, context)
+    edges = {factor: edge for factor in factors(monomial) if (edge := _edge(factor, y, context))}
+    rest = mul(*[factor for factor in factors(monomial) if factor not in edges])
+    for t, _, signs in edges.values():
+        if signs == NIL:
+            at_t = termwise(lambda t=t: context.settle(put(monomial, {y: t})))
+            return mul(at_t, _atom_at(t, y, measure))
+    try:
+        _check_finite(rest, y, measure, context)
+    except tails.Undeclared:
+        if len({side for t, side, _ in edges.values() if not tails.varies(t, y)}) < 2:
+            raise
+        return average(monomial, y, measure)  # finite on its interval, if not on the half-lines
+    if any(t.names for t, _, _ in edges.values()):
+        return average(monomial, y, measure)
+    return _over_interval(rest, list(edges.values()), y, measure, context)
+
+
+def _buried_tests(monomial: Term, y: Term) -> list[Term]:
+    """The indicators of y that stand inside powers and the like."""
+    inside = (
+        t
+        for f in factors(monomial)
+        if f.op != "indicator"
+        for t in walk(f, lambda t: t.op in ("add", "mul", "pow", "log", "abs"))
+    )
+    return [t for t in inside if t.op == "indicator" and y in t.free]
+
+
+def _atom_at(t: Term, y: Term, measure: Term) -> Term:
+    return average(Term("indicator", event_of(sub(y, t), NIL)), y, measure)
+
+
+def _over_interval(
+    rest: Term, edges: list[tuple[Term, int, int]], y: Term, measure: Term, context: Context
+) -> Term:
+    tightest: dict[int, tuple[Term, bool]] = {}  # side -> the end, and whether it is closed
+    for t, side, signs in edges:
+        if side in tightest:
+            gap = mul(side, sub(t, tightest[side][0]))
+            if not context.decide(gap, NONNEG if signs == POS else POS):
+                continue
+        tightest[side] = t, signs != POS
+    if len(tightest) == 2:
+        both_closed = tightest[1][1] and tightest[-1][1]
+        if not context.decide(sub(tightest[-1][0], tightest[1][0]), NONNEG if both_closed else POS):
+            return ZERO
+
+    def up_to(t: Term, closed: bool) -> Term:
+        below = average(mul(rest, Term("indicator", event_of(sub(t, y), NONNEG))), y, measure)
+        if closed or is_nonatomic(measure, context):
+            return below
+        return sub(below, mul(context.settle(put(rest, {y: t})), _atom_at(t, y, measure)))
+
+    top = up_to(*tightest[-1]) if -1 in tightest else average(rest, y, measure)
+    return sub(top, up_to(tightest[1][0], not tightest[1][1])) if 1 in tightest else top
+
+
+def _check_finite(monomial: Term, y: Term, measure: Term, context: Context) -> None:
+    """An atom must stand for a finite number."""
+    order = tails.degree(monomial, y, context)
+    if order is not None and order <= 0:
+        return
+    if measure.op == "sym":
+        if order is None:
+            raise Undecided("an integral against an abstract measure may be infinite")
+        if order > measure.symbol.moments:
+            raise tails.Undeclared({measure: inf if order == inf else ceil(order)})
+        return
+    source = measure.args[0] if measure.op == "given" else measure
+    if order is not None and measure.op != "law" and tails.has_all_moments_pathwise(source):
+        return
+    under = measure if measure.op == "law" else source.args[1].args[1]
+    _, growing = apart(monomial, lambda f: f.op != "indicator" and not is_small(f, context))
+    size = growing if context.holds(growing, NONNEG) else majorant(growing, context)
+    try:
+        integral(size, y, under, context)
+    except Undefined:
+        raise Undecided("an integral against a random measure may be infinite") from None
+
+
+def demand_measure(measure: Term, context: Context) -> None:
+    for leaf, weight in expansion(measure, lambda t: sort_of(t) == "measure").items():
+        demand(weight, NONNEG, context, "its measure has a negative weight")
+        if leaf.op == "law":
+            law_of(leaf).demand_valid(context)
+        elif leaf.op == "sum":
+            body, _, inner = context.enter(leaf)
+            demand_measure(body, inner)
+
+
+def integrate_point(term: Term, draw: Term, context: Context) -> Term:
+    """Over x ~ measure. An observed value leaves its likelihood for the measure's own turn."""
+    measure = draw.args[1]
+    rest, pins = apart(term, lambda factor: factor.op == "pin")
+    if pins is ONE:
+        y = point_in(measure, context)
+        function = assign(term, {draw: y})
+        if measure.op == "draw":
+            return average(function, y, measure)
+        return integral(context.settle(function), y, measure, context)
+    if pins.op != "pin" or pins.args[0] is not draw or measure.names and not is_process(measure):
+        raise Undecided("there is no rule for observing this draw")
+    likelihood = Term("seen", measure, pins.args[1]) if measure.names else ONE
+    return mul(likelihood, changed_variables(rest, {draw: pins.args[1]}, [], context))

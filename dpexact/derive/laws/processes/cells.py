@@ -1,0 +1,101 @@
+"""A Dirichlet process on a finite partition is a Dirichlet vector."""
+
+from dpexact.derive.calculus.draws import assign, holding, new_draw, random_nodes
+from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.context import Context
+from dpexact.derive.laws import measures
+from dpexact.derive.laws.domination import changed_variables
+from dpexact.derive.laws.supports import finite_support
+from dpexact.kernel import atoms
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import NIL
+from dpexact.kernel.normal import is_zero, normal
+from dpexact.model.algebra import add, mul, put, sub, vector
+from dpexact.model.errors import Undecided
+from dpexact.model.laws import is_process
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import ONE, ZERO, Term, num, walk
+
+
+def on_cells(term: Term, draw: Term, alpha: Term, context: Context) -> Term:
+    context.use("definition")
+    values, masses = in_cells(term, draw, alpha, context)
+    result = changed_variables(term, values, [masses], context)
+    if holding(draw)(result):
+        raise Undecided("there is no rule for this function of a Dirichlet process")
+    return result
+
+
+def in_cells(
+    term: Term, draw: Term, alpha: Term, context: Context
+) -> tuple[dict[Term, Term], Term]:
+    """A term's masses through the cells that its sets cut out, and the cells' Dirichlet vector."""
+    averages = [t for t in random_nodes(term) if t.op == "against" and t.args[2] is draw]
+    y = point_of(draw, alpha, context)
+    functions = {t: put(t.args[0], {t.args[1]: y}) for t in averages}
+    tests = {
+        i: None
+        for f in functions.values()
+        for i in walk(f, _is_outside_test)
+        if i.op == "indicator" and y in i.free
+    }
+    if any(not t.free <= term.free or t.args[0].names for t in averages):
+        raise Undecided("there is no rule for this function of a Dirichlet process")
+    if points := finite_support([alpha], context):
+        at_points = [atoms.indicator(sub(y, point), NIL, context) for point in points]
+        cells = [
+            ({y: p}, measures.integral(at, y, alpha, context))
+            for p, at in zip(points, at_points, strict=True)
+        ]
+    else:
+        cells = _cells(list(tests), {}, y, alpha, context)
+    masses = new_draw("F", "Dirichlet", vector(shape for _, shape in cells))
+    values = {}
+    for average, function in functions.items():
+        heights = [context.settle(put(function, cell)) for cell, _ in cells]
+        if any(y in height.free for height in heights):
+            raise Undecided("only whole powers of a random mean have a closed form")
+        values[average] = add(
+            *[mul(h, Term("part", masses, num(i))) for i, h in enumerate(heights, 1)]
+        )
+    return values, masses
+
+
+def on_its_atoms(term: Term, context: Context) -> Term:
+    """A term with the same law: DP(sum a[i] delta(s[i])) is sum W[i] delta(s[i]), W Dirichlet."""
+    draws = {node for node in walk(term) if node.op == "draw"}
+    for draw in sorted(draws, key=lambda d: d.order):
+        is_alone = all(other.args[0] is not draw.args[0] for other in draws - {draw})
+        if not is_process(draw) or not is_alone or not draw.free <= term.free:
+            continue
+        alpha = expansion(draw.args[1].args[1], lambda t: sort_of(t) == "measure")
+        if all(leaf.op == "delta" for leaf in alpha):
+            context.use("definition")
+            weights = new_draw("W", "Dirichlet", vector(alpha.values()))
+            parts = [mul(Term("part", weights, num(i)), x) for i, x in enumerate(alpha, 1)]
+            if (changed := assign(term, {draw: add(*parts)})) is not term:
+                return on_its_atoms(context.settle(changed), context)
+    return term
+
+
+def _is_outside_test(node: Term) -> bool:
+    return node.op != "indicator"
+
+
+def _cells(
+    tests: list[Term], chosen: dict[Term, Term], y: Term, alpha: Term, context: Context
+) -> list[tuple[dict[Term, Term], Term]]:
+    """Each way for the tests to come out, with its mass; those of mass 0 are left out."""
+    spend(200)
+    inside = mul(*[test if value is ONE else sub(1, test) for test, value in chosen.items()])
+    shape = measures.integral(inside, y, alpha, context)
+    if is_zero(shape, context):
+        return []
+    if not tests:
+        return [(chosen, normal(shape, context))]
+    options = [chosen | {tests[0]: value} for value in (ONE, ZERO)]
+    return [cell for option in options for cell in _cells(tests[1:], option, y, alpha, context)]
+
+
+def point_of(draw: Term, alpha: Term, context: Context) -> Term:
+    return measures.point_in(draw if alpha is draw.args[1].args[1] else alpha, context)

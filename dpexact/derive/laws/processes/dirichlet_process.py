@@ -1,0 +1,159 @@
+"""The Dirichlet process: its posterior, and its moments by the urn."""
+
+from dataclasses import dataclass
+from functools import partial
+
+from dpexact.derive.calculus.draws import apart, holding, random_nodes
+from dpexact.derive.calculus.expansion import expansion, termwise
+from dpexact.derive.context import Context
+from dpexact.derive.laws import measures
+from dpexact.derive.laws.dirichlet.polynomials import joint_moment
+from dpexact.derive.laws.law import Law, Order, registered
+from dpexact.derive.laws.processes.cells import on_cells, point_of
+from dpexact.derive.laws.supports import measure_support
+from dpexact.derive.laws.tails import heaviness_of_draws
+from dpexact.kernel.budget import spend
+from dpexact.kernel.conditions import demand
+from dpexact.kernel.facts import NONNEG, POS, Support
+from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, natural_of, power, put
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.terms import ONE, Term
+
+
+@registered
+@dataclass
+class DP(Law):
+    """Its parameter is one finite measure: the concentration times the base."""
+
+    alpha: Term
+    tails = "bounded"  # as far as its base is
+
+    def demand_valid(self, context: Context) -> None:
+        measures.demand_measure(self.alpha, context)
+        demand(measures.total(self.alpha, context), POS, context, "its measure has no mass")
+
+    def support(self, context: Context) -> Support:
+        return measure_support(self.alpha, context)
+
+    def heaviness(self) -> Order:
+        return heaviness_of_draws(self.alpha)
+
+    def integrate(self, term: Term, draw: Term, context: Context) -> Term:
+        term, seen = apart(
+            term, lambda f: is_observation(f) and "pin" not in {t.op for t in random_nodes(f)}
+        )
+        alpha = posterior(self.alpha, seen, context) if seen is not ONE else self.alpha
+        if any(node.op == "seen" for node in random_nodes(term)):
+            raise Undecided("there is no rule for this use of an observed draw")
+        if context.is_on("urn"):
+            found = expansion(term, holding(draw))
+            if found == {term: ONE} and _is_product_of_averages(term, draw):
+                return _by_urn(term, draw, alpha, context)
+            if all(_is_product_of_averages(monomial, draw) for monomial in found):
+                means = {m: termwise(_by_urn, m, draw, alpha, context) for m in found}
+                return add(*[mul(c, means[m]) for m, c in found.items()])
+        elif (base := _single_average(term, draw)) is not None:
+            return _mean_of_one(base, draw, alpha, context)
+        return on_cells(term, draw, alpha, context)
+
+
+def is_observation(factor: Term) -> bool:
+    base = base_and_exponent(factor)[0]
+    return is_observation(base.args[0]) if base.op == "prod" else base.op in ("seen", "pin")
+
+
+def posterior(alpha: Term, seen: Term, context: Context) -> Term:
+    """The likelihood of the values is left out: it is not random, so it cancels in Bayes' rule."""
+    if alpha.names:
+        raise Undecided("draws are observed from a process whose own parameters are random")
+    context.use("posterior")
+    return add(alpha, _point_masses(seen))
+
+
+def _point_masses(seen: Term) -> Term:
+    if seen.op == "mul" or seen is ONE:
+        return add(*map(_point_masses, factors(seen)))
+    if seen.op == "pow":
+        return mul(seen.args[1], _point_masses(seen.args[0]))
+    if seen.op == "prod":
+        return Term("sum", _point_masses(seen.args[0]), *seen.args[1:])
+    return Term("delta", seen.args[1])
+
+
+def _is_product_of_averages(monomial: Term, draw: Term) -> bool:
+    powers = [base_and_exponent(factor) for factor in factors(monomial)]
+    return all(b.op == "against" and b.args[2] is draw and natural_of(n) for b, n in powers)
+
+
+def _single_average(term: Term, draw: Term) -> Term | None:
+    alone = term.op == "against" and term.args[2] is draw and not holding(draw)(term.args[0])
+    return term if alone else None
+
+
+def _mean_of_one(average: Term, draw: Term, alpha: Term, context: Context) -> Term:
+    """E F(A) = alpha(A)/alpha(all) is the mean of a Beta variable, and integrals follow."""
+    context.use("definition", "moments", "linearity")
+    y = measures.point_in(alpha, context)
+    function = put(average.args[0], {average.args[1]: y})
+    return div(measures.integral(function, y, alpha, context), measures.total(alpha, context))
+
+
+def _by_urn(monomial: Term, draw: Term, alpha: Term, context: Context) -> Term:
+    powers = [base_and_exponent(factor) for factor in factors(monomial)]
+    if not powers:
+        return ONE
+    total = measures.total(alpha, context)
+    if any(holding(draw)(average.args[0]) for average, _ in powers):
+        return termwise(_draw_by_draw, monomial, draw, alpha, total, context)
+    y = point_of(draw, alpha, context)
+    functions = [put(average.args[0], {average.args[1]: y}) for average, _ in powers]
+
+    def base_moment(block: tuple[int, ...]) -> Term:
+        return measures.integral(mul(*map(power, functions, block)), y, alpha, context)
+
+    counts = tuple(n.args[0] for _, n in powers)
+    try:
+        return joint_moment(counts, base_moment, total, context)
+    except Undefined as error:
+        if not alpha.names and all(context.holds(function, NONNEG) for function in functions):
+            raise  # no seating's term is negative, so none can cancel the one that diverges
+        raise Undecided(f"in one of its terms, {error}") from None
+
+
+def _draw_by_draw(monomial: Term, draw: Term, alpha: Term, total: Term, context: Context) -> Term:
+    """Each integral is a new draw, which comes from alpha or repeats one of those before it."""
+    context.use("urn")
+    result = []
+    for function, points in _opened(monomial, [], draw, alpha, context):
+        while points:
+            y = points.pop()
+            spend(200 * len(points))
+            repeats = [context.settle(put(function, {y: earlier})) for earlier in points]
+            function = add(measures.integral(function, y, alpha, context), *repeats)
+            found = expansion(function, partial(_mentions, frozenset(points)))
+            function = div(add(*[mul(c, m) for m, c in found.items()]), add(total, len(points)))
+        result.append(function)
+    return add(*result)
+
+
+def _mentions(points: frozenset[Term], term: Term) -> bool:
+    return not points.isdisjoint(term.free)
+
+
+def _opened(
+    term: Term, points: list[Term], draw: Term, alpha: Term, context: Context
+) -> list[tuple[Term, list[Term]]]:
+    """Nested integrals against F as functions of independent draws from it."""
+    opened = []
+    for monomial, coefficient in expansion(term, holding(draw)).items():
+        if monomial is ONE:
+            opened.append((coefficient, list(points)))
+            continue
+        if not _is_product_of_averages(monomial, draw):
+            raise Undecided("there is no rule for this function of nested integrals")
+        first = base_and_exponent(factors(monomial)[0])[0]
+        y = point_of(draw, alpha, context)
+        body = put(first.args[0], {first.args[1]: y})
+        inner = mul(coefficient, div(monomial, first), body)
+        opened += _opened(inner, [*points, y], draw, alpha, context)
+    return opened

@@ -1,0 +1,153 @@
+"""Integrals over the region where some linear inequalities hold."""
+
+from collections.abc import Callable
+from functools import partial
+
+from dpexact.derive.calculus.draws import apart, assign, holding, integrate_terms, random_nodes
+from dpexact.derive.calculus.expansion import expansion, termwise
+from dpexact.derive.context import Context
+from dpexact.kernel import atoms
+from dpexact.kernel.facts import NEG, NIL, NONNEG, NONZERO, POS, fact_of
+from dpexact.kernel.normal import factor_list, linear_in, normal, polynomial_in
+from dpexact.model.algebra import add, div, factors, mul, neg, power, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.mentions import mention
+from dpexact.model.terms import ONE, ZERO, Term, num
+
+# The integral of a term between two bounds; a bound of None is an end of the whole line.
+Between = Callable[[Term, Term | None, Term | None], Term]
+
+
+def edges(term: Term, draw: Term) -> list[Term]:
+    return [t for t in random_nodes(term) if t.op in ("indicator", "abs") and holding(draw)(t)]
+
+
+def has_edges(term: Term, draw: Term) -> bool:
+    return bool(edges(term, draw))
+
+
+def flattened(term: Term, draw: Term, context: Context) -> Term | None:
+    """Bring one buried indicator or absolute value to the top; None if there is none."""
+    for edge in reversed(edges(term, draw)):
+        if not edge.free <= term.free:
+            raise Undecided("there is no rule for a product of indicators over a symbolic range")
+        others = mul(*[factor for factor in factors(term) if factor is not edge])
+        if edge.op == "indicator" and edge not in edges(others, draw):
+            continue
+        if edge.op == "abs":
+            x = edge.args[0]
+            options = [(atoms.indicator(x, s, context), v) for s, v in ((NONNEG, x), (NEG, neg(x)))]
+        else:
+            options = [(edge, ONE), (_opposite(edge, context), ZERO)]
+        branches = [mul(when, assign(term, {edge: value})) for when, value in options]
+        return context.settle(add(*branches))
+    return None
+
+
+def _opposite(edge: Term, context: Context) -> Term:
+    if edge.args[0].op != "rel" or edge.args[0].args[0] == "=":
+        return sub(1, edge)
+    gap, signs = fact_of(edge.args[0])
+    return atoms.indicator(gap, NEG if signs == NONNEG else NEG | NIL, context)
+
+
+def prepared(term: Term, draw: Term, context: Context) -> Term | None:
+    """The integral, unless the term is already a product of indicators and smooth factors."""
+    context.use("regions")
+    found = expansion(term, holding(draw), lambda base: not has_edges(base, draw))
+    if found != {term: ONE}:
+        return integrate_terms(found, draw, context)
+    flat = termwise(flattened, term, draw, context)
+    return None if flat is None else termwise(context.integrate, flat, draw)
+
+
+def over_region(
+    term: Term,
+    x: Term,
+    draw: Term,
+    ends: tuple[list[Term], list[Term]],
+    between: Between,
+    context: Context,
+) -> Term:
+    """Integrate over a continuous x, whose indicators give it lower and upper bounds."""
+    context.use("euler_integrals")
+    if any(f.op != "indicator" and has_edges(f, draw) for f in factors(term)):
+        return context.integrate(term, draw)
+    smooth, conditions = apart(term, lambda factor: factor.op == "indicator")
+    lows, highs = list(ends[0]), list(ends[1])
+    for condition in factors(conditions):
+        if condition.args[0].op != "rel":
+            raise Undecided("a continuous variable is asked to lie in an abstract set")
+        gap, signs = fact_of(condition.args[0])
+        if signs == NIL and _has_finitely_many_roots(gap, x, context):
+            return ZERO
+        line = linear_in(gap, x, context)
+        if line is None or signs == NIL or not context.decide(line[1], NONZERO):
+            return _by_factor_signs(term, condition, draw, context)
+        (lows if context.decide(line[1], POS) else highs).append(normal(neg(div(*line)), context))
+    return _bounded(smooth, lows, highs, between, context)
+
+
+def _has_finitely_many_roots(gap: Term, x: Term, context: Context) -> bool:
+    parts = polynomial_in(gap, x, context) or []
+    return any(context.holds(part, NONZERO) for part in parts) or any(
+        not part.names and context.decide(part, NONZERO) for part in parts
+    )
+
+
+def _by_factor_signs(term: Term, condition: Term, draw: Term, context: Context) -> Term:
+    """f g > 0 when both are positive or both are negative; where f is 0 needs its own case."""
+    gap, signs = fact_of(condition.args[0])
+    found = factor_list(gap, context)[1]
+    if len(found) == 1 and found[0][1] == 1 or not found:
+        raise Undecided(f"there is no rule for the region given by {mention(condition.args[0])}")
+    first = found[0][0]
+    rest = div(gap, power(first, found[0][1]))
+    options = [atoms.indicator(first, NIL, context)] if signs & NIL else []
+    for side, sign in ((POS, 1), (NEG, (-1) ** abs(found[0][1]))):
+        options.append(
+            mul(
+                atoms.indicator(first, side, context),
+                atoms.indicator(mul(sign, rest), signs, context),
+            )
+        )
+    split = assign(term, {condition: add(*options)})
+    return termwise(context.integrate, split, draw)
+
+
+def _bounded(
+    smooth: Term, lows: list[Term], highs: list[Term], between: Between, context: Context
+) -> Term:
+    """Keep the greatest lower and the least upper bound, in each order that they can have."""
+    for bounds, side in ((lows, 1), (highs, -1)):
+        if len(bounds) > 1:
+            gap, total = mul(side, sub(bounds[0], bounds[1])), ZERO
+            for signs, kept in _orders(gap, bounds, context):
+                narrowed = [kept, *bounds[2:]]
+                pair = (narrowed, highs) if side > 0 else (lows, narrowed)
+                piece = partial(_bounded, smooth, *pair, between, context)
+                total = add(total, piece() if signs is ONE else mul(signs, termwise(piece)))
+            return total
+    low, high = (bounds[0] if bounds else None for bounds in (lows, highs))
+    filled = ONE if low is None or high is None else _guard(sub(high, low), context)
+    if filled is ZERO or filled is ONE:
+        return filled if filled is ZERO else between(smooth, low, high)
+    return mul(filled, termwise(between, smooth, low, high))
+
+
+def _guard(gap: Term, context: Context) -> Term:
+    """The indicator of gap >= 0, where it does not matter what happens at 0."""
+    if context.holds(gap, NONNEG) or context.holds(neg(gap), NONNEG):
+        return ONE if context.holds(gap, NONNEG) else ZERO
+    return (
+        atoms.indicator(gap, NONNEG, context)
+        if gap.names
+        else num(int(context.decide(gap, NONNEG)))
+    )
+
+
+def _orders(gap: Term, bounds: list[Term], context: Context) -> list[tuple[Term, Term]]:
+    first = _guard(gap, context)
+    if first.op == "num":
+        return [(ONE, bounds[first is ZERO])]
+    return [(first, bounds[0]), (atoms.indicator(gap, NEG, context), bounds[1])]

@@ -1,0 +1,142 @@
+"""Where random terms lie, almost surely."""
+
+from collections.abc import Iterator
+
+from dpexact.derive.calculus.draws import draw_from
+from dpexact.derive.context import Context
+from dpexact.derive.laws.law import law_of
+from dpexact.kernel.facts import LINE, NEG, NIL, NONNEG, POS, End, Fact, Support
+from dpexact.kernel.vectors import is_concrete
+from dpexact.model.algebra import add, int_of, sub
+from dpexact.model.laws import is_discrete, is_process, is_vector, total_of_parts, values_of
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num, substitute, walk
+
+FEW = 100  # values
+
+
+def random_support(atom: Term, context: Context) -> Support | None:
+    """None for an atom that is no variable and no average."""
+    if atom.op == "given":
+        is_variable = atom.argument.op in ("part", "draw")
+        return (
+            _held(context.support(atom.argument))
+            if is_variable
+            else _of_function(atom.argument, context)
+        )
+    if atom.op == "part" and is_vector(atom.draw):
+        return law_of(atom.draw.law).support_of_part(atom.position, context)
+    if atom.op == "coordinate":
+        return law_of(Term("law", "Dirichlet", atom.shapes)).support_of_part(atom.position, context)
+    if atom.op == "draw":
+        return measure_support(atom.law, context)
+    return _of_average(atom, context) if atom.op in ("against", "E") else None
+
+
+def _of_function(term: Term, context: Context) -> Support:
+    low, high = (context.without_outcomes().signs(gap) for gap in (term, sub(1, term)))
+    return None if low & NEG else End(ZERO, low == POS), None if high & NEG else End(
+        ONE, high == POS
+    )
+
+
+def _held(ends: Support) -> Support:
+    """Ends that are themselves random say nothing about an observed value."""
+    low, high = (None if end is None or end.value.names else end for end in ends)
+    return low, high
+
+
+def measure_support(measure: Term, context: Context) -> Support:
+    """Where a draw from a law or a measure lies."""
+    if measure.op == "given":
+        return _held(measure_support(measure.args[0], context))
+    if measure.op == "draw":
+        return measure_support(measure.law, context)
+    if measure.op == "delta" and not measure.names:
+        return End(measure.args[0]), End(measure.args[0])
+    if measure.op in ("add", "mul"):
+        parts = [measure_support(m, context) for m in measure.args if sort_of(m) == "measure"]
+        low, high = ([part[side] for part in parts] for side in (0, 1))
+        return _outermost(low, -1), _outermost(high, 1)
+    return law_of(measure).support(context) if measure.op == "law" else LINE
+
+
+def _outermost(ends: list[End | None], side: int) -> End | None:
+    """The end of a mixture's support on one side, from those of its components."""
+    numbers = [end for end in ends if end and end.value.op == "num"]
+    if len(ends) == 1 or len(numbers) < len(ends):
+        return ends[0] if len(ends) == 1 else None
+    return max(numbers, key=lambda end: (side * end.value.args[0], not end.open), default=None)
+
+
+def _of_average(atom: Term, context: Context) -> Support:
+    """An average keeps the bounds 0 and 1 of what it averages."""
+    body = atom.args[0]
+    if atom.op == "against":
+        body = substitute(body, {atom.args[1]: draw_from(atom.measure)})
+    context = context.without_outcomes()
+    if atom.op == "E" and any(node is INFINITY for node in walk(body)):
+        return End(ZERO) if context.holds(body, NONNEG) else None, None
+    low = (
+        End(ZERO)
+        if context.holds(body, NONNEG)
+        else End(num(-1))
+        if context.holds(add(body, 1), NONNEG)
+        else None
+    )
+    return low, End(ONE) if context.holds(sub(1, body), NONNEG) else None
+
+
+def facts_of_parts(atoms: list[Term], context: Context) -> Iterator[Fact]:
+    """Different parts of one vector add up to no more than its total."""
+    vectors: dict[tuple[Term, str], dict[Term, Term]] = {}  # observed values keep to themselves
+    for atom in atoms:
+        part = atom.args[0] if atom.op == "given" else atom
+        if part.op == "part":
+            parts = vectors.setdefault((part.args[0], atom.op), {})
+            if all(not context.signs(sub(part.args[1], other)) & NIL for other in parts):
+                parts[part.args[1]] = atom
+    for (draw, op), parts in vectors.items():
+        whole = total_of_parts(draw.law)
+        if len(parts) > 1 and not (op == "given" and whole.names):
+            rest = _weights_left(draw.law.weights, set(map(int_of, parts)))
+            signs = NONNEG if rest is None else law_of(draw.law).signs_of_parts(rest, context)
+            yield sub(whole, add(*parts.values())), NIL if rest == [] else signs
+
+
+def _weights_left(weights: Term, taken: set[int | None]) -> list[Term] | None:
+    if None in taken or not is_concrete(weights):
+        return None
+    return [weight for i, weight in enumerate(weights.args, 1) if i not in taken]
+
+
+def finite_support(measures: list[Term], context: Context) -> list[Term] | None:
+    """A list of numbers that holds all the mass of some measures, if there is an evident one."""
+    points: set[Term] = set()
+    for measure in measures:
+        for node in walk(measure, _leads_to_points):
+            found = _points_of(node, context)
+            if found is None:
+                return None
+            points.update(found)
+    return sorted(points, key=lambda point: point.args[0]) or None
+
+
+def _leads_to_points(node: Term) -> bool:
+    if node.op == "law":
+        return is_process(node)
+    return sort_of(node) in ("measure", "point")
+
+
+def _points_of(node: Term, context: Context) -> list[Term] | None:
+    if node.op == "delta":
+        point = node.argument
+        return [point] if point.op == "num" else [] if sort_of(point) == "point" else None
+    if node.op not in ("sym", "law") or sort_of(node) != "measure":
+        return []
+    if not is_discrete(node):
+        return None
+    low, high = (end and int_of(end.value) for end in measure_support(node, context))
+    if low is None or high is None or high > FEW and values_of(node) != "category":
+        return None
+    return [num(i) for i in range(low, high + 1)]

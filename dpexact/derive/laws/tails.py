@@ -1,0 +1,193 @@
+"""Which moments are finite: of a measure, of a random term, and of a function of a point."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import lru_cache
+from math import inf
+
+from dpexact.derive.calculus.draws import draw_from, random_nodes
+from dpexact.derive.context import Context
+from dpexact.derive.laws.counts.listing import is_listed
+from dpexact.derive.laws.law import Order, below, law_of
+from dpexact.kernel.bounds import is_small
+from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS
+from dpexact.kernel.normal import polynomial_in
+from dpexact.model.algebra import natural_of, put, sub, value_of
+from dpexact.model.errors import Undecided
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, Rational, Symbol, Term, fresh, num, substitute, walk
+
+LOGARITHMIC = Fraction(1, 1000)  # log y grows more slowly than this power of y, as than any
+
+
+class Undeclared(Undecided):
+    """It needs moments of abstract measures that their declarations do not give."""
+
+    def __init__(self, orders: dict[Term, float]) -> None:
+        lines = [f"`{_declaration(measure.args[0], order)}`" for measure, order in orders.items()]
+        super().__init__(f"it needs moments that are not declared; write {' and '.join(lines)}")
+        self.orders = orders
+
+
+def _declaration(measure: Symbol, order: float) -> str:
+    moments = {inf: "moments", 1: "1 moment"}.get(order, f"{order} moments")
+    return f"measure {measure.name}{' nonatomic' * (measure.kind == 'nonatomic')} with {moments}"
+
+
+def has_all_moments(term: Term) -> bool:
+    return heaviness(term) == 0
+
+
+def is_integrable(term: Term) -> bool:
+    return heaviness(term) <= 1
+
+
+@lru_cache(maxsize=50_000)
+def heaviness(term: Term) -> Order:
+    """An h for which E|term|^(1/h) is evidently finite: 0 if all moments are, inf if none is.
+
+    Along a product these add up, by Hölder's inequality.
+    """
+    op, args = term.op, term.args
+    if not term.names or op in ("indicator", "coordinate"):
+        return 0
+    if op in ("add", "abs", "vec"):
+        return max(map(heaviness, args))
+    if op == "mul":
+        return sum(map(heaviness, args))
+    if op in ("each", "sum", "prod"):
+        if not _is_fixed_range(term):
+            return inf
+        return inf if op == "prod" and heaviness(args[0]) else heaviness(args[0])
+    if op == "pow":
+        if n := natural_of(args[1]):
+            return _scaled(n, heaviness(args[0]))
+        return 0 if _is_bounded_count(term) else inf
+    if op == "against":  # by Jensen's inequality, an average is no heavier than one draw
+        return heaviness(substitute(args[0], {args[1]: draw_from(args[2])}))
+    if op == "part":
+        return heaviness(term.draw)
+    if op == "draw":
+        return heaviness_of_draws(term.law)
+    return inf
+
+
+def _scaled(factor: Rational, order: Order) -> Order:
+    """A product that makes no float of a huge factor."""
+    return inf if order == inf else factor * order
+
+
+def heaviness_of_draws(measure: Term) -> Order:
+    """The heaviness of a draw from a measure."""
+    op, args = measure.op, measure.args
+    if op == "delta":
+        return heaviness(args[0])
+    if op == "given":
+        return 0 if has_all_moments_pathwise(args[0]) else inf
+    if op == "draw":
+        return heaviness_of_draws(measure.law)
+    if op == "law":
+        return law_of(measure).heaviness()
+    if op == "sym":
+        return 0 if (order := measure.symbol.moments) == inf else below(num(int(order) + 1))
+    if op == "sum":
+        return heaviness_of_draws(args[0]) if _is_fixed_range(measure) else inf
+    parts = [part for part in measure.children if sort_of(part) == "measure"]
+    return max(map(heaviness_of_draws, parts), default=inf)
+
+
+def has_all_moments_pathwise(process: Term) -> bool:
+    """Whether almost every path of a process has all moments.
+
+    It has if log(1 + |y|) has a mean under its base (Feigin and Tweedie), as under every named law.
+    """
+    nodes = walk(process, lambda t: sort_of(t) in ("measure", "law") and t.op != "delta")
+    return not any(
+        t.op == "sym" and not t.symbol.moments or t.op == "sum" and t.args[3] is INFINITY
+        for t in nodes
+        if sort_of(t) == "measure"
+    )
+
+
+def _is_fixed_range(run: Term) -> bool:
+    return run.args[3] is not INFINITY and not (run.args[2].names or run.args[3].names)
+
+
+def _is_bounded_count(term: Term) -> bool:
+    """z^N, for a fixed z and a count with a fixed number of trials."""
+    nodes = random_nodes(term.args[1])
+    return not term.args[0].names and not any(
+        t.op == "draw" and not is_listed(t) or t.op == "sum" and t.args[3] is INFINITY
+        for t in nodes
+    )
+
+
+def degree(function: Term, y: Term, context: Context) -> Order | None:
+    """A d with |f(y)| <= C (1 + |y|)^d on the whole line; inf if d moves with the parameters."""
+    if y not in function.free or function.op in ("indicator", "coordinate", "betainc", "gammainc"):
+        return 0
+    found = 1 if function is y else _degree_by_shape(function, y, context)
+    return 0 if found is None and is_small(function, context) else found
+
+
+def _degree_by_shape(function: Term, y: Term, context: Context) -> Order | None:
+    op, args = function.op, function.args
+    if op in ("add", "mul"):
+        parts = _all_known(degree(arg, y, context) for arg in args)
+        return None if parts is None else max(parts) if op == "add" else sum(parts)
+    if op in ("abs", "against") and not any(y in arg.free for arg in args[1:]):
+        return degree(args[0], y, context)
+    if op in ("sum", "prod") and _is_fixed_range(function):
+        body, _, inner = context.enter(function)
+        found = degree(body, y, inner)
+        return found if op == "sum" or found is None else inf if found > 0 else 0
+    if op == "log":
+        return None if _exact_degree(args[0], y, context) is None else LOGARITHMIC
+    return _degree_of_power(args[0], args[1], y, context) if op == "pow" else None
+
+
+def _all_known(degrees: Iterable[Order | None]) -> list[Order] | None:
+    found = list(degrees)
+    return None if None in found else [d for d in found if d is not None]
+
+
+def _degree_of_power(base: Term, exponent: Term, y: Term, context: Context) -> Order | None:
+    if y in exponent.free:  # bounded, like exp(y - y^2), or faster than any power
+        parts = _coefficients(exponent, y, context) if not base.free and not base.names else None
+        falls = parts and len(parts) % 2 and context.holds(parts[-1], NEG)
+        return 0 if falls and context.holds(sub(base, 1), POS) else None
+    n = value_of(exponent)
+    if n is not None and n < 0:
+        least = _exact_degree(base, y, context)
+        return None if least is None else n * least
+    found = degree(base, y, context)
+    if found is None or varies(exponent, y) or not context.holds(exponent, NONNEG):
+        return None
+    return n * found if n is not None else inf if found > 0 else 0
+
+
+def _exact_degree(polynomial: Term, y: Term, context: Context) -> int | None:
+    """The degree of a polynomial in y, or in |y|, that has no root on the whole line."""
+    r = fresh("r", low=0)
+    in_r = put(polynomial, {Term("abs", y): r})
+    if y in in_r.free:
+        r = fresh("r")
+        in_r = put(polynomial, {y: r})
+    parts = _coefficients(in_r, r, context)
+    rootless = parts and context.holds(parts[-1], NONZERO) and context.holds(in_r, NONZERO)
+    return len(parts) - 1 if parts and rootless else None
+
+
+def _coefficients(polynomial: Term, y: Term, context: Context) -> list[Term] | None:
+    """None also if they vary, for then no one constant C may serve."""
+    return None if varies(polynomial, y) else polynomial_in(polynomial, y, context)
+
+
+def varies(term: Term, y: Term) -> bool:
+    """Whether a term is random, or moves with the point of another integral."""
+    return bool(term.names) or any(sort_of(symbol) == "point" for symbol in term.free - {y})
+
+
+def moments_of(measure: Term) -> Order:
+    """An order up to which a fixed measure is known to have moments."""
+    return inf if (h := heaviness_of_draws(measure)) == 0 else 1 / h

@@ -1,0 +1,1 @@
+"""Evaluation, expectation, conditioning, families and equality in law."""

@@ -1,0 +1,305 @@
+"""E, P, Var, Cov and density, by Bayes' rule: E[f | c] = E[f L]/E[L] for c's likelihood L."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from dpexact.derive.calculus import cases
+from dpexact.derive.calculus.draws import draw_from, draws_of, random_nodes, released
+from dpexact.derive.calculus.expansion import derivative, termwise
+from dpexact.derive.calculus.parts import apply, folded
+from dpexact.derive.context import Context, Evaluator
+from dpexact.derive.laws import tails
+from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
+from dpexact.derive.laws.domination import check_dominated
+from dpexact.derive.laws.kinds import Continuous
+from dpexact.derive.laws.law import is_from
+from dpexact.derive.laws.processes.dirichlet_process import is_observation, posterior
+from dpexact.derive.probability import bases, null_sets, probes, repeats
+from dpexact.derive.probability.guesses import named_law
+from dpexact.derive.probability.observations import Conditions, is_event, likelihood_of
+from dpexact.kernel import atoms, vectors
+from dpexact.kernel.bounds import is_small
+from dpexact.kernel.conditions import Unmet
+from dpexact.kernel.defined import demand_all, is_defined
+from dpexact.kernel.facts import ANY, NEG, NIL, NONZERO, POS, Split
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import add, factors, mul, power, put, sub
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import is_process
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import (
+    CONDITIONS_FROM,
+    EVENTS,
+    INFINITY,
+    ONE,
+    Name,
+    Term,
+    fresh,
+    substitute,
+    unnamed,
+    walk,
+)
+
+_ALWAYS_DEFINED = {"add", "mul", "neg", "exp", "abs", "max", "min", "indicator", "distinct", "vec"}
+_ALWAYS_DEFINED |= {"each", "named", "within", "draw", "part", "law", "delta", "mass", *EVENTS}
+_ALWAYS_DEFINED |= {"meet", "union", "complement", "points", "interval"}
+
+
+def moment(run: Evaluator, term: Term) -> Term:
+    if not run.checked:  # an expectation that was left without a closed form
+        return term
+    if term.op == "E" and sort_of(term.args[0]) == "measure":
+        return probes.mean_measure(run, term)
+    inner = replace(run, context=run.context.without_outcomes(), event=ONE)
+    start = CONDITIONS_FROM[term.op]
+
+    def compute(context: Context) -> Term:
+        try:
+            return context.attempt(
+                _MOMENTS[term.op], inner.within(context), given, *term.args[:start]
+            )
+        except Undecided:
+            if (anew := repeats.under_posterior(term, given)) is None:
+                raise
+            return inner.within(context)(anew)
+
+    try:
+        given = Conditions(inner, term.args[start:])
+        if term.op == "density":  # a density is a function, which may be taken at a random point
+            given.names |= term.args[1].names | inner(term.args[1]).names
+        result = by_observed_cases(compute, given.names, inner.context)
+    except Split as split:
+        raise cases.unsettled(split) if split.term.names else split from None
+    return released(result, given.names) if given.names else result
+
+
+def by_observed_cases(
+    compute: Callable[[Context], Term], names: frozenset[Name], context: Context
+) -> Term:
+    """Where the answer turns on the observed values, join its cases by their indicators."""
+    try:
+        return compute(context)
+    except Split as split:
+        if split.term.names or released(split.term, names) is split.term:
+            raise
+        parts = []
+        for signs in (split.signs, ANY ^ split.signs):
+            case = context.assume(split.term, signs)
+            if case is context or len(context.facts) > cases.MAX_DEPTH:
+                raise cases.unsettled(split) from None
+            if case is not None:
+                value = termwise(partial(by_observed_cases, compute, names, case))
+                if value.op == "vec" or not is_defined(value, context):
+                    raise cases.unsettled(split) from None
+                parts.append(mul(atoms.indicator(split.term, signs, context), value))
+        return add(*parts)
+
+
+def operand(x: Term, conditions: Sequence[Term], context: Context) -> Term:
+    """The value of something whose law is asked for under some conditions."""
+    if not conditions:
+        return context.evaluate(x)
+    run = Evaluator(context.without_outcomes())
+    return _integrand(run, Conditions(run, tuple(conditions)), x)
+
+
+def posterior_parameter(measure: Term, conditions: Sequence[Term], context: Context) -> Term | None:
+    """The parameter of a derived process, given some draws from it and nothing else."""
+    if measure.op != "draw" or not is_process(measure) or measure.args[1].names or not conditions:
+        return None
+    given = Conditions(Evaluator(context), tuple(conditions))
+    sources = [
+        seen.target.args[1] if seen.target.op == "draw" else None for seen in given.observations
+    ]
+    if given.indicators or any(source is not measure for source in sources):
+        return None
+    pins = given.likelihood(context, measure.names)
+    if not all(map(is_observation, factors(pins))):
+        return None
+    return released(posterior(measure.law.measure, pins, context), given.names)
+
+
+def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
+    """What is averaged. It has to be defined only where the events happen, and there it must."""
+    if not given.has_events:
+        return run(x)
+    try:
+        with run.context.step("aside", x):
+            _check_at_observed_values(run, given, x)
+        return run(x)
+    except Undefined as error:
+        return _on_the_event(run, given, x, error)
+
+
+def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> None:
+    """An observed value gives weight to what had none."""
+    terms = Term("and", x, *given.typed)
+    if given.at_an_end and (
+        given.indicators or sort_of(x) == "measure" or not repeats.is_smooth(terms)
+    ):
+        raise Undecided("a draw is observed at an end of its support")
+    numbers = [x, *[Term("indicator", c) if is_event(c) else c for c in given.typed]]
+    for number in filter(_can_be_undefined, numbers if given.fixed else ()):
+        try:
+            run.within(run.context.without_rule("null_sets"))(
+                substitute(unnamed(number), given.fixed)
+            )
+        except Undecided:
+            raise Undecided("it may be undefined at the observed values") from None
+
+
+def _can_be_undefined(term: Term) -> bool:
+    def is_safe(node: Term) -> bool:
+        is_finite = node.op in ("sum", "prod") and node.args[3] is not INFINITY
+        return is_finite or node.op in _ALWAYS_DEFINED or not node.names
+
+    return not all(map(is_safe, walk(term)))
+
+
+def _on_the_event(run: Evaluator, given: Conditions, x: Term, error: Undefined) -> Term:
+    """An integrand that is undefined without its condition."""
+    if isinstance(error, Unmet) and not error.term.names and not given.fixed:
+        raise error
+    if given.fixed:
+        raise Undecided(f"without its condition, {error}") from None
+    if (event := mul(*given.indicators)) is ONE:
+        raise error
+    try:
+        return replace(run, event=event)(x)
+    except null_sets.UnmetOnEvent as unmet:
+        raise Unmet(str(unmet), unmet.term, unmet.signs) from None
+    except Undefined as other:
+        raise Undecided(f"without its condition, {other}") from None
+
+
+def _mean(run: Evaluator, given: Conditions, x: Term) -> Term:
+    return apply(
+        run, lambda inner, v: _mean_or_atom(v, given, inner.context), [_integrand(run, given, x)]
+    )
+
+
+def _covariance(run: Evaluator, given: Conditions, x: Term, y: Term) -> Term:
+    def of(inner: Evaluator, x: Term, y: Term) -> Term:
+        joint, *means = (_mean_or_atom(z, given, inner.context) for z in (mul(x, y), x, y))
+        return sub(joint, mul(*means))
+
+    return apply(run, of, [_integrand(run, given, x), _integrand(run, given, y)])
+
+
+def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
+    variable, point = _integrand(run, given, x), run(t)
+    if point.names:
+        if point.op == "vec" and not vectors.is_concrete(point):
+            point = vectors.mapped(point, lambda p, _: Term("given", p))
+        else:
+            point = apply(run, lambda _, p: Term("given", p) if p.names else p, [point])
+
+    def by_pin() -> Term:
+        return _by_bayes(_at(variable, point, run), given, run.context)
+
+    def by_law() -> Term:
+        law = named_law(x, given.typed, run.context)
+        if law.op != "law" or law.names:
+            raise Undecided("there is no rule for this density")
+        return _closed(_at(run(draw_from(law)), point, run), run.context)
+
+    for way in (by_pin, by_law):
+        try:
+            return run.context.attempt(way)
+        except Undecided:
+            continue
+    return _by_differentiation(variable, point, given, run.context)
+
+
+def _by_differentiation(x: Term, t: Term, given: Conditions, context: Context) -> Term:
+    """The derivative of P[x < s] at s = t, where one formula holds on both sides of t."""
+    if "vec" in (x.op, t.op) or not all(is_from(d, Continuous, Dirichlet) for d in draws_of(x)):
+        raise Undecided("there is no rule for this density")
+    s, near = fresh("s"), context
+    for _ in range(cases.MAX_DEPTH):
+        try:
+            below = normal(_by_bayes(atoms.indicator(sub(s, x), POS, near), given, near), near)
+            break
+        except Split as split:
+            if s not in split.term.free:
+                raise
+            at_t = termwise(put, split.term, {s: t})
+            if not is_defined(at_t, context) or context.decide(at_t, NIL):
+                raise Undecided("the density is asked for where its formula changes") from None
+            near = near.assume(split.term, POS if context.decide(at_t, POS) else NEG) or near
+    else:
+        raise Undecided("it has too many cases")
+    context.use("calculus")
+    density = termwise(put, normal(derivative(below, s), near), {s: t})
+    termwise(demand_all, density, context)
+    return density
+
+
+def _at(variable: Term, point: Term, run: Evaluator) -> Term:
+    if any(draw.args[1].op != "law" for draw in draws_of(variable)) or not variable.names:
+        raise Undecided("there is no rule for this density")
+    pins = apply(
+        run,
+        lambda inner, x, t: likelihood_of(x, t, inner.context, observed=False),
+        [variable, point],
+    )
+    return folded("prod", pins, run.context) if pins.op == "vec" else pins
+
+
+_MOMENTS: dict[str, Callable[..., Term]] = {
+    "E": _mean,
+    "P": lambda run, given, event: _mean(run, given, Term("indicator", event)),
+    "Var": lambda run, given, x: _covariance(run, given, x, x),
+    "Cov": _covariance,
+    "density": _density,
+}
+
+
+def _mean_or_atom(term: Term, given: Conditions, context: Context) -> Term:
+    """With no closed form, a mean that surely exists stands as an unknown."""
+    try:
+        return context.attempt(_by_bayes, term, given, context)
+    except Undecided as error:
+        if given.has_events or not _is_bounded(term, context):
+            raise
+        context.record.obstacles.append(str(error))
+        return Term("E", normal(term, context), *given.variables)
+
+
+def _by_bayes(term: Term, given: Conditions, context: Context) -> Term:
+    if not given.typed:
+        return _closed(term, context)
+    context.use("bayes")
+    if any(t.op == "pin" and given.is_observed(t.args[0]) for t in random_nodes(term)):
+        raise Undecided("a variable that is observed has no density")
+    weight = given.likelihood(context, given.linked(term.names))
+    evidence = _closed(weight, context)
+    if given.has_events and not context.decide(evidence, NONZERO):
+        if given.fixed and given.indicators:  # refuses a value at an end, which an event may miss
+            _closed(given.likelihood(context, given.linked(term.names), with_events=False), context)
+        if given.is_delicate:
+            raise Undecided(
+                "it is conditioned on an equation of probability 0; write it as f(X) = c"
+            )
+        raise Unmet(bases.IMPOSSIBLE, evidence, POS)
+    observed = termwise(context.settle, term, given.hook)
+    return mul(_closed(mul(observed, weight), context), power(evidence, -1))
+
+
+def _closed(term: Term, context: Context) -> Term:
+    """The expectation, in which every likelihood must have been used up."""
+    value, nodes = context.expectation(term), walk(term, lambda t: t.op != "draw")
+    if any(t.op == "pin" for t in nodes) and any(t.op in ("pin", "seen") for t in walk(value)):
+        raise Undecided("something that is observed has both atoms and a density")
+    return value
+
+
+def _is_bounded(term: Term, context: Context) -> bool:
+    """Whether a term's expectation surely exists, so that it can stand as an unknown."""
+    try:
+        if not tails.has_all_moments(term):
+            check_dominated(term.args[0] if term.op == "abs" else term, context)
+    except Undecided:
+        return is_small(term, context)
+    return True

@@ -1,0 +1,159 @@
+"""The rule that evaluates each operation."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from dpexact.derive.calculus import cases, events, limits
+from dpexact.derive.calculus.expansion import termwise
+from dpexact.derive.calculus.functions import TYPED
+from dpexact.derive.calculus.parts import apply, entry
+from dpexact.derive.context import Context, Evaluator
+from dpexact.derive.probability import averages, conditioning, integrals, variables
+from dpexact.kernel import vectors
+from dpexact.kernel.conditions import demand, demand_integer
+from dpexact.kernel.facts import NONNEG
+from dpexact.kernel.normal import expanded, normal
+from dpexact.model.algebra import add, mul, sub, vector
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import is_process
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, substitute
+
+
+def _symbol(run: Evaluator, term: Term) -> Term:
+    return run.context.known_symbols.get(term, term)
+
+
+def _member(run: Evaluator, term: Term) -> Term:
+    family, index = run(term.args[0]), expanded(run(term.args[1]), run.context)
+    if run.checked:
+        demand_integer(index, "an index")
+    if family.op == "table":
+        return _from_table(family, index, run.context)
+    return run.hooked(Term("member", family, index))
+
+
+def _from_table(table: Term, index: Term, context: Context) -> Term:
+    """A witness gives a family the values table(family, v1, v2, ...), repeated."""
+    family, *values = table.args
+    if len(values) > 1 and index.op != "num":
+        raise Undecided("a witness has no value for a member at a symbolic index")
+    value = values[(index.args[0] - 1) % len(values)] if len(values) > 1 else values[0]
+    context.record.members[Term("member", Term("sym", family), index)] = value
+    return value
+
+
+def _within(run: Evaluator, term: Term) -> Term:
+    index = run(term.args[1])
+    low, high = _bounds(run, *term.ends)
+    for gap in [sub(index, low)] + ([] if high is INFINITY else [sub(high, index)]):
+        demand(gap, NONNEG, run.context, "an index is outside its range")
+    return run(term.args[0])
+
+
+def _range(run: Evaluator, term: Term) -> Term:
+    body, variable, low, high = term.args
+
+    def at(index: Term, inner: Context) -> Term:
+        return run.within(inner)(substitute(body, {variable: index}))
+
+    ends = _bounds(run, low, high)
+    if term.op == "each" or not run.checked or sort_of(body) != "vector":
+        return run.context.over_range(term.op, at, *ends)
+
+    def part(position: Term, outer: Context) -> Term:
+        return outer.over_range(term.op, lambda j, s: entry(at(j, s), position, s), *ends)
+
+    size = vectors.length(termwise(at, ends[0], run.context))  # it is the same at every index
+    return run.context.over_range("each", part, ONE, size)
+
+
+def _vector(run: Evaluator, term: Term) -> Term:
+    values = [run(item) for item in term.args]
+    return vector(
+        item for value in values for item in (value.args if value.op == "vec" else [value])
+    )
+
+
+def _law(run: Evaluator, term: Term) -> Term:
+    name, *parameters = term.args
+    values = [run(parameter) for parameter in parameters]
+    if not is_process(term):
+        return Term("law", name, *values)
+    if sort_of(values[-1]) == "law":  # its atoms are points that have coordinates
+        values[-1] = Term("law", "Simplex", values[-1].args[1])
+    return Term("law", name, mul(*values))
+
+
+def _cases(run: Evaluator, term: Term) -> Term:
+    if not term.args:
+        raise Undefined("none of its cases applies")
+    chosen = events.indicator_of(term.args[1], run)
+    rest = Term("cases", *term.args[2:])
+    if not chosen.names:
+        for condition in cases.open_indicators(chosen):
+            run.context.decide(*condition)
+        chosen = normal(chosen, run.context)
+    if chosen is ONE or chosen is ZERO:
+        return run(term.args[0] if chosen is ONE else rest)
+    try:
+        return add(mul(chosen, run(term.args[0])), mul(sub(1, chosen), run(rest)))
+    except Undefined as error:
+        raise Undecided(f"in one of its random cases, {error}") from None
+
+
+def _pin(run: Evaluator, term: Term) -> Term:
+    target = normal(run(term.args[0]), run.context)
+    if not target.names:
+        raise Undecided("something that is observed has both atoms and a density")
+    return Term("pin", target, run(term.args[1]), term.args[2])
+
+
+def _infinite(run: Evaluator, term: Term) -> Term:
+    raise Undefined("it is infinite")
+
+
+def _bounds(run: Evaluator, low: Term, high: Term) -> tuple[Term, Term]:
+    ends = run(low), high if high is INFINITY else run(high)
+    for end in ends:
+        if end is not INFINITY:
+            demand_integer(expanded(end, run.context), "the end of a range")
+    return ends
+
+
+def _function(run: Evaluator, term: Term) -> Term:
+    return apply(run, TYPED[term.op], [run(arg) for arg in term.args])
+
+
+FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
+    **dict.fromkeys(TYPED, _function),
+    "sym": _symbol,
+    "member": _member,
+    "named": lambda run, term: run(term.args[0]),
+    "within": _within,
+    "oo": _infinite,
+    "vec": _vector,
+    "each": _range,
+    "sum": _range,
+    "prod": _range,
+    "law": _law,
+    "draw": variables.of_draw,
+    "part": variables.of_part,
+    "given": variables.of_given,
+    "coordinate": lambda run, term: Term("coordinate", *map(run, term.args)),
+    "cases": _cases,
+    "pin": _pin,
+    "indicator": lambda run, term: events.indicator_of(term.args[0], run),
+    "distinct": lambda run, term: events.distinct(run(term.args[0]), run.context),
+    "mass": averages.mass,
+    "mean": averages.mean,
+    "against": averages.against,
+    "integral": integrals.on_interval,
+    "simplex": integrals.on_simplex,
+    "surface": integrals.on_simplex,
+    "limit": limits.limit_of,
+    **dict.fromkeys(  # the variables of a moment are independent of the measures around it
+        ("E", "P", "Var", "Cov", "density"),
+        lambda run, term: conditioning.moment(replace(run, points=()), term),
+    ),
+}

@@ -1,0 +1,314 @@
+"""Expectations, by integrating out one variable at a time, children before parents."""
+
+from dpexact.derive.calculus import cases
+from dpexact.derive.calculus.draws import (
+    apart,
+    assign,
+    draws_of,
+    holding,
+    random_nodes,
+    scaled,
+    share_nothing,
+)
+from dpexact.derive.calculus.expansion import polynomial_degree, pulled, termwise
+from dpexact.derive.calculus.parts import sum_of
+from dpexact.derive.context import Context
+from dpexact.derive.laws import measures, tails
+from dpexact.derive.laws.counts.listing import is_listed
+from dpexact.derive.laws.dirichlet import symmetry
+from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
+from dpexact.derive.laws.dirichlet.groups import in_monomials
+from dpexact.derive.laws.dirichlet.powers import over_mixtures
+from dpexact.derive.laws.domination import (
+    check_dominated,
+    has_one_sign,
+    holds_series,
+    is_likelihood,
+)
+from dpexact.derive.laws.gamma import Gamma
+from dpexact.derive.laws.gamma_shares import gathered
+from dpexact.derive.laws.law import is_from, law_of
+from dpexact.derive.laws.measures import integrate_point
+from dpexact.derive.laws.processes import clusters
+from dpexact.derive.probability import counts, families
+from dpexact.kernel.budget import spend
+from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, power, put
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import is_discrete, law_name
+from dpexact.model.mentions import mention
+from dpexact.model.results import Derived
+from dpexact.model.terms import INFINITY, ONE, Name, Term
+
+LONG = 20  # factors, which are taken in a loop and not one inside another
+
+
+def expectation(term: Term, context: Context) -> Term:
+    """E[term], for a derived term. Raises Undefined when it is certain to diverge."""
+    for node in random_nodes(term):
+        if node.op in ("abs", "indicator") and holds_series(node):
+            raise Undecided("there is no rule for the sign of an infinite sum of random terms")
+    try:
+        if (mean := context.attempt(clusters.for_any_size, term, context)) is not None:
+            return mean
+        return _with_symmetry(clusters.without_distinct(term, context), context)
+    except Split as split:
+        if not split.term.names:
+            raise
+        if (mean := counts.given_each_outcome(term, split.term, context)) is None:
+            raise cases.unsettled(split) from None
+        return mean
+
+
+def _with_symmetry(term: Term, context: Context) -> Term:
+    try:
+        return expect(term, context)
+    except Undecided:
+        if (mean := symmetry.constant_average(term, context.without_outcomes())) is None:
+            raise
+        return mean
+
+
+def expect(term: Term, context: Context) -> Term:
+    if not term.names:
+        return term
+    context, key = context.widest(term), ("expect", term)
+    if key in context.memo:
+        return context.cite(context.memo[key])
+    spend(60)
+    with context.step("mean", term) as step:
+        step.value = _expect(term, context)
+    context.memo[key] = step
+    return step.value
+
+
+def _expect(term: Term, context: Context) -> Term:
+    if term.op == "add" and not is_polynomial_in_one_vector(term):
+        return _of_sum(term, list(term.args), context)
+    constant, random = apart(term, lambda factor: bool(factor.names))
+    if constant is not ONE:
+        return scaled(constant, lambda: expect(random, context), context)
+    for rule in (_by_independent_factors, _through_sum, counts.by_generating_function):
+        if (result := context.attempt(rule, term, context)) is not None:
+            return result
+    return _by_elimination(term, context)
+
+
+def is_polynomial_in_one_vector(term: Term) -> bool:
+    """Whether a term is a long or high polynomial in one vector, which FLINT takes whole."""
+    draws = [node for node in random_nodes(term) if node.op in ("draw", "E")]
+    if len(draws) != 1 or not is_from(draws[0], Dirichlet):
+        return False
+    degree = polynomial_degree(term, holding(draws[0]))
+    return degree is not None and (degree > 5 or len(term.args) > 30)
+
+
+def _of_sum(whole: Term, parts: list[Term], context: Context) -> Term:
+    """Linearity. A divergent part makes the whole diverge, unless another depends on it."""
+    context.use("linearity")
+    values, errors = [], {}
+    for part in parts:
+        try:
+            values.append(expect(part, context))
+        except Undefined as error:
+            errors[part] = error
+    if not errors:
+        return add(*values)
+    first, *others = errors
+    if (
+        not others
+        or share_nothing(first, add(*others), context)
+        or any(all(context.holds(p, s) for p in parts) for s in (NONNEG, NONPOS))
+    ):
+        raise errors[first]
+    factored = normal(whole, context)
+    if factored is whole or ("factored", factored) in context.memo:
+        raise Undecided("its terms diverge one by one, and may or may not cancel")
+    context.memo["factored", factored] = True
+    return expect(factored, context)
+
+
+def _by_independent_factors(term: Term, context: Context) -> Term | None:
+    """A long product whose factors share no variable, in a loop and not one inside another."""
+    parts = factors(term)
+    if len(parts) < LONG or sum(len(part.names) for part in parts) > len(term.names):
+        return None
+    context.use("independence")
+    return mul(*[termwise(expect, part, context) for part in parts])
+
+
+def _is_random_sum(term: Term) -> bool:
+    return term.op == "sum" and bool(term.names) and not any(end.names for end in term.args[2:])
+
+
+def _through_sum(term: Term, context: Context) -> Term | None:
+    """E[rest * sum f(j)] = sum E[rest * f(j)]."""
+    found = pulled(term, _is_random_sum)
+    if found is None:
+        return None
+    context.use("linearity")
+    if found[0].args[3] is INFINITY and not has_one_sign(term, context):
+        check_dominated(term, context)
+    try:
+        return sum_of(*found, expect, context)
+    except Undefined as error:
+        if has_one_sign(term, context):
+            raise
+        raise Undecided(f"in one of its terms, {error}") from None
+
+
+def _by_elimination(term: Term, context: Context) -> Term:
+    """Integrate out a variable on which no other depends; over a region, try each in turn."""
+    context.use("definition")
+    draws = draws_of(term)
+    parents = frozenset().union(*[draw.args[1].names for draw in draws])
+    ready = sorted((d for d in draws if d.args[0] not in parents), key=_priority)
+    names = list(dict.fromkeys(draw.args[0] for draw in ready))
+    if any(t.op in ("indicator", "abs") for t in random_nodes(term)):
+        for name in names[:3][:-1]:
+            try:
+                return context.attempt(_without, name, term, context)
+            except Undecided:
+                names.remove(name)
+    return _without(names[0], term, context)
+
+
+def _priority(draw: Term) -> tuple[bool, bool, int]:
+    """Counts and points go first, since the rules for the others need to know their values."""
+    return not is_discrete(draw), law_name(draw) is not None, -draw.args[0].serial
+
+
+def _without(name: Name, term: Term, context: Context) -> Term:
+    context.use(*["tower"] * any(draw.args[1].names for draw in draws_of(term)))
+    draws = sorted((d for d in draws_of(term) if d.args[0] is name), key=lambda d: d.order)
+    if is_from(draws[0], Gamma) and (shared := gathered(term, draws[0], context)):
+        return expect(shared, context)
+    if len(draws[0].args) > 2:
+        return families.without_family(name, term, context)
+    term = assign(term, dict.fromkeys(draws[1:], draws[0]))
+    return without_draws(draws[:1], term, context)
+
+
+def without_draws(draws: list[Term], term: Term, context: Context) -> Term:
+    """E[term], by first integrating out some independent draws."""
+    if is_from(draws[0], Dirichlet) and (
+        result := context.attempt(over_mixtures, term, draws[0], context)
+    ):
+        return result
+    if len(draws) > 1:
+        context.use("independence")
+    if len(draws) > LONG and (result := _one_by_one(draws, term, context)) is not None:
+        return expect(result, context)
+    for draw in draws:
+        rest, inner = _involving(draw, term, context)
+        if not tails.is_integrable(term):
+            return _carefully(draw, rest, inner, context)
+        term = mul(rest, integrate(inner, draw, context))
+    return expect(term, context)
+
+
+def _one_by_one(draws: list[Term], term: Term, context: Context) -> Term | None:
+    """Integrate many draws in a loop, where each stands in its own likelihood alone."""
+    own: dict[Term | None, list[Term]] = {draw: [] for draw in (*draws, None)}
+    for factor in factors(term):
+        held = [draw for draw in draws_of(factor) if draw in own]
+        if len(held) > 1 or held and not is_likelihood(factor):
+            return None
+        own[held[0] if held else None].append(factor)
+    return mul(*own[None], *[integrate(mul(*own[draw]), draw, context) for draw in draws])
+
+
+def _involving(draw: Term, term: Term, context: Context) -> tuple[Term, Term]:
+    """A product as what is free of a draw, and what is not; z^(M + N) is z^M z^N."""
+    involved = holding(draw)
+    rest, inner = apart(term, involved)
+    for factor in factors(inner):
+        base, exponent = base_and_exponent(factor)
+        if exponent.op == "add" and not involved(base) and context.holds(base, POS):
+            free = add(*[part for part in exponent.args if not involved(part)])
+            rest, inner = mul(rest, power(base, free)), mul(inner, power(base, mul(-1, free)))
+    return rest, inner
+
+
+def _carefully(draw: Term, rest: Term, inner: Term, context: Context) -> Term:
+    """Where moments may be infinite, no cancellation may hide that, so go term by term."""
+    whole = mul(rest, inner)
+    found = {inner: ONE} if is_listed(draw) else in_monomials(inner, draw, context)
+    if found != {inner: ONE}:
+        return _of_sum(whole, [mul(rest, c, monomial) for monomial, c in found.items()], context)
+    if (whole.names != {draw.args[0]} or rest.names) and not has_one_sign(inner, context):
+        try:
+            check_dominated(whole, context)
+        except Undecided:
+            _check_independent_factors(whole, context)
+            raise
+    try:
+        value = integrate(inner, draw, context)
+    except Undefined as error:
+        if context.holds(rest, NONZERO):
+            raise
+        raise Undecided(f"{error}, but it has a factor that may be 0") from None
+    # digamma(M + 1) - digamma(M) has no rule of its own, but 1/M has.
+    has_digammas = any(node.op == "polygamma" for node in random_nodes(value))
+    return expect(mul(rest, normal(value, context) if has_digammas else value), context)
+
+
+def _check_independent_factors(term: Term, context: Context) -> None:
+    """E|f g| = E|f| E|g| for independent f and g, so it diverges with E|f| unless g is 0."""
+    for factor in factors(term):
+        rest = mul(*[other for other in factors(term) if other is not factor])
+        is_apart = (
+            rest.names and tails.has_all_moments(rest) and share_nothing(factor, rest, context)
+        )
+        if is_apart and context.holds(expect(power(rest, 2), context), POS):
+            expect(factor, context)
+
+
+def integrate(term: Term, draw: Term, context: Context) -> Term:
+    """The integral over one draw, with all other variables held fixed."""
+    rest, inner = _involving(draw, term, context)
+    if inner is ONE:
+        return rest
+
+    def derived() -> Derived:
+        with context.step("integral", inner, draw) as step:
+            step.value = _integrate(inner, draw, context)
+        return step
+
+    return scaled(rest, lambda: context.cite(context.remembered((inner, draw), derived)), context)
+
+
+def _integrate(term: Term, draw: Term, context: Context) -> Term:
+    spend(60)
+    if any(draw in draws_of(other.args[1]) for other in draws_of(term)):
+        raise Undecided("a variable of integration is a parameter of a random variable")
+    found = pulled(term, lambda base: base.op == "sum" and draw not in _draws_of_ends(base))
+    if found and found[0].args[3] is not INFINITY:
+        return termwise(sum_of, *found, lambda t, s: integrate(t, draw, s), context)
+    found = pulled(term, lambda base: base.op == "against" and draw not in draws_of(base.args[2]))
+    if found and tails.is_integrable(term):
+        return _inside_integral(*found, draw, context)
+    if draw.law.op != "law":
+        return integrate_point(term, draw, context)
+    try:
+        return law_of(draw.law).integrate(term, draw, context)
+    except Undecided:
+        # The normal form shifts Gamma(x + 1) to Gamma(x), and a pole that this brings is no cause.
+        for node in random_nodes(term) if not is_discrete(draw) else ():
+            if node.op in ("gamma", "polygamma") and holding(draw)(node):
+                shown = mention(node)
+                raise Undecided(f"there is no rule for the mean of {shown}") from None
+        raise
+
+
+def _inside_integral(average: Term, rest: Term, draw: Term, context: Context) -> Term:
+    """Fubini: a mean passes inside an integral against a measure that does not move with it."""
+    body, variable, measure = average.args
+    y = measures.point_in(measure, context)
+    inner = integrate(mul(rest, put(body, {variable: y})), draw, context)
+    return measures.integral(context.settle(inner), y, measure, context)
+
+
+def _draws_of_ends(run: Term) -> frozenset[Term]:
+    return draws_of(run.args[2]) | draws_of(run.args[3])

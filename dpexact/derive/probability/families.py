@@ -1,0 +1,225 @@
+"""Independent families: u[1], u[2], ..., singly and in products over symbolic ranges."""
+
+from itertools import combinations
+
+from dpexact.derive.calculus.draws import apart, assign, draws_of, new_draw, random_nodes
+from dpexact.derive.calculus.expansion import expansion, termwise
+from dpexact.derive.calculus.segments import Run, Segments
+from dpexact.derive.context import Body, Context
+from dpexact.derive.laws import tails
+from dpexact.derive.laws.counts.multinomial import Multinomial
+from dpexact.derive.laws.domination import has_one_sign
+from dpexact.derive.laws.law import is_from
+from dpexact.derive.probability import expectation
+from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_integer
+from dpexact.kernel.normal import expanded, is_zero, linear_in
+from dpexact.model.algebra import (
+    add,
+    base_and_exponent,
+    div,
+    factors,
+    mul,
+    neg,
+    power,
+    put,
+    sub,
+    summands,
+)
+from dpexact.model.errors import Undecided
+from dpexact.model.mentions import mention_family
+from dpexact.model.terms import EULER_E, INFINITY, ZERO, Name, Term, fresh
+
+
+def without_family(name: Name, term: Term, context: Context) -> Term:
+    """E[term], by first integrating out the members of one family."""
+
+    def is_running(node: Term) -> bool:
+        return name in node.names and any(
+            not draw.args[2].free <= node.free for draw in _members(node, name)
+        )
+
+    if not is_running(term):
+        term, members = _identified(term, name, context)
+        if not members:  # they were one, and cancelled
+            return context.expect(term)
+        return expectation.without_draws(members, term, context)
+    if (pooled := _pooled(term, name, context)) is not None:
+        return context.expect(pooled)
+    found = expansion(term, is_running)
+    if found.keys() != {apart(term, is_running)[1]}:
+        return termwise(lambda: add(*[context.expect(mul(c, m)) for m, c in found.items()]))
+    rest, inner = apart(term, is_running)
+    for factor in factors(inner):
+        if (simpler := _simpler(factor, name, context)) is not None:
+            return context.expect(assign(term, {factor: simpler}))
+    if not tails.has_all_moments(rest) and not _runs_have_one_sign(inner, context):
+        raise Undecided("a product could not be shown to converge absolutely")
+    runs = [run for factor in factors(inner) for run in _runs(factor, name, context)]
+    return context.expect(_by_segments(runs, rest, name, context))
+
+
+def _pooled(term: Term, name: Name, context: Context) -> Term | None:
+    """A sum of like Binomial counts is one, if the term holds them in no other way."""
+    runs = [t for t in random_nodes(term) if t.op == "sum" and name in t.names]
+    if len(runs) != 1 or not runs[0].free <= term.free or runs[0].args[0].op != "part":
+        return None
+    part, index, low, high = runs[0].args
+    member, position = part.args
+    law, count = member.args[1], ZERO if high is INFINITY else add(high, 1, neg(low))
+    if (
+        member.args[0] is not name
+        or member.args[2:] != (index,)
+        or index in law.free | position.free
+    ):
+        return None
+    if (
+        not is_from(member, Multinomial)
+        or count is ZERO
+        or count.names
+        or not context.decide(count, NONNEG)
+    ):
+        return None
+    total = new_draw("N", "Multinomial", mul(count, law.args[1]), law.args[2])
+    pooled = assign(term, {runs[0]: Term("part", total, position)})
+    return None if name in pooled.names else context.settle(pooled)
+
+
+def _runs_have_one_sign(products: Term, context: Context) -> bool:
+    bases = [base_and_exponent(factor)[0] for factor in factors(products)]
+    opened = [context.enter(base) for base in bases if base.op == "prod"]
+    return all(has_one_sign(body, inner) for body, _, inner in opened)
+
+
+def _members(term: Term, name: Name) -> list[Term]:
+    return sorted((d for d in draws_of(term) if d.args[0] is name), key=lambda draw: draw.order)
+
+
+def _identified(term: Term, name: Name, context: Context) -> tuple[Term, list[Term]]:
+    """The term with equal members made one, and the different members that are left."""
+    members = _members(term, name)
+    if len({member.args[2] for member in members if member.args[2].op == "num"}) < len(members):
+        for first, second in combinations(members, 2):
+            if context.decide(sub(first.args[2], second.args[2]), NIL):
+                return _identified(assign(term, {second: first}), name, context)
+    return term, members
+
+
+def _simpler(factor: Term, name: Name, context: Context) -> Term | None:
+    """Rewrite a factor towards products: z^(sum f) is prod z^f, and the like."""
+    base, exponent = base_and_exponent(factor)
+    if name in exponent.names:
+        return _power_of_sum(base, exponent, context)
+    if base.op == "indicator" and base.args[0].op == "rel" and base.args[0].args[0] == "=":
+        product = _none_or_all(fact_of(base.args[0])[0], context)
+        return product and power(product, exponent)
+    if base.op == "log" and base.args[0].op in ("prod", "mul"):
+        parts = factors(base.args[0])
+        logs = [log for part in parts if (log := _log_of(part, context))]
+        return power(add(*logs), exponent) if len(logs) == len(parts) else None
+    return None
+
+
+def _log_of(factor: Term, context: Context) -> Term | None:
+    body, index, inner = context.enter(factor) if factor.op == "prod" else (factor, None, context)
+    if not inner.holds(body, NONNEG):
+        return None
+    log = Term("log", body)
+    return log if index is None else Term("sum", log, index, *factor.args[2:])
+
+
+def _power_of_sum(base: Term, exponent: Term, context: Context) -> Term | None:
+    if not context.holds(base, POS):
+        return None
+    parts = []
+    for monomial, c in expansion(exponent, lambda t: bool(t.names)).items():
+        if monomial.op == "sum":
+            body, index, _ = context.enter(monomial)
+            parts.append(Term("prod", power(base, mul(c, body)), index, *monomial.args[2:]))
+        elif monomial.op == "log" and base is EULER_E:
+            parts.append(power(monomial.args[0], c))
+        else:
+            parts.append(power(base, mul(c, monomial)))
+    return None if all(base_and_exponent(part)[0] is base for part in parts) else mul(*parts)
+
+
+def _none_or_all(gap: Term, context: Context) -> Term | None:
+    """A sum of zeros and ones is 0, or is as large as it can be, when each term is."""
+    runs = [node for node in random_nodes(gap) if node.op == "sum"]
+    line = linear_in(gap, runs[0], context) if len(runs) == 1 else None
+    if line is None or line[1].op != "num" or runs[0].args[3] is INFINITY:
+        return None
+    body, index, _ = context.enter(runs[0])
+    (low, high), target = runs[0].args[2:], expanded(neg(div(*line)), context)
+    # The normal form writes out the terms at the ends of a range; take them back in.
+    while (last := put(body, {index: high})) in summands(target):
+        high, target = add(high, -1), sub(target, last)
+    while (first := put(body, {index: low})) in summands(target):
+        low, target = add(low, 1), sub(target, first)
+    while neg(after := put(body, {index: add(high, 1)})) in summands(target):
+        high, target = add(high, 1), add(target, after)
+    inner = context.between(index, low, high)
+    is_bit = is_integer(body) and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG)
+    if not is_bit or not context.at_most(add(low, -1), high):
+        return None
+    if is_zero(target, context):
+        return Term("prod", sub(1, body), index, low, high)
+    is_full = is_zero(add(high, 1, neg(low), neg(target)), context)
+    return Term("prod", body, index, low, high) if is_full else None
+
+
+def _runs(factor: Term, name: Name, context: Context) -> list[Run]:
+    """A power of a product, as runs that each hold one member at the index itself."""
+    base, exponent = base_and_exponent(factor)
+    if base.op != "prod" or base.args[3] is INFINITY or any(e.names for e in base.args[2:]):
+        raise Undecided(f"there is no rule for this function of a range of {mention_family(name)}")
+    if any(not member.free <= exponent.free for member in _members(exponent, name)):
+        raise Undecided(f"a range of {mention_family(name)} stands in the exponent of another")
+    body, index, inner = context.enter(base)
+    low, high = base.args[2:]
+    if not (is_integer(exponent) or all(inner.holds(part, NONNEG) for part in factors(body))):
+        raise Undecided("a product whose factors may be negative is raised to a power")
+    if not context.decide(add(high, 1, neg(low)), NONNEG):
+        return []
+    runs, at = [], fresh("j", "integer")
+    for part in factors(body):
+        shifts = {sub(member.args[2], index) for member in _members(part, name)} or {ZERO}
+        shift = shifts.pop()
+        if shifts or index in shift.free or not shift.free <= base.free:
+            raise Undecided(
+                f"a factor of a product joins several members of {mention_family(name)}"
+            )
+        moved = put(power(part, exponent), {index: sub(at, shift)})
+        runs.append(Run(moved, at, (add(low, shift), add(high, shift))))
+    return runs
+
+
+def _by_segments(runs: list[Run], rest: Term, name: Name, context: Context) -> Term:
+    """Integrate the runs, except at the members that stand alone, in `rest` or in an exponent."""
+    context.use("independence")
+    fixed = [m for run in runs for m in _members(run.body, name) if run.variable not in m.free]
+    singles = [(member.args[2], member.args[2]) for member in _members(rest, name) + fixed]
+    segments = Segments([run.span for run in runs] + singles, context)
+    alone = {segments.covered(span)[0] for span in singles}
+    parts = [rest]
+    for segment in range(len(segments)):
+        here = [run for run in runs if segment in segments.covered(run.span)]
+        low, high = segments.span(segment)
+        if here and segment in alone:
+            parts.append(context.settle(mul(*[run.at(low) for run in here])))
+        elif here:
+            parts.append(context.over_range("prod", _member_mean(here, name), low, high))
+    return mul(*parts)
+
+
+def _member_mean(runs: list[Run], name: Name) -> Body:
+    def at(index: Term, context: Context) -> Term:
+        body = context.settle(mul(*[run.at(index) for run in runs]))
+        body, members = _identified(body, name, context)
+        members = [member for member in members if context.decide(sub(member.args[2], index), NIL)]
+        if not members:
+            return body
+        if not tails.has_all_moments(body) and not has_one_sign(body, context):
+            raise Undecided("a product could not be shown to converge absolutely")
+        return termwise(context.integrate, body, members[0])
+
+    return at

@@ -1,0 +1,100 @@
+"""Finding a law: guess it from two moments, then prove the guess."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+
+from dpexact.derive.calculus.identities import atoms_of
+from dpexact.derive.calculus.parts import part_by_part
+from dpexact.derive.context import Context
+from dpexact.derive.laws.dirichlet.beta import concentration
+from dpexact.derive.laws.law import LAWS, Distribution, Mean
+from dpexact.derive.probability import conditioning, equality, probes
+from dpexact.kernel.facts import is_integer
+from dpexact.kernel.normal import normal
+from dpexact.model.algebra import mul, put
+from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import SIGNATURES
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import ONE, ZERO, Term
+
+_KINDS = {"vector": ("shares", "counts"), "integer": ("category", "integer"), "real": ("real",)}
+
+
+def named_law(term: Term, conditions: Sequence[Term], context: Context) -> Term:
+    """The law of a variable, a vector or a random measure; for a point, a measure."""
+    value = conditioning.operand(term, conditions, context)
+
+    def mean(x: Term) -> Term:
+        return context.evaluate(Term("E", x, *conditions))
+
+    context.evaluate(Term("E", ONE, *conditions))
+    for guess in _guesses(value, conditions, mean, context):
+        try:
+            law = guess()
+            if context.attempt(equality.holds, Term("follows", term, law, *conditions), context):
+                return law
+        except (Undecided, Undefined):
+            continue
+    raise Undecided("its law was not found among the laws that have names here")
+
+
+def _guesses(
+    value: Term, conditions: Sequence[Term], mean: Mean, context: Context
+) -> Iterator[Callable[[], Term]]:
+    sort = sort_of(value)
+    if value.op == "draw" and not value.law.names and not conditions and sort == "number":
+        yield lambda: value.law
+    elif sort == "measure":
+        if conditions:
+            yield lambda: _posterior(value, conditions, context)
+        yield lambda: _process(value, mean, context)
+    elif sort == "point":
+        region = probes.any_set()
+        inside = Term("indicator", Term("in", value, region))
+        yield lambda: probes.as_measure(mean(inside), region, context)
+    else:
+        kinds = _KINDS[
+            "vector" if value.op == "vec" else "integer" if is_integer(value) else "real"
+        ]
+        names = [name for name, signature in SIGNATURES.items() if signature.values in kinds]
+        yield from (partial(_by_moments, name, value, mean, context) for name in names)
+
+
+def _by_moments(name: str, x: Term, mean: Mean, context: Context) -> Term:
+    law = LAWS[name]
+    assert issubclass(law, Distribution)
+    return Term("law", name, *[_normal(p, context) for p in law.from_moments(x, mean, context)])
+
+
+def _normal(parameter: Term, context: Context) -> Term:
+    if parameter.op == "vec":
+        return part_by_part(lambda inner, x: normal(x, inner), [parameter], context)
+    return normal(parameter, context)
+
+
+def _posterior(value: Term, conditions: Sequence[Term], context: Context) -> Term:
+    """Conjugacy gives the parameter at once, where moments would take its square."""
+    alpha, region = (
+        conditioning.posterior_parameter(value, tuple(conditions), context),
+        probes.any_set(),
+    )
+    if alpha is None or alpha.op != "add":
+        raise Undecided("no draws from it are observed")
+    return Term(
+        "law", "DP", probes.as_measure(probes.mass_on(alpha, region, context), region, context)
+    )
+
+
+def _process(value: Term, mean: Mean, context: Context) -> Term:
+    region = probes.any_set()
+    mass = probes.mass_on(value, region, context)
+    total = concentration(mass, mean, context)
+    # The concentration is the same for every set, so take one that misses the observed points.
+    missed = [t for t in atoms_of(total) if t.op in ("indicator", "sum") and region in t.free]
+    total = normal(put(total, dict.fromkeys(missed, ZERO)), context)
+    if region in total.free:
+        raise Undecided("it is not a Dirichlet process")
+    base = probes.as_measure(mean(mass), region, context)
+    if base.op in ("sym", "law", "draw"):
+        return Term("law", "DP", total, base)
+    return Term("law", "DP", probes.as_measure(mul(total, mean(mass)), region, context))

@@ -1,0 +1,101 @@
+"""Side conditions that may fail, but only with probability 0."""
+
+from dpexact.derive.context import Context, Evaluator
+from dpexact.derive.probability.averages import at_drawn_points
+from dpexact.kernel import atoms, facts
+from dpexact.kernel.conditions import Unmet
+from dpexact.kernel.defined import demand_defined
+from dpexact.kernel.facts import ANY, NIL, Split
+from dpexact.kernel.normal import normal
+from dpexact.model import algebra
+from dpexact.model.errors import Undecided
+from dpexact.model.laws import is_discrete
+from dpexact.model.terms import ONE, ZERO, Term, walk
+
+
+class UnmetOnEvent(Unmet):
+    """A side condition fails with a positive probability, given the evaluator's event."""
+
+
+def checked(node: Term, run: Evaluator) -> Term:
+    """A node whose side conditions hold almost surely on the evaluator's event.
+
+    Outcomes without weight are integrated over too, and a weight N would cancel a pole 1/N. So on
+    those outcomes the arguments are set to 1, where every function is defined.
+    """
+    try:
+        failing = _failing(node, run, run.context, {})
+    except Unmet as error:
+        if run.event is ONE:
+            raise
+        raise UnmetOnEvent(str(error), error.term, error.signs) from None
+    if failing is ZERO or run.event is ONE and not _has_random_atoms(failing):
+        return node
+    places = {"pow": (0,), "polygamma": (1,), "rising": (1,)}.get(node.op, range(len(node.args)))
+    args = [_one_if(failing, x) if i in places else x for i, x in enumerate(node.args)]
+    return Term(node.op, *args)
+
+
+def _has_random_atoms(term: Term) -> bool:
+    """Whether the chance of some value of a variable in a term may be random, and so at times 0."""
+    laws = [draw.args[1] for draw in walk(term) if draw.op == "draw" and draw.args[1].names]
+    return any(
+        law.op not in ("law", "draw") or law.op == "law" and is_discrete(law) for law in laws
+    )
+
+
+def _one_if(indicator: Term, x: Term) -> Term:
+    if indicator.op == "indicator" and indicator.args[0].args == ("=", x, ZERO):
+        return algebra.add(x, indicator)
+    return algebra.add(algebra.mul(x, algebra.sub(1, indicator)), indicator)
+
+
+def _failing(node: Term, run: Evaluator, context: Context, path: dict[Term, int]) -> Term:
+    """The indicator of the null cases in which a node may fail, given the signs on a path."""
+    try:
+        demand_defined(node, context)
+        return ZERO
+    except Split as split:
+        if not split.term.names or split.term in path:
+            raise
+        found = ZERO
+        for signs in (ANY ^ split.signs, split.signs):
+            case = context.assume(split.term, signs)
+            if case is context:
+                raise
+            if case is not None and not _is_fine(node, case):
+                if run.context.without_outcomes() is not run.context:
+                    raise
+                longer = path | {split.term: signs}
+                here = algebra.mul(
+                    *[atoms.indicator(*fact, run.context) for fact in longer.items()]
+                )
+                is_null = _is_null(here, run)
+                found = algebra.add(found, here if is_null else _failing(node, run, case, longer))
+        return found
+
+
+def _is_fine(node: Term, context: Context) -> bool:
+    try:
+        demand_defined(node, context)
+    except (Split, ValueError, Undecided):
+        return False
+    return True
+
+
+def _is_null(case: Term, run: Evaluator) -> bool:
+    """Whether the case with this indicator has probability 0."""
+    run.context.use("null_sets")
+    # The sign of the chance may turn on the parameters.
+    chance = _chance(at_drawn_points(case, run), run)
+    return run.context.decide(chance, NIL)
+
+
+def _chance(case: Term, run: Evaluator) -> Term:
+    """The probability of the case with this indicator, together with the evaluator's event."""
+    both, context = algebra.mul(case, run.event), run.context
+    for test in (f for f in algebra.factors(both) if f.op == "indicator" and f.args[0].op == "rel"):
+        if (narrower := context.assume(*facts.fact_of(test.args[0]))) is None:
+            return ZERO
+        context = narrower
+    return normal(run.context.expectation(both), run.context)

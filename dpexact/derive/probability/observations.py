@@ -1,0 +1,305 @@
+"""Conditions, read as observed values and events, and their likelihood."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from dpexact.derive.calculus import events
+from dpexact.derive.calculus.draws import draws_of
+from dpexact.derive.calculus.parts import coordinates, folded, part_by_part
+from dpexact.derive.context import Context, Evaluator
+from dpexact.derive.probability import bases
+from dpexact.kernel import vectors
+from dpexact.kernel.budget import spend
+from dpexact.kernel.conditions import Unmet
+from dpexact.kernel.facts import NIL, NONNEG, is_integer
+from dpexact.kernel.normal import linear_in
+from dpexact.model.algebra import factors, mul, put, sub
+from dpexact.model.errors import Undecided
+from dpexact.model.laws import is_discrete, is_process, is_vector, law_name, values_of
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import EVENTS, INFINITY, ONE, ZERO, Name, Term, fresh, unnamed, walk
+
+
+def is_event(term: Term) -> bool:
+    return is_event(term.args[0]) if term.op == "named" else term.op in EVENTS
+
+
+def likelihood_of(target: Term, value: Term, context: Context, observed: bool = True) -> Term:
+    if is_integer(target) or not target.names:
+        return events.comparison(sub(target, value), NIL, context)
+    return Term("pin", target, value, observed)
+
+
+class Observation(NamedTuple):
+    """target = value, at each index from low to high."""
+
+    target: Term
+    value: Term
+    variable: Term
+    low: Term = ONE
+    high: Term = ONE
+
+    @property
+    def is_variable(self) -> bool:
+        """Whether the target is observed at whatever it is, and not at a fixed value."""
+        return self.value is Term("given", self.target)
+
+    def at(self, index: Term) -> tuple[Term, Term]:
+        return put(self.target, {self.variable: index}), put(self.value, {self.variable: index})
+
+
+@dataclass(eq=False)
+class Conditions:
+    run: Evaluator
+    typed: tuple[Term, ...]
+    observations: list[Observation] = field(default_factory=list)
+    indicators: list[Term] = field(default_factory=list)
+    variables: list[Term] = field(default_factory=list)
+    fixed: dict[Term, Term] = field(default_factory=dict)  # typed targets, and their values
+    has_events: bool = False
+    at_an_end: bool = False
+    is_delicate: bool = False  # an equation may be possible though its probability is 0
+
+    def __post_init__(self) -> None:
+        self.names = frozenset[Name]()
+        self.hook = self._observed_value
+        for condition in self.typed:
+            try:
+                self._add_event(condition) if is_event(condition) else self._add_variable(condition)
+            except Unmet as error:
+                if error.term.names and (len(self.typed) > 1 or condition.op == "and"):
+                    raise Undecided(f"without the other conditions, {error}") from None
+                raise
+
+    def _add_variable(self, condition: Term) -> None:
+        self.variables.append(self.run(condition))
+        self.names |= self.variables[-1].names
+        self._observe(self.variables[-1], None)
+
+    def _add_event(self, event: Term) -> None:
+        self.has_events = True
+        if event.op in ("named", "and"):
+            for part in event.args[: 1 if event.op == "named" else None]:
+                self._add_event(part)
+            return
+        if (
+            event.op == "rel"
+            and event.args[0] == "="
+            and "measure" not in map(sort_of, event.args[1:])
+        ):
+            target, value = sorted(map(self.run, event.args[1:]), key=lambda side: not side.names)
+            if (
+                target.op == value.op == "vec"
+                and vectors.is_concrete(target)
+                and vectors.is_concrete(value)
+                and len(target.args) == len(value.args)
+            ):
+                for pair in zip(target.args, value.args, strict=True):
+                    self._add_event(Term("rel", "=", *pair))
+                return
+            if target.names and not value.names and not self._has_atoms(target):
+                typed = sorted(map(unnamed, event.args[1:]), key=lambda side: not side.names)
+                self.fixed[typed[0]] = typed[1]
+                self._observe(target, value)
+                return
+            if value.names and not all(
+                self._has_atoms(x) or sort_of(x) == "point" for x in (target, value)
+            ):
+                self.is_delicate = True
+        self.indicators.append(events.indicator_of(event, self.run))
+
+    def _has_atoms(self, target: Term) -> bool:
+        """Whether target = value is an ordinary event, to be weighed by its probability."""
+        if target.op in ("vec", "each"):
+            return all(map(self._has_atoms, target.args[: 1 if target.op == "each" else None]))
+        if target.op == "draw" and target.args[1].op != "law":
+            return bases.is_finite(bases.bottom(target.args[1]))
+        leaves = [t for t in walk(target, _may_be_continuous) if t.op in ("draw", "against")]
+        return is_integer(target) or all(is_discrete(t) for t in leaves)
+
+    def _observe(self, target: Term, value: Term | None) -> None:
+        """Record a variable's observation; with no value, it is observed at whatever it is."""
+        context, index = self.run.context, fresh("i", "integer")
+        if target.op == "vec":
+            if value is None and (whole := _whole_vector(target, context)) is not None:
+                self.observations.append(Observation(whole, Term("given", whole), index))
+                return
+            sides = [target] if value is None else [target, value]
+            pairs = part_by_part(lambda _, *xs: Term("pair", *xs), sides, context)
+            for item in pairs.args:
+                pair, *span = item.args if item.op == "each" else (item, index)
+                self._record(pair.args[0], pair.args[1] if value else None, *span)
+        else:
+            self._record(target, value, index)
+
+    def _record(self, target: Term, value: Term | None, index: Term, *span: Term) -> None:
+        if value is None and not target.names:
+            return
+        if span and index not in target.free:  # one variable, however often it is listed
+            if value is not None and index in value.free:
+                raise Undecided("a variable is observed twice")
+            if span[1] is not INFINITY and not self.run.context.decide(
+                sub(span[1], span[0]), NONNEG
+            ):
+                return
+            span = ()
+        if span and target.op == "draw" and not _is_one_to_one(target, index, self.run.context):
+            raise Undecided("the observed members may not all be different")
+        if value is not None and target.op == "draw" and target.args[1].op != "law":
+            inner = self.run.context.between(index, *span) if span else self.run.context
+            self.at_an_end |= bases.is_at_an_end(value, bases.bottom(target.args[1]), inner)
+        if value is None and target.op == "part" and _is_scalar(target):
+            target = target.args[0]
+        seen = Observation(target, value or Term("given", target), index, *span)
+        spend(len(self.observations) / 4)
+        same = (other for other in self.observations if other[:2] == seen[:2])
+        if not any(other[3:] == seen[3:] for other in same):
+            self.observations.append(seen)
+
+    def _observed_value(self, node: Term, context: Context) -> Term | None:
+        """What an observed draw is replaced by, in the integrand and in other laws."""
+        draw = node.args[0] if node.op == "part" else node
+        spend(len(self.observations) / 10)
+        for seen in self.observations:
+            if (
+                draw.op == "draw"
+                and seen.target.op == "draw"
+                and seen.target.args[0] is draw.args[0]
+            ):
+                at = _index_of(draw, seen, context)
+                if at is not None:
+                    value = seen.at(at)[1]
+                    whole = node.op == "part"
+                    return (
+                        Term("given", Term("part", value.args[0], node.args[1])) if whole else value
+                    )
+        return None
+
+    def likelihood(
+        self, context: Context, linked: frozenset[Name], with_events: bool = True
+    ) -> Term:
+        parts = [context.settle(i, self.hook) for i in self.indicators if with_events]
+        for i, seen in enumerate(self.observations):
+            if not seen.is_variable or seen.target.names & linked:
+
+                def at(index: Term, inner: Context, i: int = i) -> Term:
+                    return self._weight(i, index, inner)
+
+                if seen.high is INFINITY and not self._is_informative(seen, context):
+                    continue
+                parts.append(context.over_range("prod", at, seen.low, seen.high))
+        pins = [t for t in factors(mul(*parts)) if t.op == "pin"]
+        if len(pins) > 1 and any(is_discrete(d) for pin in pins for d in draws_of(pin)):
+            raise Undecided("which variables are observed depends on a count")
+        return mul(*parts)
+
+    def _is_informative(self, seen: Observation, context: Context) -> bool:
+        inner = context.between(seen.variable, seen.low, seen.high)
+        if (
+            seen.target.op == "draw"
+            and seen.is_variable
+            and not inner.settle(seen.target.args[1], self.hook).names
+        ):
+            return False
+        raise Undecided("it is conditioned on infinitely many dependent variables")
+
+    def _weight(self, position: int, index: Term, context: Context) -> Term:
+        target, value = self.observations[position].at(index)
+        is_variable = self.observations[position].is_variable
+        if target.op != "draw":
+            target = context.settle(target, self.hook)
+            if is_variable and not target.names:
+                return ONE
+            if is_variable and not is_integer(target) and self._has_atoms(target):
+                return events.comparison(sub(target, value), NIL, context)
+            if not is_integer(target) and any(law_name(d) is None for d in draws_of(target)):
+                raise Undecided("there is no rule for observing a function of draws from a measure")
+            return likelihood_of(target, value, context)
+        for earlier in self.observations[:position]:
+            if (
+                earlier.target.op == "draw"
+                and earlier.target.args[0] is target.args[0]
+                and (at := _index_of(target, earlier, context)) is not None
+            ):
+                if earlier.at(at)[1] is value or is_variable:
+                    return ONE
+                if earlier.is_variable:
+                    raise Undecided("a variable is observed twice")
+                return events.comparison(sub(earlier.at(at)[1], value), NIL, context)
+        law = context.settle(target.args[1], self.hook)
+        draw = Term("draw", target.args[0], law, *target.args[2:])
+        if is_variable and not law.names:
+            return ONE
+        if is_vector(draw):
+            sides = [context.settle(side) for side in (draw, value)]
+            pins = part_by_part(lambda s, x, v: likelihood_of(x, v, s), sides, context)
+            return folded("prod", pins, context)
+        if is_process(draw):
+            raise Undecided("it is conditioned on a random measure whose own law is random")
+        return likelihood_of(draw, value, context)
+
+    def linked(self, names: frozenset[Name]) -> frozenset[Name]:
+        """The variables that conditions tie to some others; the rest are independent of them."""
+        groups = [seen.target.names for seen in self.observations]
+        groups += [indicator.names for indicator in self.indicators]
+        names = names.union(*[s.target.names for s in self.observations if not s.is_variable])
+        names = names.union(*[indicator.names for indicator in self.indicators])
+        while (wider := names.union(*[group for group in groups if group & names])) != names:
+            names = wider
+        return names
+
+    def is_observed(self, target: Term) -> bool:
+        seen = {o.target.args[0] for o in self.observations if o.target.op == "draw"}
+        return any(draw.args[0] in seen for draw in draws_of(target))
+
+
+def _is_one_to_one(draw: Term, index: Term, context: Context) -> bool:
+    """Whether different values of an index choose different members of a family."""
+    line = linear_in(draw.args[-1], index, context) if len(draw.args) == 3 else None
+    return line is not None and not context.decide(line[1], NIL)
+
+
+def _may_be_continuous(node: Term) -> bool:
+    return bool(node.names) and node.op not in ("indicator", "distinct", "draw", "against")
+
+
+def _is_scalar(part: Term) -> bool:
+    """Whether a part fixes its whole vector, as a Beta or a Binomial variable does."""
+    law = part.args[0].args[1]
+    fixed_total = values_of(law) == "shares" or not law.names
+    return fixed_total and len(law.args[-1].args) == 2 and vectors.is_concrete(law.args[-1])
+
+
+def _whole_vector(items: Term, context: Context) -> Term | None:
+    """The draw whose parts, in order, are the items."""
+    first = items.args[0] if items.args else ZERO
+    first = first.args[0] if first.op == "each" else first
+    if first.op == "coordinate":
+        point, _, shapes = first.args
+        own = coordinates(point, shapes)
+        return point if items is own and point.op == "draw" else None
+    if first.op != "part" or not first.args[0].free <= items.free:
+        return None
+    misplaced = vectors.mapped(
+        items, lambda x, p: ZERO if x is Term("part", first.args[0], p) else ONE
+    )
+    if any((item.args[0] if item.op == "each" else item) is ONE for item in misplaced.args):
+        return None
+    size = vectors.length(first.args[0].args[1].args[-1])
+    return first.args[0] if context.holds(sub(size, vectors.length(items)), NIL) else None
+
+
+def _index_of(draw: Term, seen: Observation, context: Context) -> Term | None:
+    """The index at which an observation is of this draw, if there is one."""
+    if len(draw.args) == 2:
+        if seen.low is not seen.high:
+            raise Undecided("one variable is observed at many indices")
+        return seen.low
+    shift = sub(seen.target.args[2], seen.variable)
+    if seen.variable not in seen.target.args[2].free and seen.low is seen.high:
+        return seen.low if context.decide(sub(draw.args[2], seen.target.args[2]), NIL) else None
+    if seen.variable in shift.free or len(draw.args) > 3:
+        raise Undecided("the observed members are not a plain range")
+    at = sub(draw.args[2], shift)
+    gaps = [sub(at, seen.low)] + ([] if seen.high is INFINITY else [sub(seen.high, at)])
+    return at if all(context.decide(gap, NONNEG) for gap in gaps) else None

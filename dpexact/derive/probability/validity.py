@@ -1,0 +1,72 @@
+"""That a typed law has valid parameters."""
+
+from dpexact.derive.calculus import cases
+from dpexact.derive.calculus.draws import assign, random_nodes
+from dpexact.derive.context import Context
+from dpexact.derive.laws import measures
+from dpexact.derive.laws.counts.listing import is_listed
+from dpexact.derive.laws.law import law_of
+from dpexact.derive.laws.measures import demand_measure
+from dpexact.kernel import vectors
+from dpexact.kernel.conditions import demand
+from dpexact.kernel.facts import NIL, NONNEG, POS
+from dpexact.model.algebra import sub
+from dpexact.model.laws import is_process, values_of
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import ONE, Term, sym, unnamed
+
+FEW = 100  # trials
+
+
+def demand_valid(law: Term, context: Context) -> None:
+    """Check the parameters of a typed law, or that a measure is a probability measure."""
+    law = unnamed(law)
+    value = context.evaluate(law)
+    if law.op != "law":
+        _demand_probability(value, context)
+    elif is_process(law) and len(law.parameters) == 2:  # the derived law holds only their product
+        concentration, base = map(context.evaluate, law.parameters)
+        demand(concentration, POS, context, "its concentration is not positive")
+        law_of(base).demand_valid(context) if sort_of(base) == "law" else _demand_probability(
+            base, context
+        )
+    else:
+        law_of(value).demand_valid(context)
+
+
+def demand_valid_on_outcomes(law: Term, context: Context) -> None:
+    """The same, in each case of the counts and the indicators in the law."""
+    value = context.evaluate(unnamed(law))
+    for node in random_nodes(value):
+        if not node.free <= value.free:
+            continue
+        if node.op == "draw" and values_of(node) == "category" and not is_listed(node):
+            category = sym("category", "integer", serial=hash(node.order))  # the same in each case
+            inner = context.between(category, ONE, vectors.length(node.args[1].args[1]))
+            return demand_valid_on_outcomes(assign(value, {node: category}), inner)
+        if span := _outcome_range(node):
+            low, high = span
+            while low < high:
+                middle = (low + high) // 2
+                is_below = context.decide(sub(middle, node), NONNEG)
+                low, high = (low, middle) if is_below else (middle + 1, high)
+    for condition in cases.open_indicators(value):
+        context.decide(*condition)
+    return demand_valid(law, context)
+
+
+def _outcome_range(node: Term) -> tuple[int, int] | None:
+    """The least and the greatest value of a count that has few."""
+    draw = node.args[0] if node.op == "part" else node
+    if draw.op != "draw" or not is_listed(draw):
+        return None
+    size = draw.args[1].args[1]
+    if values_of(draw) == "category":
+        return 1, len(size.args)
+    return (0, size.args[0]) if node.op == "part" and size.args[0] <= FEW else None
+
+
+def _demand_probability(measure: Term, context: Context) -> None:
+    demand_measure(measure, context)
+    excess = sub(measures.total(measure, context), 1)
+    demand(excess, NIL, context, "its measure does not have total mass 1")

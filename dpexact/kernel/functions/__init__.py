@@ -1,0 +1,1 @@
+"""One record for each function that a derived term can hold."""

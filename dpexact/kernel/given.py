@@ -1,0 +1,223 @@
+"""The inequalities that the kernel takes as given. A verdict lists those that it used."""
+
+from collections.abc import Callable, Iterator
+from fractions import Fraction
+from itertools import combinations, permutations
+from typing import NamedTuple
+
+from dpexact.kernel import ranges
+from dpexact.kernel.bounds import is_small
+from dpexact.kernel.facts import (
+    ANY,
+    NEG,
+    NIL,
+    NONNEG,
+    POS,
+    Fact,
+    flipped,
+    is_integer,
+    product_signs,
+)
+from dpexact.kernel.masses import line_facts, venn_facts
+from dpexact.kernel.scope import Scope
+from dpexact.model.algebra import add, div, mul, neg, power, put, sub
+from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term
+
+Facts = Iterator[Fact]
+Named = tuple[Term, int, str]  # a fact, and the name of the row that gives it
+_DIGITS = {"pi": 314159265, "e": 271828182, "euler": 57721566}
+
+
+class Given(NamedTuple):
+    statement: str
+    ops: tuple[str, ...]  # of the atoms that it is about
+    alone: Callable[[Term, Scope], Facts] | None
+    together: Callable[[list[Term], Scope], Facts] | None  # of all the atoms of a question
+
+
+def given_about(atom: Term, scope: Scope) -> list[Named]:
+    scope, key = scope.widest(atom), ("given", atom)
+    if key not in scope.memo:
+        scope.memo[key] = []
+        rows = [
+            (name, row.alone) for name, row in GIVEN.items() if row.alone and atom.op in row.ops
+        ]
+        scope.memo[key] = [(*fact, name) for name, facts in rows for fact in facts(atom, scope)]
+    return scope.memo[key]
+
+
+def given_between(atoms: list[Term], scope: Scope) -> list[Named]:
+    ops = {atom.op for atom in atoms}
+    rows = [
+        (name, row.together) for name, row in GIVEN.items() if row.together and ops & {*row.ops}
+    ]
+    return [(*fact, name) for name, facts in rows for fact in facts(atoms, scope)]
+
+
+def _pairs(atoms: list[Term], op: str) -> Iterator[tuple[Term, Term]]:
+    return permutations([atom for atom in atoms if atom.op == op], 2)
+
+
+def _digits(atom: Term, _: Scope) -> Facts:
+    yield sub(atom, Fraction(_DIGITS[atom.op], 10**8)), POS
+    yield sub(Fraction(_DIGITS[atom.op] + 1, 10**8), atom), POS
+
+
+def _tangent_of_exp(atom: Term, scope: Scope) -> Facts:
+    if atom.base is EULER_E:
+        yield sub(atom, add(1, atom.exponent)), NONNEG if scope.signs(atom.exponent) & NIL else POS
+
+
+def _power_beside_one(atom: Term, scope: Scope) -> Facts:
+    base, exponent = atom.args
+    if scope.holds(base, POS) or scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG):
+        yield sub(atom, 1), product_signs(scope.signs(sub(base, 1)), scope.signs(exponent))
+        excess = product_signs(scope.signs(sub(base, 1)), scope.signs(sub(exponent, 1)))
+        yield sub(atom, base), excess | NIL
+    if not scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG) and is_small(base, scope):
+        yield from ((add(atom, 1), NONNEG), (sub(1, atom), NONNEG))
+
+
+def _ordered_powers(atoms: list[Term], scope: Scope) -> Facts:
+    for first, second in combinations([atom for atom in atoms if atom.op == "pow"], 2):
+        (x, m), (y, n), gap = first.args, second.args, sub(first, second)
+        if m is n and scope.holds(x, POS) and scope.holds(y, POS):
+            yield gap, product_signs(scope.signs(sub(x, y)), scope.signs(m))
+        elif x is y and scope.holds(x, POS):
+            yield gap, product_signs(scope.signs(sub(x, 1)), scope.signs(sub(m, n)))
+
+
+def _tangent_of_log(x: Term, y: Term, gap: Term, scope: Scope) -> Fact:
+    """gap = log x - log y is at most (x - y)/y."""
+    return sub(div(sub(x, y), y), gap), NONNEG if scope.signs(sub(x, y)) & NIL else POS
+
+
+def _log_beside_one(atom: Term, scope: Scope) -> Facts:
+    yield _tangent_of_log(ONE, atom.argument, neg(atom), scope)
+    yield _tangent_of_log(atom.argument, ONE, atom, scope)
+
+
+def _ordered_logs(atoms: list[Term], scope: Scope) -> Facts:
+    for first, second in _pairs(atoms, "log"):
+        yield _tangent_of_log(second.argument, first.argument, sub(second, first), scope)
+
+
+def _polygamma_bounds(atom: Term, scope: Scope) -> Facts:
+    order, x = atom.args
+    if order is ZERO and scope.holds(x, POS):
+        yield add(atom, neg(Term("log", x)), div(1, x)), POS
+        yield add(Term("log", x), neg(atom), div(Fraction(-1, 2), x)), POS
+    elif order is ONE and scope.holds(x, POS):
+        yield sub(atom, add(div(1, x), mul(Fraction(1, 2), power(x, -2)))), POS
+        yield sub(add(div(1, x), power(x, -2)), atom), POS
+
+
+def _ordered_polygammas(atoms: list[Term], scope: Scope) -> Facts:
+    for first, second in _pairs(atoms, "polygamma"):
+        (order, x), (other, y), gap = first.args, second.args, sub(first, second)
+        if order is other and scope.holds(x, POS) and scope.holds(y, POS):
+            signs = scope.signs(steps := sub(x, y))
+            if order is ZERO and is_integer(steps) and signs in (NONNEG, POS):
+                yield from ((sub(div(steps, y), gap), NONNEG), (sub(gap, div(steps, x)), NONNEG))
+            if order is ZERO:
+                yield sub(gap, sub(Term("log", x), Term("log", y))), signs
+            yield gap, flipped(signs) if order.number % 2 else signs
+
+
+def _squares(atoms: list[Term], scope: Scope) -> Facts:
+    for plain, squares in _pairs(atoms, "sum"):
+        is_finite = plain.args[1:] == squares.args[1:] and plain.high is not INFINITY
+        if is_finite and squares.body is power(plain.body, 2):
+            body, _, inner = scope.enter(plain)
+            yield from [(sub(power(plain, 2), squares), NONNEG)] * inner.holds(body, NONNEG)
+            if scope.at_most(add(plain.low, -1), plain.high):
+                count = add(plain.high, neg(plain.low), 1)
+                yield sub(mul(count, squares), power(plain, 2)), NONNEG
+
+
+def _termwise(atom: Term, scope: Scope) -> Iterator[Fact]:
+    body, _, inner = scope.enter(atom)
+    low, high = atom.args[2:]
+    if atom.op == "prod" and inner.holds(body, NONNEG):
+        signs = inner.signs(sub(body, 1))
+        if signs != NEG | POS:
+            yield sub(atom, 1), signs if scope.at_most(low, high) else signs | NIL
+    elif atom.op == "prod" and is_small(body, inner):
+        yield from ((add(atom, 1), NONNEG), (sub(1, atom), NONNEG))
+    elif atom.op == "sum" and high is not INFINITY and scope.at_most(add(low, -1), high):
+        count = add(high, neg(low), 1)
+        signs = inner.signs(sub(body, 1))
+        if signs != NEG | POS:
+            yield sub(atom, count), signs | NIL
+
+
+def _longer_ranges(atoms: list[Term], scope: Scope) -> Facts:
+    for short, long in (*_pairs(atoms, "sum"), *_pairs(atoms, "prod")):
+        start, end = short.high, long.high
+        if short.args[:3] != long.args[:3] or start is INFINITY or not scope.at_most(start, end):
+            continue
+        if scope.at_most(add(short.low, -1), start):
+            rest = Term(long.op, long.body, long.variable, add(start, 1), end)
+            if long.op == "sum":
+                yield sub(long, short), scope.signs(rest)
+            elif scope.holds(short, NONNEG):
+                yield sub(long, short), dict(_termwise(rest, scope)).get(sub(rest, 1), ANY) | NIL
+    for run in atoms:
+        yield from _member_facts(run, atoms, scope) if run.op == "sum" and run.low is ONE else ()
+
+
+def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
+    """A sum of terms that are not negative is at least the sum of any different ones of them."""
+    body, index, inner = scope.enter(run)
+    signs, end = inner.signs(body), run.args[3]
+    if signs & NEG:
+        return
+    places = dict.fromkeys(at for a in atoms if a.op != "sum" for _, at in ranges.subscripts(a))
+    inside = [at for at in places if scope.at_most(ONE, at) and scope.at_most(at, end)]
+    groups = [[at] for at in inside]
+    if len(inside) > 1 and all(
+        not scope.signs(sub(*pair)) & NIL for pair in combinations(inside, 2)
+    ):
+        groups.append(inside)
+    for group in groups:
+        spare = signs == POS and scope.at_most(add(len(group), 1), end)
+        yield sub(run, add(*[put(body, {index: at}) for at in group])), POS if spare else NONNEG
+
+
+def _masses(atoms: list[Term], scope: Scope) -> Facts:
+    yield from (*venn_facts(atoms), *line_facts(atoms, scope))
+
+
+GIVEN = {
+    "constants": Given("pi, e and Euler's constant to eight decimals", (*_DIGITS,), _digits, None),
+    "exp_convex": Given("exp(x) >= 1 + x", ("pow",), _tangent_of_exp, None),
+    "powers_monotone": Given(
+        "for x > 0, x^y is monotone in x and in y", ("pow",), _power_beside_one, _ordered_powers
+    ),
+    "log_concave": Given("log(x) - log(y) <= (x - y)/y", ("log",), _log_beside_one, _ordered_logs),
+    "polygamma_bounds": Given(
+        "1/(2 x) < log(x) - digamma(x) < 1/x, and 1/(2 x^2) < trigamma(x) - 1/x < 1/x^2",
+        ("polygamma",),
+        _polygamma_bounds,
+        None,
+    ),
+    "polygamma_monotone": Given(
+        "for x > 0, each polygamma function and digamma(x) - log(x) are monotone",
+        ("polygamma",),
+        None,
+        _ordered_polygammas,
+    ),
+    "cauchy_schwarz": Given(
+        "(sum x)^2 <= n sum x^2 for n terms, and sum x^2 <= (sum x)^2 if none is negative",
+        ("sum",),
+        None,
+        _squares,
+    ),
+    "termwise": Given(
+        "bounds on the terms of a sum or a product bound the whole",
+        ("sum", "prod"),
+        _termwise,
+        _longer_ranges,
+    ),
+    "additivity": Given("a measure is additive and not negative", ("against",), None, _masses),
+}

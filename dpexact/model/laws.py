@@ -1,0 +1,58 @@
+"""The signature of each law: what its parameters are called, and what kind of value it draws."""
+
+from typing import Literal, NamedTuple
+
+from dpexact.model.terms import ONE, Term
+
+# A category is a position in the vector of chances. Shares add up to 1, and counts to the trials.
+Values = Literal["real", "integer", "category", "shares", "counts", "measure", "point"]
+
+
+class Signature(NamedTuple):
+    parameters: tuple[str, ...]
+    values: Values
+
+
+SIGNATURES = {
+    "Dirichlet": Signature(("shapes",), "shares"),
+    "Categorical": Signature(("chances",), "category"),
+    "Multinomial": Signature(("n", "chances"), "counts"),
+    "DP": Signature(("concentration", "base"), "measure"),
+    "Beta": Signature(("a", "b"), "real"),
+    "Gamma": Signature(("shape", "rate"), "real"),
+    "Normal": Signature(("mean", "sd"), "real"),
+    "Uniform": Signature(("low", "high"), "real"),
+    "Pareto": Signature(("shape",), "real"),
+    "Bernoulli": Signature(("p",), "integer"),
+    "Binomial": Signature(("n", "p"), "integer"),
+    "Simplex": Signature(("shapes",), "point"),  # a Dirichlet law as the base of a process
+}
+
+
+def law_name(draw: Term) -> str | None:
+    """The name of the law of a draw, unless it is drawn from some other measure."""
+    if draw.op == "given":
+        return law_name(draw.args[0])
+    return draw.args[1].args[0] if draw.op == "draw" and draw.args[1].op == "law" else None
+
+
+def values_of(term: Term) -> Values | None:
+    """The kind of value of a named law, or of a draw from one."""
+    name = term.args[0] if term.op == "law" else law_name(term)
+    return SIGNATURES[name].values if name else None
+
+
+def is_discrete(term: Term) -> bool:
+    return values_of(term) in ("integer", "category", "counts")
+
+
+def is_vector(term: Term) -> bool:
+    return values_of(term) in ("shares", "counts")
+
+
+def is_process(term: Term) -> bool:
+    return values_of(term) == "measure"
+
+
+def total_of_parts(law: Term) -> Term:
+    return law.trials if values_of(law) == "counts" else ONE
