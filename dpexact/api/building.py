@@ -78,8 +78,8 @@ def _over_simplex(op: str, expr: Any, coordinates: Any, assume: Any, evaluate: b
     for item, symbol in zip(items, symbols, strict=True):
         body, start = _placed(body, item, symbol, point, start), add(start, length(item))
     for family in {symbol.args[0] for symbol in symbols if symbol.op == "member"} & body.free:
-        mend = f"give them as dp.each({text(family)}[j], (j, low, high))"
-        raise InputError(f"expr has members of {text(family)} that are not listed; {mend}")
+        fix = f"give them as dp.each({text(family)}[j], (j, low, high))"
+        raise InputError(f"expr has members of {text(family)} that are not listed; {fix}")
     return questions.asked(Term(op, body, point), domain, evaluate)
 
 
@@ -89,8 +89,8 @@ def _coordinate_symbol(item: Any, coordinates: Any) -> Term:
         return item
     if item.op == "each" and item.args[0].op == "member" and item.args[0].args[1] is item.args[1]:
         return item.args[0].args[0]
-    mend = "give symbols, or a run such as dp.each(x[j], (j, 1, m))"
-    raise InputError(f"coordinates is {shown(coordinates)}; {mend}")
+    fix = "give symbols, or a run such as dp.each(x[j], (j, 1, m))"
+    raise InputError(f"coordinates is {shown(coordinates)}; {fix}")
 
 
 def _placed(body: Term, item: Term, symbol: Term, point: Term, start: Term) -> Term:

@@ -42,8 +42,8 @@ def check(
     else:
         statement, received = _compared(left, right, condition, domain)
     if condition is not None and (right is None or statement.op != "follows"):
-        mend = "put it inside dp.E or dp.P, or use assume="
-        raise InputError(f"condition is {shown(condition)}, but right is not a law; {mend}")
+        fix = "put it inside dp.E or dp.P, or use assume="
+        raise InputError(f"condition is {shown(condition)}, but right is not a law; {fix}")
     return Verdict(_judged(statement, domain, recheck, using, induction), received)
 
 
@@ -120,6 +120,6 @@ def _lemmas(using: Any) -> list[Result]:
 def _counter(induction: Any) -> Term | None:
     symbol = None if induction is None else read(induction, "induction", "number")
     if symbol is not None and (symbol.op != "sym" or symbol.args[0].kind != "integer"):
-        mend = "give a symbol declared with integer=True, nonnegative=True"
-        raise InputError(f"induction is {shown(induction)}; {mend}")
+        fix = "give a symbol declared with integer=True, nonnegative=True"
+        raise InputError(f"induction is {shown(induction)}; {fix}")
     return symbol

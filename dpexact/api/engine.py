@@ -14,7 +14,7 @@ from dpexact.model.terms import ZERO, Symbol, Term, walk
 from dpexact.report.symbols import SympySymbol, skips_zero, symbol_term
 from dpexact.verify import judge
 
-_MENDS = {
+_FIXES = {
     "`assume` or `let`": "assume= or a symbol's assumptions, such as positive=True,",
     "`assume`": "assume=",
     "a definition with `let`": "a substitution",
@@ -90,7 +90,7 @@ def _index_ranges(term: Term) -> list[Term]:
 
 
 def in_python(message: str) -> str:
-    for language, python in _MENDS.items():
+    for language, python in _FIXES.items():
         message = message.replace(language, python)
     return _MEASURE.sub(_measure_in_python, message)
 
@@ -121,5 +121,5 @@ def _require_whole_indices(nodes: list[Term]) -> None:
             for symbol in index.free if not index.names else ():
                 if symbol.args[0].kind == "real":
                     name = symbol.args[0].name
-                    mend = f"declare it as Symbol({name!r}, integer=True, positive=True)"
-                    raise InputError(f"{name} is an index or a count but may not be whole; {mend}")
+                    fix = f"declare it as Symbol({name!r}, integer=True, positive=True)"
+                    raise InputError(f"{name} is an index or a count but may not be whole; {fix}")

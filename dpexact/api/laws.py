@@ -113,8 +113,8 @@ def _at_index(law: Term, own: Term, bound: Term) -> Term:
     indexed = moved(law, {own: bound})
     if strays := law.names - indexed.names:
         name, index = min(name.text for name in strays), own.args[0].name
-        mend = f"declare it with index={index} and write {name}[{index}]"
-        raise InputError(f"the law of {name} moves with {index}; {mend}")
+        fix = f"declare it with index={index} and write {name}[{index}]"
+        raise InputError(f"the law of {name} moves with {index}; {fix}")
     return indexed
 
 

@@ -289,7 +289,7 @@ class Family:
 
     def __init__(self, draw: Term) -> None:
         self._draw, self.name = draw, draw.args[0].text
-        self.mend = f"it is a family; write {self.name}[1], or {self.name}[1:n + 1]"
+        self.fix = f"it is a family; write {self.name}[1], or {self.name}[1:n + 1]"
 
     __iter__ = None  # it has no end
 
@@ -315,8 +315,8 @@ class Family:
     def _position(self, index: Any) -> Term:
         position, name = _index(index), self.name
         if position.op == "num" and position.args[0] < 1:
-            mend = f"{name}[1] is the first, and {name}[1:n + 1] the first n"
-            raise IndexError(f"index {index} is out of range, as a family counts from 1; {mend}")
+            fix = f"{name}[1] is the first, and {name}[1:n + 1] the first n"
+            raise IndexError(f"index {index} is out of range, as a family counts from 1; {fix}")
         return position
 
 

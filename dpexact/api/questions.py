@@ -103,8 +103,8 @@ def conditions(condition: Any) -> list[Term]:
 def assumptions(assume: Any) -> list[Term]:
     domain = events(assume, "assume")
     if any(event.names for event in domain):
-        mend = "pass it as a condition, and keep assume for parameters"
-        raise InputError(f"assume is {shown(assume)}, which is random; {mend}")
+        fix = "pass it as a condition, and keep assume for parameters"
+        raise InputError(f"assume is {shown(assume)}, which is random; {fix}")
     return domain
 
 

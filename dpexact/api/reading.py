@@ -23,7 +23,7 @@ from dpexact.model.text import text
 from dpexact.report.symbols import symbol_term
 
 _NOUNS = {"event": "an event", "law": "a law"}
-_MENDS = {
+_FIXES = {
     "event": "write a relation such as X > 0, or Eq(X, 1) for equality",
     "measure": "write dp.Measure('F0'), dp.Uniform(0, 1) or a draw from dp.DP",
     "set": "write dp.MeasurableSet('A'), or SymPy's Interval or FiniteSet",
@@ -49,7 +49,7 @@ def read(value: Any, argument: str, *sorts: Sort, assumptions: Iterable[Term] = 
         raise InputError(f"{argument} is nested too deeply; flatten it") from None
     if (found := kind_of(term)) not in sorts:
         wanted = " or ".join(map(_noun, sorts))
-        cause = f"which is {_noun(found)}, not {wanted}; {_MENDS[sorts[0]]}"
+        cause = f"which is {_noun(found)}, not {wanted}; {_FIXES[sorts[0]]}"
         raise InputError(f"{argument} is {shown(value)}, {cause}")
     return term
 
@@ -58,8 +58,8 @@ def moment_order(moments: Any) -> float:
     if moments is True or isinstance(moments, float | sympy.Number) and moments == math.inf:
         return math.inf
     if not isinstance(moments, Integral) or moments < 0:
-        mend = "give True for all of them, or a whole number for the highest order"
-        raise InputError(f"moments is {shown(moments)}; {mend}")
+        fix = "give True for all of them, or a whole number for the highest order"
+        raise InputError(f"moments is {shown(moments)}; {fix}")
     return int(moments)
 
 
@@ -126,7 +126,7 @@ class Reader:
             return self._vector(value)
         if isinstance(value, set | frozenset):
             return Term("points", *map(self.number, sorted(value, key=str)))
-        raise InputError(getattr(value, "mend", "it is not a number or a SymPy expression"))
+        raise InputError(getattr(value, "fix", "it is not a number or a SymPy expression"))
 
     def _vector(self, values: Iterable[Any]) -> Term:
         items = [self.of_sort(value, "number", "vector") for value in values]
@@ -211,8 +211,8 @@ class Reader:
         inner = body(Reader(self.assumptions, {**self.bound, own: variable}))
         for name in inner.names:
             if moves_with(name, variable):
-                mend = f"declare it with index={symbol} and write {name.text}[{symbol}]"
-                raise InputError(f"the law of {name.text} moves with {symbol}; {mend}")
+                fix = f"declare it with index={symbol} and write {name.text}[{symbol}]"
+                raise InputError(f"the law of {name.text} moves with {symbol}; {fix}")
         return Term(op, inner, variable, *rest)
 
     def _unbound_name(self, name: str) -> str:

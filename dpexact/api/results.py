@@ -71,9 +71,11 @@ class Verdict:
         return self.result.verdict.reason
 
     @property
-    def mend(self) -> Any:
+    def fix(self) -> Any:
         """An assumption under which an undefined side is defined."""
-        return _to_sympy(self.result.verdict.mend)
+        return _to_sympy(self.result.verdict.fix)
+
+    mend = fix
 
     @property
     def rules(self) -> tuple[str, ...]:

@@ -136,7 +136,7 @@ def _first_bad_row(rows: Any) -> str:
         try:
             shapes.add(np.asarray(row, dtype=float).shape)
         except (ValueError, TypeError, OverflowError):
-            return f"row {number} holds something that is not a number; mend or delete it"
+            return f"row {number} holds something that is not a number; fix or delete it"
         if len(shapes) > 1:
             return f"row {number} differs in length from row 1; give every draw the same parts"
     return _NOT_NUMBERS
@@ -153,10 +153,10 @@ def _as_rows(array: np.ndarray, law: Law, place: Place | None) -> np.ndarray:
 
 def _check_width(found: int, rows: int, law: Law, place: Place | None) -> None:
     if (wanted := _columns_of(law)) not in (None, found):
-        mend = "transpose the draws" if rows == wanted else "mend the law"
+        fix = "transpose the draws" if rows == wanted else "fix the law"
         raise InputError(
             f"the first row has {found} value{'s' * (found > 1)}, and a draw of this "
-            f"{type(law).__name__} law has {wanted}; {mend}, or choose them with --columns",
+            f"{type(law).__name__} law has {wanted}; {fix}, or choose them with --columns",
             place,
         )
     if found > MAX_PARTS:

@@ -200,8 +200,8 @@ def _known_name(written: str) -> str:
     if key in _NAMES:
         return _NAMES[key]
     near = get_close_matches(key, _NAMES, 1)
-    mend = f"did you mean {_NAMES[near[0]]}?" if near else f"use {', '.join(_FORMS)}"
-    raise InputError(f"the audit does not know the law {written.strip()[:30]!r}; {mend}")
+    fix = f"did you mean {_NAMES[near[0]]}?" if near else f"use {', '.join(_FORMS)}"
+    raise InputError(f"the audit does not know the law {written.strip()[:30]!r}; {fix}")
 
 
 def _flattened(arguments: str) -> str:

@@ -28,7 +28,7 @@ from dpexact.kernel.given import given_about
 from dpexact.kernel.normal import expanded, factor_list, linear_in, normal
 from dpexact.kernel.scope import Scope, linked_symbols
 from dpexact.kernel.vectors import length
-from dpexact.model.algebra import add, div, neg, put, split_constant, sub
+from dpexact.model.algebra import add, div, put, split_constant
 from dpexact.model.errors import Undefined
 from dpexact.model.terms import INFINITY, ZERO, Term, num, walk
 
@@ -112,7 +112,7 @@ class Assumptions(Scope):
             line = linear_in(term, atom, self)
             if line is None or term.names and not atom.names or self.signs(line[1]) & NIL:
                 continue
-            value = expanded(neg(div(*line)), self)
+            value = expanded(-div(*line), self)
             if atom not in walk(value) and (is_integer(value) or not is_integer(atom)):
                 return atom, value
         return None
@@ -135,7 +135,7 @@ class Assumptions(Scope):
     def between(self, index: Term, low: Term, high: Term) -> Self:
 
         def inside() -> Any:
-            ends = [sub(index, low)] + ([] if high is INFINITY else [sub(high, index)])
+            ends = [index - low] + ([] if high is INFINITY else [high - index])
             facts = (*self.facts, *[(expanded(end, self), NONNEG) for end in ends])
             return self.with_facts(facts, self.known, self, lambda term: index in term.free)
 
@@ -158,7 +158,7 @@ def _tightened(term: Term, signs: int) -> Fact:
     if rest is ZERO or not is_integer(rest):
         return term, signs
     if signs in (NEG, NONPOS):
-        return _tightened(neg(term), flipped(signs))
+        return _tightened(-term, flipped(signs))
     if signs in (POS, NONNEG):
-        return add(rest, ceil(constant) - 1 if signs == POS else floor(constant)), NONNEG
+        return rest + (ceil(constant) - 1 if signs == POS else floor(constant)), NONNEG
     return term, signs

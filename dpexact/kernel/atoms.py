@@ -7,7 +7,7 @@ from flint import fmpz
 from dpexact.kernel import normal as form
 from dpexact.kernel.facts import ANY, NIL, NONPOS, NONZERO, POS, event_of, flipped
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, base_and_exponent, mul, neg, power
+from dpexact.model.algebra import base_and_exponent, mul
 from dpexact.model.terms import ONE, ZERO, Rational, Term, num
 
 Powers = list[tuple[Term, Term]]
@@ -21,7 +21,7 @@ def positive_factors(term: Term, scope: Scope) -> tuple[Powers, Powers]:
     for factor, n in found:
         base, exponent = base_and_exponent(factor)
         if scope.holds(base, POS):
-            positive.append((base, mul(exponent, n)))
+            positive.append((base, exponent * n))
         else:
             others.append((factor, num(n)))
     return positive, others
@@ -42,15 +42,15 @@ def indicator(term: Term, signs: int, scope: Scope) -> Term:
     if not possible & signs or not possible & ~signs:
         return ONE if possible & signs else ZERO
     if signs == NONZERO:
-        return add(1, neg(indicator(term, NIL, scope)))
+        return 1 - indicator(term, NIL, scope)
     term, signs = _essential(term, signs, scope)
     if signs & ANY in (flipped(POS), NONPOS):
-        term, signs = neg(term), flipped(signs)
+        term, signs = -term, flipped(signs)
     return Term("indicator", event_of(term, signs))
 
 
 def _essential(term: Term, signs: int, scope: Scope) -> tuple[Term, int]:
     """Drop the factors that are positive, and turn denominators into numerators."""
     coefficient, found = form.oriented_factors(term, scope)
-    kept = [power(f, 1 if n % 2 else 2) for f, n in found if not scope.holds(f, POS)]
+    kept = [f ** (1 if n % 2 else 2) for f, n in found if not scope.holds(f, POS)]
     return mul(*kept), signs if coefficient > Fraction(0) else flipped(signs)

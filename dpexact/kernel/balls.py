@@ -60,12 +60,12 @@ def _enclosure(term: Term) -> arb:
 
 def _ball(node: Term, visit: Callable[[Term], arb]) -> arb:
     if node.op == "num":
-        return arb(to_flint(node.args[0]))
+        return arb(to_flint(node.number))
     if node.op == "betainc" and all(arg.op == "num" for arg in node.args):
-        return regularized_beta(*[to_flint(arg.args[0]) for arg in node.args])
-    if node.op == "pow" and (n := int_of(node.args[1])) is not None:
+        return regularized_beta(*[to_flint(arg.number) for arg in node.args])
+    if node.op == "pow" and (n := int_of(node.exponent)) is not None:
         spend(n.bit_length() * (1 + ((ctx.prec + n.bit_length()) / 3000) ** 2))
-        return visit(node.args[0]) ** n
+        return visit(node.base) ** n
     return _FUNCTIONS[node.op](*map(visit, node.args))
 
 

@@ -3,7 +3,6 @@
 from dpexact.kernel.facts import NONNEG, POS, Fact
 from dpexact.kernel.functions.table import FUNCTIONS
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, sub
 from dpexact.model.terms import Term
 
 
@@ -23,10 +22,10 @@ def _range_facts(atom: Term, scope: Scope) -> list[Fact]:
     if atom.op in ("sum", "prod", "normaliser", "pi", "e", "euler"):
         return [(atom, scope.evident_signs(atom))]
     low, high = scope.support(atom)
-    facts = [(sub(atom, low.value), POS if low.open else NONNEG)] if low else []
-    return facts + ([(sub(high.value, atom), POS if high.open else NONNEG)] if high else [])
+    facts = [(atom - low.value, POS if low.open else NONNEG)] if low else []
+    return facts + ([(high.value - atom, POS if high.open else NONNEG)] if high else [])
 
 
 def is_small(term: Term, scope: Scope) -> bool:
     """Whether |term| <= 1."""
-    return scope.holds(sub(1, term), NONNEG) and scope.holds(add(1, term), NONNEG)
+    return scope.holds(1 - term, NONNEG) and scope.holds(1 + term, NONNEG)

@@ -4,7 +4,6 @@ from dpexact.kernel.conditions import demand, demand_integer
 from dpexact.kernel.facts import POS, Split
 from dpexact.kernel.functions.table import FUNCTIONS
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, Term
 
@@ -33,10 +32,10 @@ def demand_all(term: Term, scope: Scope) -> None:
         return
     if term.op in ("sum", "prod", "each"):
         body, _, inner = scope.enter(term)
-        if term.args[3] is INFINITY or not scope.at_most(add(term.args[3], 1), term.args[2]):
+        if term.high is INFINITY or not scope.at_most(term.high + 1, term.low):
             demand_all(body, inner)
     else:
-        for child in term.args[2:] if term.op == "draw" else term.children:
+        for child in term.indices if term.op == "draw" else term.children:
             demand_all(child, scope)
         demand_defined(term, scope)
     scope.memo["defined", term] = True

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from dpexact.model.algebra import int_of, sub, value_of
+from dpexact.model.algebra import int_of, value_of
 from dpexact.model.laws import is_discrete
 from dpexact.model.terms import ONE, ZERO, Rational, Term
 
@@ -51,7 +51,7 @@ def event_of(term: Term, signs: int) -> Term:
 
 def fact_of(relation: Term) -> Fact:
     sign, left, right = relation.args
-    return sub(left, right), SIGNS_OF[sign]
+    return left - right, SIGNS_OF[sign]
 
 
 def is_integer(term: Term) -> bool:
@@ -73,7 +73,7 @@ def is_integer(term: Term) -> bool:
 
 
 def _is_natural(term: Term) -> bool:
-    low = term.args[0].low if term.op == "sym" else value_of(term)
+    low = term.symbol.low if term.op == "sym" else value_of(term)
     return low is not None and low >= 0
 
 

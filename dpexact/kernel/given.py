@@ -20,7 +20,7 @@ from dpexact.kernel.facts import (
 )
 from dpexact.kernel.masses import line_facts, venn_facts
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, div, mul, neg, power, put, sub
+from dpexact.model.algebra import add, put, sub
 from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term
 
 Facts = Iterator[Fact]
@@ -59,96 +59,96 @@ def _pairs(atoms: list[Term], op: str) -> Iterator[tuple[Term, Term]]:
 
 
 def _digits(atom: Term, _: Scope) -> Facts:
-    yield sub(atom, Fraction(_DIGITS[atom.op], 10**8)), POS
-    yield sub(Fraction(_DIGITS[atom.op] + 1, 10**8), atom), POS
+    yield atom - Fraction(_DIGITS[atom.op], 10**8), POS
+    yield Fraction(_DIGITS[atom.op] + 1, 10**8) - atom, POS
 
 
 def _tangent_of_exp(atom: Term, scope: Scope) -> Facts:
     if atom.base is EULER_E:
-        yield sub(atom, add(1, atom.exponent)), NONNEG if scope.signs(atom.exponent) & NIL else POS
+        yield atom - (1 + atom.exponent), NONNEG if scope.signs(atom.exponent) & NIL else POS
 
 
 def _power_beside_one(atom: Term, scope: Scope) -> Facts:
     base, exponent = atom.args
     if scope.holds(base, POS) or scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG):
-        yield sub(atom, 1), product_signs(scope.signs(sub(base, 1)), scope.signs(exponent))
-        excess = product_signs(scope.signs(sub(base, 1)), scope.signs(sub(exponent, 1)))
-        yield sub(atom, base), excess | NIL
+        yield atom - 1, product_signs(scope.signs(base - 1), scope.signs(exponent))
+        excess = product_signs(scope.signs(base - 1), scope.signs(exponent - 1))
+        yield atom - base, excess | NIL
     if not scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG) and is_small(base, scope):
-        yield from ((add(atom, 1), NONNEG), (sub(1, atom), NONNEG))
+        yield from ((atom + 1, NONNEG), (1 - atom, NONNEG))
 
 
 def _ordered_powers(atoms: list[Term], scope: Scope) -> Facts:
     for first, second in combinations([atom for atom in atoms if atom.op == "pow"], 2):
-        (x, m), (y, n), gap = first.args, second.args, sub(first, second)
+        (x, m), (y, n), gap = first.args, second.args, first - second
         if m is n and scope.holds(x, POS) and scope.holds(y, POS):
-            yield gap, product_signs(scope.signs(sub(x, y)), scope.signs(m))
+            yield gap, product_signs(scope.signs(x - y), scope.signs(m))
         elif x is y and scope.holds(x, POS):
-            yield gap, product_signs(scope.signs(sub(x, 1)), scope.signs(sub(m, n)))
+            yield gap, product_signs(scope.signs(x - 1), scope.signs(m - n))
 
 
 def _tangent_of_log(x: Term, y: Term, gap: Term, scope: Scope) -> Fact:
     """gap = log x - log y is at most (x - y)/y."""
-    return sub(div(sub(x, y), y), gap), NONNEG if scope.signs(sub(x, y)) & NIL else POS
+    return (x - y) / y - gap, NONNEG if scope.signs(x - y) & NIL else POS
 
 
 def _log_beside_one(atom: Term, scope: Scope) -> Facts:
-    yield _tangent_of_log(ONE, atom.argument, neg(atom), scope)
+    yield _tangent_of_log(ONE, atom.argument, -atom, scope)
     yield _tangent_of_log(atom.argument, ONE, atom, scope)
 
 
 def _ordered_logs(atoms: list[Term], scope: Scope) -> Facts:
     for first, second in _pairs(atoms, "log"):
-        yield _tangent_of_log(second.argument, first.argument, sub(second, first), scope)
+        yield _tangent_of_log(second.argument, first.argument, second - first, scope)
 
 
 def _polygamma_bounds(atom: Term, scope: Scope) -> Facts:
     order, x = atom.args
     if order is ZERO and scope.holds(x, POS):
-        yield add(atom, neg(Term("log", x)), div(1, x)), POS
-        yield add(Term("log", x), neg(atom), div(Fraction(-1, 2), x)), POS
+        yield atom - Term("log", x) + 1 / x, POS
+        yield Term("log", x) - atom + Fraction(-1, 2) / x, POS
     elif order is ONE and scope.holds(x, POS):
-        yield sub(atom, add(div(1, x), mul(Fraction(1, 2), power(x, -2)))), POS
-        yield sub(add(div(1, x), power(x, -2)), atom), POS
+        yield atom - (1 / x + Fraction(1, 2) * x**-2), POS
+        yield 1 / x + x**-2 - atom, POS
 
 
 def _ordered_polygammas(atoms: list[Term], scope: Scope) -> Facts:
     for first, second in _pairs(atoms, "polygamma"):
-        (order, x), (other, y), gap = first.args, second.args, sub(first, second)
+        (order, x), (other, y), gap = first.args, second.args, first - second
         if order is other and scope.holds(x, POS) and scope.holds(y, POS):
-            signs = scope.signs(steps := sub(x, y))
+            signs = scope.signs(steps := x - y)
             if order is ZERO and is_integer(steps) and signs in (NONNEG, POS):
-                yield from ((sub(div(steps, y), gap), NONNEG), (sub(gap, div(steps, x)), NONNEG))
+                yield from ((steps / y - gap, NONNEG), (gap - steps / x, NONNEG))
             if order is ZERO:
-                yield sub(gap, sub(Term("log", x), Term("log", y))), signs
+                yield gap - (Term("log", x) - Term("log", y)), signs
             yield gap, flipped(signs) if order.number % 2 else signs
 
 
 def _squares(atoms: list[Term], scope: Scope) -> Facts:
     for plain, squares in _pairs(atoms, "sum"):
         is_finite = plain.args[1:] == squares.args[1:] and plain.high is not INFINITY
-        if is_finite and squares.body is power(plain.body, 2):
+        if is_finite and squares.body is plain.body**2:
             body, _, inner = scope.enter(plain)
-            yield from [(sub(power(plain, 2), squares), NONNEG)] * inner.holds(body, NONNEG)
-            if scope.at_most(add(plain.low, -1), plain.high):
-                count = add(plain.high, neg(plain.low), 1)
-                yield sub(mul(count, squares), power(plain, 2)), NONNEG
+            yield from [(plain**2 - squares, NONNEG)] * inner.holds(body, NONNEG)
+            if scope.at_most(plain.low - 1, plain.high):
+                count = plain.high - plain.low + 1
+                yield count * squares - plain**2, NONNEG
 
 
 def _termwise(atom: Term, scope: Scope) -> Iterator[Fact]:
     body, _, inner = scope.enter(atom)
-    low, high = atom.args[2:]
+    low, high = atom.ends
     if atom.op == "prod" and inner.holds(body, NONNEG):
-        signs = inner.signs(sub(body, 1))
+        signs = inner.signs(body - 1)
         if signs != NEG | POS:
-            yield sub(atom, 1), signs if scope.at_most(low, high) else signs | NIL
+            yield atom - 1, signs if scope.at_most(low, high) else signs | NIL
     elif atom.op == "prod" and is_small(body, inner):
-        yield from ((add(atom, 1), NONNEG), (sub(1, atom), NONNEG))
-    elif atom.op == "sum" and high is not INFINITY and scope.at_most(add(low, -1), high):
-        count = add(high, neg(low), 1)
-        signs = inner.signs(sub(body, 1))
+        yield from ((atom + 1, NONNEG), (1 - atom, NONNEG))
+    elif atom.op == "sum" and high is not INFINITY and scope.at_most(low - 1, high):
+        count = high - low + 1
+        signs = inner.signs(body - 1)
         if signs != NEG | POS:
-            yield sub(atom, count), signs | NIL
+            yield atom - count, signs | NIL
 
 
 def _longer_ranges(atoms: list[Term], scope: Scope) -> Facts:
@@ -156,12 +156,12 @@ def _longer_ranges(atoms: list[Term], scope: Scope) -> Facts:
         start, end = short.high, long.high
         if short.args[:3] != long.args[:3] or start is INFINITY or not scope.at_most(start, end):
             continue
-        if scope.at_most(add(short.low, -1), start):
-            rest = Term(long.op, long.body, long.variable, add(start, 1), end)
+        if scope.at_most(short.low - 1, start):
+            rest = Term(long.op, long.body, long.variable, start + 1, end)
             if long.op == "sum":
-                yield sub(long, short), scope.signs(rest)
+                yield long - short, scope.signs(rest)
             elif scope.holds(short, NONNEG):
-                yield sub(long, short), dict(_termwise(rest, scope)).get(sub(rest, 1), ANY) | NIL
+                yield long - short, dict(_termwise(rest, scope)).get(rest - 1, ANY) | NIL
     for run in atoms:
         yield from _member_facts(run, atoms, scope) if run.op == "sum" and run.low is ONE else ()
 
@@ -169,7 +169,7 @@ def _longer_ranges(atoms: list[Term], scope: Scope) -> Facts:
 def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
     """A sum of terms that are not negative is at least the sum of any different ones of them."""
     body, index, inner = scope.enter(run)
-    signs, end = inner.signs(body), run.args[3]
+    signs, end = inner.signs(body), run.high
     if signs & NEG:
         return
     places = dict.fromkeys(at for a in atoms if a.op != "sum" for _, at in ranges.subscripts(a))
@@ -181,7 +181,7 @@ def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
         groups.append(inside)
     for group in groups:
         spare = signs == POS and scope.at_most(add(len(group), 1), end)
-        yield sub(run, add(*[put(body, {index: at}) for at in group])), POS if spare else NONNEG
+        yield run - add(*[put(body, {index: at}) for at in group]), POS if spare else NONNEG
 
 
 def _masses(atoms: list[Term], scope: Scope) -> Facts:

@@ -9,17 +9,7 @@ from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, is_integer
 from dpexact.kernel.polynomials import coefficients
 from dpexact.kernel.ring import Ring
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import (
-    add,
-    build,
-    int_of,
-    mul,
-    neg,
-    power,
-    put,
-    split_coefficient,
-    summands,
-)
+from dpexact.model.algebra import add, build, int_of, mul, power, put, split_coefficient, summands
 from dpexact.model.terms import INFINITY, MINUS_ONE, ZERO, Rational, Term, walk
 
 FactorList = tuple[Rational, list[tuple[Term, int]]]
@@ -38,7 +28,7 @@ def rewritten(term: Term, scope: Scope) -> Term:
 
 
 def _rewrite(term: Term, scope: Scope) -> Term:
-    if term.op in ("add", "mul") or term.op == "pow" and int_of(term.args[1]) is not None:
+    if term.op in ("add", "mul") or term.op == "pow" and int_of(term.exponent) is not None:
         spend(len(term.args))
         if term.op == "mul" and any(
             t.op == "indicator" and rewritten(t, scope) is ZERO for t in term.args
@@ -89,7 +79,7 @@ def _factor_list(term: Term, scope: Scope) -> FactorList:
     for _ in range(_PASSES):
         term = rewritten(term, scope)
         if term.op == "num":
-            return term.args[0], []
+            return term.number, []
         ring = ring_of([term], scope)
         coefficient, found = ring.factors(term)
         if not any(_may_merge(atom, scope) for atom in ring.atoms):
@@ -101,7 +91,7 @@ def _factor_list(term: Term, scope: Scope) -> FactorList:
 
 
 def _product(coefficient: Rational, found: list[tuple[Term, int]]) -> Term:
-    return mul(coefficient, *[power(factor, n) for factor, n in found])
+    return mul(coefficient, *[factor**n for factor, n in found])
 
 
 def oriented_factors(term: Term, scope: Scope) -> FactorList:
@@ -110,7 +100,7 @@ def oriented_factors(term: Term, scope: Scope) -> FactorList:
     oriented = []
     for factor, n in found:
         if factor.op == "add" and len(factor.args) <= 12 and _is_negative(factor, scope):
-            factor, coefficient = neg(factor), -coefficient if n % 2 else coefficient
+            factor, coefficient = -factor, -coefficient if n % 2 else coefficient
         oriented.append((factor, n))
     return coefficient, oriented
 
@@ -145,8 +135,8 @@ def _may_merge(atom: Term, scope: Scope) -> bool:
     """Whether products of an atom can simplify in ways that its ring does not see."""
     if atom.op != "pow":
         return atom.op in ("indicator", "abs")
-    plain = atom.args[1].op != "num" and is_integer(atom.args[1])
-    return not (plain and scope.holds(atom.args[0], POS))
+    plain = atom.exponent.op != "num" and is_integer(atom.exponent)
+    return not (plain and scope.holds(atom.base, POS))
 
 
 def expanded(term: Term, scope: Scope) -> Term:
@@ -165,8 +155,8 @@ def _expanded(term: Term, scope: Scope) -> Term:
     coefficient, found = oriented_factors(term, scope)
     top = _product(coefficient, [(f, n) for f, n in found if n > 0])
     bottom = _product(1, [(f, n) for f, n in found if n < 0])
-    ring = Ring([top], atomic=lambda t: t.op == "pow" and (int_of(t.args[1]) or -1) < 0)
-    return add(*[mul(monomial, bottom) for monomial in ring.monomials(ring.quotient(top).top)])
+    ring = Ring([top], atomic=lambda t: t.op == "pow" and (int_of(t.exponent) or -1) < 0)
+    return add(*[monomial * bottom for monomial in ring.monomials(ring.quotient(top).top)])
 
 
 def polynomial_in(term: Term, atom: Term, scope: Scope) -> list[Term] | None:
@@ -179,11 +169,11 @@ def polynomial_in(term: Term, atom: Term, scope: Scope) -> list[Term] | None:
         _product(coefficient, [f for f in found if f not in inside]),
         _product(1, inside),
     )
-    ring = Ring([body, atom], atomic=lambda t: t.op == "pow" and (int_of(t.args[1]) or -1) < 0)
+    ring = Ring([body, atom], atomic=lambda t: t.op == "pow" and (int_of(t.exponent) or -1) < 0)
     if any(other is not atom and _depends(other, atom) for other in ring.atoms):
         return None
     parts = coefficients(ring.quotient(body).top, ring.position[atom])
-    return [mul(outside, ring.term(part)) for part in parts]
+    return [outside * ring.term(part) for part in parts]
 
 
 def _depends(term: Term, atom: Term) -> bool:
@@ -208,5 +198,5 @@ def alternating(exponent: Term) -> Term:
         if count is None or not is_integer(part):
             return Term("pow", MINUS_ONE, exponent)
         if count % 2:
-            odd.append(mul(part, power(count, -1)))
-    return mul(*[power(MINUS_ONE, part) for part in odd])
+            odd.append(part * power(count, -1))
+    return mul(*[MINUS_ONE**part for part in odd])

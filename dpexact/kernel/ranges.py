@@ -13,15 +13,11 @@ from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
-    div,
     factors,
     int_of,
     mul,
-    neg,
-    power,
     put,
     split_constant,
-    sub,
     summands,
 )
 from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Rational, Term, num, sym, walk
@@ -31,10 +27,10 @@ MAX_SHIFT = 256  # a shorter range is written out
 
 def bound(op: str, body: Term, index: Term, *rest: Term) -> Term:
     """A binder whose variable is named by its depth, so that equal binders are one term."""
-    depths = [t.args[1].args[0].name for t in walk(body) if t.op in BINDERS]
-    depths += [symbol.args[0].name for symbol in body.free - {index}]
+    depths = [t.variable.symbol.name for t in walk(body) if t.op in BINDERS]
+    depths += [symbol.symbol.name for symbol in body.free - {index}]
     depth = 1 + max((int(name[1:]) for name in depths if name[0] == "#"), default=0)
-    variable = sym(f"#{depth}", index.args[0].kind)
+    variable = sym(f"#{depth}", index.symbol.kind)
     return Term(op, put(body, {index: variable}), variable, *rest)
 
 
@@ -44,29 +40,29 @@ def separated(term: Term, index: Term, scope: Scope) -> tuple[Term, Term]:
     for factor in factors(term):
         base, exponent = base_and_exponent(factor)
         divisible = exponent.op == "add" and index not in base.free and scope.holds(base, POS)
-        parts += [power(base, each) for each in exponent.args] if divisible else [factor]
+        parts += [base**each for each in exponent.args] if divisible else [factor]
     outside = mul(*[part for part in parts if index not in part.free])
     return outside, mul(*[part for part in parts if index in part.free])
 
 
 def subscripts(term: Term) -> list[tuple[Term, Term]]:
     """Each use of a family or a vector in a term, with its index or position."""
-    uses = [t for t in walk(term) if t.op in ("member", "part") or t.op == "draw" and t.args[2:]]
+    uses = [t for t in walk(term) if t.op in ("member", "part") or t.op == "draw" and t.indices]
     return [(use, use.args[-1]) for use in uses]
 
 
 def canonical(term: Term, scope: Scope) -> Term:
     body, index, _ = scope.enter(term)
-    low, high = form.expanded(term.args[2], scope), term.args[3]
+    low, high = form.expanded(term.low, scope), term.high
     high = high if high is INFINITY else form.expanded(high, scope)
-    count = None if high is INFINITY else int_of(add(high, neg(low), 1))
+    count = None if high is INFINITY else int_of(high - low + 1)
     if count is not None and count <= MAX_SHIFT:
-        return _written_out(term.op, body, index, [add(low, i) for i in range(count)], scope)
-    if high is not INFINITY and scope.at_most(add(high, 1), low):
+        return _written_out(term.op, body, index, [low + i for i in range(count)], scope)
+    if high is not INFINITY and scope.at_most(high + 1, low):
         return ZERO if term.op == "sum" else ONE
     inner = scope.between(index, low, high)
     body = form.normal(body, inner)
-    if not scope.at_most(add(low, -1), high):
+    if not scope.at_most(low - 1, high):
         return bound(term.op, body, index, low, high)
     wide = scope.between(index, _floor_of(low, scope), INFINITY)
     if scope.at_most(_floor_of(low, scope), low) and is_defined(body, wide):
@@ -96,9 +92,9 @@ def _split_sum(body: Term, index: Term, low: Term, high: Term, scope: Scope, inn
     for part in parts:
         outside, inside = separated(part, index, scope)
         if inside is ONE and high is not INFINITY:
-            sums.append(mul(outside, add(high, neg(low), 1)))
+            sums.append(outside * (high - low + 1))
         else:
-            sums.append(mul(outside, _anchored("sum", inside, index, low, high, scope)))
+            sums.append(outside * _anchored("sum", inside, index, low, high, scope))
     return add(*sums)
 
 
@@ -108,33 +104,29 @@ def _split_product(
     if high is INFINITY:
         return bound("prod", form.normal(body, inner), index, low, high)
     positive, others = atoms.positive_factors(body, inner)
-    count, parts = add(high, neg(low), 1), []
+    count, parts = high - low + 1, []
     for base, exponent in positive:
         if index not in base.free:
-            parts.append(
-                form.rewritten(power(base, Term("sum", exponent, index, low, high)), scope)
-            )
+            parts.append(form.rewritten(base ** Term("sum", exponent, index, low, high), scope))
             continue
         for piece in summands(exponent):
             outside, inside = separated(piece, index, scope)
-            run = _anchored("prod", power(base, inside), index, low, high, scope)
-            parts.append(
-                form.rewritten(power(run, outside), scope) if outside.free else power(run, outside)
-            )
+            run = _anchored("prod", base**inside, index, low, high, scope)
+            parts.append(form.rewritten(run**outside, scope) if outside.free else run**outside)
     for base, n in others:
         if index in base.free:
-            parts.append(power(_anchored("prod", base, index, low, high, scope), n))
+            parts.append(_anchored("prod", base, index, low, high, scope) ** n)
         else:
-            parts.append(form.rewritten(power(base, mul(n, count)), scope))
+            parts.append(form.rewritten(base ** (n * count), scope))
     return mul(*parts)
 
 
 def _anchored(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scope) -> Term:
     """One monomial's range, through ranges that start at 1 if it is defined on them."""
     offset = _offset(body, index, low)
-    body, low = put(body, {index: sub(index, offset)}), add(low, offset)
-    high = high if high is INFINITY else add(high, offset)
-    ends = [add(low, -1), high]
+    body, low = put(body, {index: index - offset}), low + offset
+    high = high if high is INFINITY else high + offset
+    ends = [low - 1, high]
     wide = scope.between(index, _floor_of(low, scope), INFINITY)
     usable = scope.at_most(_floor_of(low, scope), low) and is_defined(body, wide)
     if offset is not ZERO and usable:
@@ -142,17 +134,17 @@ def _anchored(op: str, body: Term, index: Term, low: Term, high: Term, scope: Sc
     if usable and (op == "sum" or wide.holds(body, NONZERO)):
         before, whole = (_prefix(op, body, index, end, scope) for end in ends)
         if before is not None and whole is not None:
-            return sub(whole, before) if op == "sum" else div(whole, before)
+            return whole - before if op == "sum" else whole / before
     return _peeled(op, body, index, low, high, scope)
 
 
 def _offset(body: Term, index: Term, low: Term) -> Term:
     """The shift that makes one chosen subscript the index itself, or else starts the range at 1."""
-    shifts = [(use, sub(at, index)) for use, at in subscripts(body) if index in at.free]
+    shifts = [(use, at - index) for use, at in subscripts(body) if index in at.free]
     shifts = [(use, s) for use, s in shifts if index not in s.free and s.free <= body.free]
     if shifts:
         return min(shifts, key=lambda pair: _precedence(*pair))[1]
-    return sub(1, low) if low.op == "num" else ZERO
+    return 1 - low if low.op == "num" else ZERO
 
 
 def _precedence(use: Term, shift: Term) -> tuple[str, int, str, Rational]:
@@ -170,13 +162,13 @@ def _prefix(op: str, body: Term, index: Term, end: Term, scope: Scope) -> Term |
     if not -MAX_SHIFT <= constant <= MAX_SHIFT or not scope.holds(start, NONNEG):
         return bound(op, body, index, ONE, end) if scope.holds(end, NONNEG) else None
     steps = int(constant)
-    at = [add(start, i + 1) for i in range(min(steps, 0), max(steps, 0))]
+    at = [start + (i + 1) for i in range(min(steps, 0), max(steps, 0))]
     passed = _written_out(op, body, index, at, scope)
     if op == "sum":
         run = ZERO if start is ZERO else bound(op, body, index, ONE, start)
-        return add(run, passed if steps >= 0 else neg(passed))
+        return run + (passed if steps >= 0 else -passed)
     run = ONE if start is ZERO else bound(op, body, index, ONE, start)
-    return mul(run, passed if steps >= 0 else power(passed, num(-1)))
+    return run * (passed if steps >= 0 else passed ** num(-1))
 
 
 def _peeled(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scope) -> Term:
@@ -186,6 +178,6 @@ def _peeled(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scop
         if not scope.at_most(low, high):
             break
         last.append(high)
-        high = add(high, -1)
+        high = high - 1
     run, passed = bound(op, body, index, low, high), _written_out(op, body, index, last, scope)
-    return add(run, passed) if op == "sum" else mul(run, passed)
+    return run + passed if op == "sum" else run * passed

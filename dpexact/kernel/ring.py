@@ -88,16 +88,16 @@ class Ring:
 
     def _collect(self, terms: Iterable[Term]) -> set[Term]:
         atoms, stack = set(), list(terms)
-        seen = set(stack)
+        visited = set(stack)
         while stack:
             term = stack.pop()
             below = self._operands(term)
             if below is None:
                 atoms.add(term)
                 continue
-            stack += [arg for arg in below if arg not in seen]
-            seen.update(below)
-        spend(3 * len(seen) + 20)
+            stack += [arg for arg in below if arg not in visited]
+            visited.update(below)
+        spend(3 * len(visited) + 20)
         return atoms
 
     def _operands(self, term: Term) -> Sequence[Term] | None:
@@ -124,7 +124,7 @@ class Ring:
         return (base,) if _exponent_parts(exponent)[0] else ()
 
     def _root(self, base: Term, unit: Term) -> Term:
-        return Term("pow", base, mul(Fraction(1, self._roots[base, unit]), unit))
+        return Term("pow", base, Fraction(1, self._roots[base, unit]) * unit)
 
     def _powers(self, term: Term) -> list[tuple[Term, int]]:
         """A product or a power, as integer powers of simpler terms."""
@@ -145,7 +145,7 @@ class Ring:
 
     def _quotient(self, term: Term) -> Quotient:
         if term.op == "num":
-            return Quotient(self.context.constant(to_flint(term.args[0])), {})
+            return Quotient(self.context.constant(to_flint(term.number)), {})
         if term.op == "add":
             constant, rest = split_constant(term)
             wide = rest in self.position
@@ -208,7 +208,7 @@ class Ring:
         found: dict[Term, int] = {}
         for base, n in self._powers(term):
             scale, inner = self.factors(base)
-            coefficient = mul(coefficient, power(scale, n)).args[0]
+            coefficient = (coefficient * power(scale, n)).number
             for key, e in inner.items():
                 found[key] = found.get(key, 0) + e * n
         return coefficient, {key: n for key, n in found.items() if n and coefficient}
@@ -232,7 +232,7 @@ class Ring:
         spend(len(poly) * each)
         atoms = self.atoms
         return [
-            mul(from_flint(c), *[power(atoms[i], int(e)) for i, e in enumerate(exponents) if e])
+            mul(from_flint(c), *[atoms[i] ** int(e) for i, e in enumerate(exponents) if e])
             for exponents, c in poly.terms()
         ]
 

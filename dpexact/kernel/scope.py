@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Self, TypeVar
 
 from dpexact.kernel.facts import ANY, NONNEG, Fact, Split, Support, flipped
-from dpexact.model.algebra import neg, put, sub
+from dpexact.model.algebra import put
 from dpexact.model.terms import INFINITY, Term, fresh
 
 T = TypeVar("T")
@@ -51,7 +51,7 @@ class Scope(ABC):
         table: dict[Term, int] = {}
         for term, allowed in self.facts:
             table[term] = table.get(term, ANY) & allowed
-            table[neg(term)] = flipped(table[term])
+            table[-term] = flipped(table[term])
         return table
 
     def widest(self, term: Term) -> Self:
@@ -99,8 +99,8 @@ class Scope(ABC):
 
     def at_most(self, low: Term, high: Term) -> bool:
         if low.op == high.op == "num":
-            return bool(low.args[0] <= high.args[0])
-        return high is INFINITY or low is not INFINITY and self.holds(sub(high, low), NONNEG)
+            return bool(low.number <= high.number)
+        return high is INFINITY or low is not INFINITY and self.holds(high - low, NONNEG)
 
     @abstractmethod
     def assume(self, term: Term, signs: int) -> Self | None:

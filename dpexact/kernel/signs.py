@@ -25,7 +25,6 @@ from dpexact.kernel.functions.table import FUNCTIONS
 from dpexact.kernel.given import Named, given_about, given_between
 from dpexact.kernel.positivity import Positivity
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import neg, sub
 from dpexact.model.terms import INFINITY, Term
 
 MAX_ATOMS = 40
@@ -35,7 +34,7 @@ _EXACT = (NEG, NIL, POS)
 def evident_signs(term: Term, scope: Scope) -> int:
     """What the shape of a term shows, with no algebra."""
     if term.op == "num":
-        return sign_of(term.args[0])
+        return sign_of(term.number)
     scope, key = scope.widest(term), ("evident", term)
     if key not in scope.memo:
         scope.memo[key] = ANY  # a question that comes round to itself learns nothing
@@ -62,11 +61,11 @@ def _by_shape(term: Term, scope: Scope) -> int:
 def _by_range(atom: Term, scope: Scope) -> int:
     found = ANY
     for term, allowed in range_facts(atom, scope):
-        above, below = sub(atom, term), sub(term, neg(atom))  # atom - low, or high - atom
-        if above.op == "num" and above.args[0] >= 0:
-            found &= POS if above.args[0] else allowed
-        elif below.op == "num" and below.args[0] <= 0:
-            found &= NEG if below.args[0] else flipped(allowed)
+        above, below = atom - term, term - -atom  # atom - low, or high - atom
+        if above.op == "num" and above.number >= 0:
+            found &= POS if above.number else allowed
+        elif below.op == "num" and below.number <= 0:
+            found &= NEG if below.number else flipped(allowed)
     return found
 
 
@@ -75,8 +74,8 @@ def _range(term: Term, scope: Scope) -> int:
     found = inner.signs(body)
     if term.op == "sum":
         found = sum_signs(found, found)
-        return found if scope.at_most(*term.args[2:]) else found | NIL
-    return found | POS | (NIL if term.args[3] is INFINITY else 0)
+        return found if scope.at_most(*term.ends) else found | NIL
+    return found | POS | (NIL if term.high is INFINITY else 0)
 
 
 def signs(term: Term, scope: Scope) -> int:

@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, int_of, neg, put, sub, vector
+from dpexact.model.algebra import add, int_of, put, vector
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, Rational, Term, num, renewed
 
@@ -21,7 +21,7 @@ def is_concrete(items: Term) -> bool:
 def item_length(item: Term) -> Term:
     if item.op != "each":
         return ONE
-    return INFINITY if item.args[3] is INFINITY else add(item.args[3], neg(item.args[2]), 1)
+    return INFINITY if item.high is INFINITY else item.high - item.low + 1
 
 
 @lru_cache(maxsize=256)
@@ -39,11 +39,11 @@ def entry(items: Term, position: Term, scope: Scope) -> Term:
     if scope.decide(position, POS):
         for item in items.args:
             size = item_length(item)
-            if size is INFINITY or scope.decide(sub(size, position), NONNEG):
+            if size is INFINITY or scope.decide(size - position, NONNEG):
                 if item.op != "each":
                     return item
-                return put(item.args[0], {item.args[1]: add(item.args[2], position, -1)})
-            position = sub(position, size)
+                return put(item.body, {item.variable: item.low + position - 1})
+            position = position - size
     raise Undefined("an index is outside its vector")
 
 
@@ -59,14 +59,14 @@ def total_between(items: Term, first: int, last: int) -> Term:
 def _running_sums(items: Term) -> list[Rational] | None:
     if any(item.op != "num" for item in items.args):
         return None
-    return list(accumulate((item.args[0] for item in items.args), initial=0))
+    return list(accumulate((item.number for item in items.args), initial=0))
 
 
 def starts(items: Term) -> list[Term]:
     """The position of each item's first number, and the position after the last."""
     found = [ONE]
     for item in items.args:
-        found.append(add(found[-1], item_length(item)))
+        found.append(found[-1] + item_length(item))
     return found
 
 
@@ -77,7 +77,7 @@ def mapped(items: Term, change: Callable[[Term, Term], Term]) -> Term:
         if item.op == "each":
             body, old, low, high = item.args
             index = renewed(old)
-            value = change(put(body, {old: index}), add(start, index, neg(low)))
+            value = change(put(body, {old: index}), start + index - low)
             found.append(Term("each", value, index, low, high))
         else:
             found.append(change(item, start))

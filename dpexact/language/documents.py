@@ -174,8 +174,8 @@ def _declares(reader: Reader, node: Node) -> bool:
 def _refuse_second_keyword(tokens: list[Token]) -> None:
     for token in split_hints(tokens)[0][2:] if tokens[-1].type != "STRING" else ():
         if token.text in KEYWORDS and token.spaced:
-            mend = "put each statement on its own line, or part them with `;`"
-            raise token.error(f"`{token.text}` starts a statement; {mend}")
+            fix = "put each statement on its own line, or part them with `;`"
+            raise token.error(f"`{token.text}` starts a statement; {fix}")
 
 
 def _refuse_misspelt_keyword(reader: Reader, tokens: list[Token]) -> None:

@@ -283,8 +283,8 @@ class Reader:
         if group.brackets == "[]" and sort(term) == "vector" and (touches or declared):
             return indexing.part_of(self, term, head, pieces.popleft())
         if group.brackets == "[]" and touches and declared:
-            mend = "to multiply use round brackets, and for a family declare it with an index"
-            raise group.error(f"`{head}` takes no index `{group}` here; {mend}")
+            fix = "to multiply use round brackets, and for a family declare it with an index"
+            raise group.error(f"`{head}` takes no index `{group}` here; {fix}")
         return term
 
     def _name(self, node: Node, pieces: deque[Node], due: Sort) -> Term:
@@ -310,16 +310,16 @@ class Reader:
             role = ("law" if due == "measure" else "function") if called else None
             raise self.scope.unknown(node, built_in, role)
         if not pieces or pieces[0].kind != "group":
-            mend = f"write {name}(...), or declare {name} to use it as a name"
-            raise node.error(f"`{name}` needs brackets; {mend}")
+            fix = f"write {name}(...), or declare {name} to use it as a name"
+            raise node.error(f"`{name}` needs brackets; {fix}")
         call = functions.Call(self, node, pieces.popleft())
         return laws.read_law(law, call) if law else functions.FUNCTIONS[name](call)
 
     def _group(self, node: Node, due: Sort) -> Term:
         brackets = node.brackets
         if node.given:
-            mend = "conditions belong in E, Var, Cov, P or density, or before `~`"
-            raise node.given[0].error(f"`{node}` cannot hold a condition; {mend}")
+            fix = "conditions belong in E, Var, Cov, P or density, or before `~`"
+            raise node.given[0].error(f"`{node}` cannot hold a condition; {fix}")
         if len(node.parts) > 1 and all(part.alone.brackets == "[]" for part in node.parts):
             raise node.error("matrices are not supported; name each row as a vector")
         if brackets == "{}":

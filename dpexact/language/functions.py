@@ -64,8 +64,8 @@ class Call:
         """An argument whose law matters, where the function Beta is surely a slip."""
         term = self.reader.read(node, *sorts)
         if term.op == "beta" and not term.names:
-            mend = f"declare `V ~ {node}` and use V"
-            raise node.error(f"`{node}` is a number here, not a law; {mend}")
+            fix = f"declare `V ~ {node}` and use V"
+            raise node.error(f"`{node}` is a number here, not a law; {fix}")
         return term
 
     def conditions(self) -> list[Term]:
@@ -210,8 +210,8 @@ def _limit(call: Call) -> Term:
     meaning = reader.scope.names.get(name.first.text)
     symbol = meaning.term if isinstance(meaning, Value) else ONE
     if symbol not in reader.scope.parameters or sort(symbol) != "number":
-        mend = f"declare it first, as in `let {name} natural` or `let {name} > 0`"
-        raise name.error(f"limit moves a declared parameter, and `{name}` is not one; {mend}")
+        fix = f"declare it first, as in `let {name} natural` or `let {name} > 0`"
+        raise name.error(f"limit moves a declared parameter, and `{name}` is not one; {fix}")
     target = reader.bound(end)
     if target.names or symbol in target.free:
         raise end.error(f"`{end}` is random or moves with {name}; give a fixed target")

@@ -146,7 +146,7 @@ def parse(tokens: list[Token]) -> Node:
         raise last.error(f"the statement stops at `{last.typed}`; finish it") from None
 
 
-_MENDS = {
+_FIXES = {
     "\\": "write plain names, not LaTeX: alpha, a/b, sum(f, j = 1..k)",
     "$": "write the formula without dollar signs",
     "`": "a fence is three backticks at the start of a line, in a Markdown file",
@@ -164,12 +164,12 @@ _MENDS = {
 
 def _complaint(token: Token, before: list[Token]) -> str:
     shown = token.typed if token.typed.isprintable() else ascii(token.typed)[1:-1]
-    if token.text in _MENDS:
-        mend = _MENDS[token.text]
+    if token.text in _FIXES:
+        fix = _FIXES[token.text]
     elif token.type in ("OTHER", "STRING"):
-        mend = "remove it, or start a comment with #"
+        fix = "remove it, or start a comment with #"
     elif before and before[-1].type in ("NAME", "NUMBER", "CLOSE", "BANG"):
-        mend = "remove it, or start a new statement"
+        fix = "remove it, or start a new statement"
     else:
-        mend = "a number, a name or a bracket is missing before it"
-    return f"unexpected `{shown}`; {mend}"
+        fix = "a number, a name or a bracket is missing before it"
+    return f"unexpected `{shown}`; {fix}"

@@ -57,5 +57,5 @@ def read_law(law: str, call: Call) -> Term:
     nodes = call.arguments(usage, trials + 1, None)
     weights = reader.vector(nodes[trials:])
     if length(weights) in (ZERO, INFINITY):
-        raise call.error(f"{law} needs at least one part and finitely many; mend the slice")
+        raise call.error(f"{law} needs at least one part and finitely many; fix the slice")
     return Term("law", law, *map(reader.number, nodes[:trials]), weights)

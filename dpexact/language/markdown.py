@@ -169,8 +169,8 @@ def _refuse_lost_blocks(tokens: Sequence[Token], rows: list[str], file: str) -> 
         for fault in fences.faults(token):
             raise InputError(fault, _place(token, file))
         if fences.is_dpexact(token) and not (token.meta["closed"] or token.meta["last"]):
-            mend = "start each of its lines as the first starts, and close it"
-            message = f"this block is cut short by the end of its list or quotation; {mend}"
+            fix = "start each of its lines as the first starts, and close it"
+            message = f"this block is cut short by the end of its list or quotation; {fix}"
             raise InputError(message, _place(token, file))
 
 
@@ -187,27 +187,27 @@ def _is_meant(opener: re.Match[str]) -> bool:
 
 
 def _account_for(holder: Token | None, opener: re.Match[str], place: Place) -> None:
-    mend = "fence it with ```dpexact on a line of its own, after an empty line, not indented"
+    fix = "fence it with ```dpexact on a line of its own, after an empty line, not indented"
     if holder is None:
-        mend = "nest it less deeply"
+        fix = "nest it less deeply"
     elif holder.type == "div":
         if not holder.info.startswith("{code"):
             return
     elif holder.type == "html_block" and holder.content.lstrip().startswith("<!--"):
         if "-->" in holder.content:
             return
-        mend = "close the comment above it with -->"
+        fix = "close the comment above it with -->"
     elif holder.type == "fence":
         if place.line == _span(holder).start + 1 or fences.is_dpexact(holder):
             return
         if _quotes(holder, opener):
             return
         if opener["magic"]:
-            mend = "spell it %%dpexact, on the first line of its cell"
+            fix = "spell it %%dpexact, on the first line of its cell"
         else:
-            mend = "close this fence before the dpexact block starts"
+            fix = "close this fence before the dpexact block starts"
             place = _place(holder, place.file)
-    raise InputError(f"this would hide a dpexact block, and leave it unchecked; {mend}", place)
+    raise InputError(f"this would hide a dpexact block, and leave it unchecked; {fix}", place)
 
 
 def _quotes(outer: Token, opener: re.Match[str]) -> bool:

@@ -9,7 +9,7 @@ from dpexact.model.sorts import Sort
 from dpexact.model.terms import ONE, Term
 
 VALUES: tuple[Sort, ...] = ("number", "vector", "measure")
-_SORT_MENDS = {
+_SORT_FIXES = {
     ("event", "number"): "use P[...] for its probability, or indicator(...)",
     ("measure", "number"): "apply it to a set, as in F(A), or take mean(F)",
     ("set", "number"): "measure it, as in F(A)",
@@ -24,12 +24,12 @@ def require(term: Term, node: Node, *sorts: Sort) -> Term:
     found = sort(term)
     if found in sorts:
         return term
-    mend = _SORT_MENDS.get((found, sorts[0]), f"write {_a(sorts[0])}")
+    fix = _SORT_FIXES.get((found, sorts[0]), f"write {_a(sorts[0])}")
     if bare(term).op == "beta" and sorts[0] == "measure":
-        mend = "Beta(a, b) is a law only after `~` and inside DP(...), so write it there"
+        fix = "Beta(a, b) is a law only after `~` and inside DP(...), so write it there"
     if found == "law":
-        mend = f"draw a variable from it, as in `V ~ {node}`, and use that"
-    raise node.error(f"`{node}` is {_a(found)}, where {_a(sorts[0])} is due; {mend}")
+        fix = f"draw a variable from it, as in `V ~ {node}`, and use that"
+    raise node.error(f"`{node}` is {_a(found)}, where {_a(sorts[0])} is due; {fix}")
 
 
 def _a(noun: str) -> str:
@@ -82,11 +82,11 @@ def arithmetic(op: str, operands: list[Term], node: Node) -> Term:
 
 def checked_index(term: Term, node: Node, whole: bool) -> Term:
     if term.names:
-        mend = "sum over its values with indicator(...)"
-        raise node.error(f"`{node}` is random, and an index or a range cannot be; {mend}")
+        fix = "sum over its values with indicator(...)"
+        raise node.error(f"`{node}` is random, and an index or a range cannot be; {fix}")
     if whole and not _may_be_whole(term):
-        mend = "use whole numbers and parameters declared `natural`"
-        raise node.error(f"`{node}` need not be an integer, as an index or a range must; {mend}")
+        fix = "use whole numbers and parameters declared `natural`"
+        raise node.error(f"`{node}` need not be an integer, as an index or a range must; {fix}")
     return term
 
 

@@ -49,8 +49,8 @@ def let(reader: Reader, statement: Node, text: str) -> Declaration:
         name, words, bounds = _domain(reader, item, item is items[-1])
         for target in patterns.read_targets(reader, [*waiting, name]):
             if target.name in declared:
-                mend = "narrow it with `assume`"
-                raise target.node.error(f"`{target.name}` is declared twice here; {mend}")
+                fix = "narrow it with `assume`"
+                raise target.node.error(f"`{target.name}` is declared twice here; {fix}")
             declared.add(target.name)
             symbol, left_over = _parameter(reader, target, words, bounds)
             symbols.append(symbol)
@@ -236,8 +236,8 @@ def abstract(reader: Reader, keyword: str, statement: Node, text: str) -> Declar
         node, stated = _measure(item) if keyword == "measure" else (item, {})
         if node.name is None:
             example = "measure F0, H nonatomic with 2 moments" if keyword != "set" else "set A, B"
-            mend = f"write `{example}`, or name a given one with `let`"
-            raise item.error(f"`{keyword}` takes plain names; {mend}")
+            fix = f"write `{example}`, or name a given one with `let`"
+            raise item.error(f"`{keyword}` takes plain names; {fix}")
         domain = domain | stated
         nodes.append(node)
         domains.append(domain)
@@ -258,8 +258,8 @@ def _measure(item: Node) -> tuple[Node, dict[str, Any]]:
     if match := re.fullmatch(r"with (?:moments|([0-9]{1,6}) moments?)", clause):
         stated["moments"] = int(match[1]) if match[1] else math.inf
     elif {"with", "moment", "moments"}.intersection(words):
-        mend = f"write `{name} with moments`, or a whole number of them: `{name} with 2 moments`"
-        raise item.error(f"`{item}` does not say which moments are finite; {mend}")
+        fix = f"write `{name} with moments`, or a whole number of them: `{name} with 2 moments`"
+        raise item.error(f"`{item}` does not say which moments are finite; {fix}")
     if clause and "moments" not in stated or item.kind != "run" or item.first.typed != name:
         return item, {}
     return Node("run", item.first, item.first, item.parts[:1]), stated
@@ -270,8 +270,8 @@ def assume(reader: Reader, statement: Node, text: str) -> Declaration:
     for item in statement.parts:
         for event in reader.events([item]):
             if event.names:
-                mend = "condition on it, as in E[X | X > 1/2]"
-                raise item.error(f"`{item}` is random, and `assume` narrows parameters; {mend}")
+                fix = "condition on it, as in E[X | X > 1/2]"
+                raise item.error(f"`{item}` is random, and `assume` narrows parameters; {fix}")
             events += _plain_events(event)
     return Declaration("assume", statement.first.place, text, tuple(events), tuple(events))
 

@@ -72,8 +72,8 @@ def _target(reader: Reader, node: Node, variables: dict[str, Term]) -> Target:
         name = entry.name
         if name is None or variables.get(name) in indices:
             stem = node.first.text
-            mend = f"write {stem}[j] for a family, {stem}[1..3] for a vector, or a name: {stem}1"
-            raise entry.error(f"an index on the left is a new letter or a last range; {mend}")
+            fix = f"write {stem}[j] for a family, {stem}[1..3] for a vector, or a name: {stem}1"
+            raise entry.error(f"an index on the left is a new letter or a last range; {fix}")
         indices.append(variables.setdefault(name, fresh(name, "integer")))
     target = Target(node, tuple(indices))
     if span is None:

@@ -125,8 +125,8 @@ def _is_statement(reader: Reader, node: Node) -> bool:
 
 def _only_item(node: Node) -> Node:
     if len(node.parts) > 1:
-        mend = "give each its own statement, or bracket a vector: (X, Y); a decimal is 0.5"
-        raise node.parts[1].error(f"a comma makes two formulas here; {mend}")
+        fix = "give each its own statement, or bracket a vector: (X, Y); a decimal is 0.5"
+        raise node.parts[1].error(f"a comma makes two formulas here; {fix}")
     return node.parts[0]
 
 
@@ -145,8 +145,8 @@ def _statement(reader: Reader, node: Node) -> Term:
     if node.law:
         return _follows(reader, node, node.law)
     if node.given:
-        mend = "put it inside E[...] or P[...], or state it with `assume`"
-        raise node.given[0].error(f"only a claim with `~` takes a condition; {mend}")
+        fix = "put it inside E[...] or P[...], or state it with `assume`"
+        raise node.given[0].error(f"only a claim with `~` takes a condition; {fix}")
     if call := _whole_call(reader, node, "claim"):
         return _same_law(call) if call.name.name == "same_law" else _independent(call)
     while item.alone.brackets == "()" and len(item.alone.parts) == 1 and not item.alone.given:
@@ -172,8 +172,8 @@ def _follows(reader: Reader, node: Node, law_node: Node) -> Term:
         require_same_length(length(subject), size, node)
     conditions = reader.conditions(node.given)
     if law.names and not conditions:
-        mend = f"{item} | {', '.join(_variables_in(law))} ~ {law_node}"
-        raise law_node.error(f"the law `{law_node}` is random; condition on it: `{mend}`")
+        fix = f"{item} | {', '.join(_variables_in(law))} ~ {law_node}"
+        raise law_node.error(f"the law `{law_node}` is random; condition on it: `{fix}`")
     return Term("follows", subject, law, *conditions)
 
 

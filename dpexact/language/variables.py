@@ -38,8 +38,8 @@ def names_in(item: Node) -> Sequence[Node]:
 
 def declare(reader: Reader, statement: Node, text: str) -> Declaration:
     if statement.given or not all(names_in(item) for item in statement.parts):
-        mend = "put what it depends on in the law, as in `x ~ F`, or start with `claim`"
-        raise statement.error(f"only names stand before the `~` of a declaration; {mend}")
+        fix = "put what it depends on in the law, as in `x ~ F`, or start with `claim`"
+        raise statement.error(f"only names stand before the `~` of a declaration; {fix}")
     items = [patterns.read_targets(reader, names_in(item)) for item in statement.parts]
     patterns.require_distinct([target for targets in items for target in targets])
     declared = [_declare(reader, targets, statement) for targets in items]
@@ -65,8 +65,8 @@ def _declare(reader: Reader, targets: list[Target], statement: Node) -> _Declare
     elif len(targets) == 1:
         draw, spelled, meanings = _scalar(first, law, axes)
     else:
-        mend = "drop the brackets to declare independent variables"
-        raise statement.error(f"a draw from `{statement.law}` is not a vector; {mend}")
+        fix = "drop the brackets to declare independent variables"
+        raise statement.error(f"a draw from `{statement.law}` is not a vector; {fix}")
     return bounded(draw, statement), Term("follows", spelled, law), meanings
 
 

@@ -198,6 +198,13 @@ def div(top: Operand, bottom: Operand) -> Term:
     return mul(top, power(bottom, MINUS_ONE))
 
 
+Term.__add__ = Term.__radd__ = add
+Term.__mul__ = Term.__rmul__ = mul
+Term.__sub__, Term.__truediv__, Term.__pow__, Term.__neg__ = sub, div, power, neg
+Term.__rsub__ = lambda term, number: sub(number, term)
+Term.__rtruediv__ = lambda term, number: div(number, term)
+
+
 def gamma(argument: Operand) -> Term:
     return Term("gamma", as_term(argument))
 

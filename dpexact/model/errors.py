@@ -16,7 +16,7 @@ class Place:
 
 
 class InputError(ValueError):
-    """Bad input. The message names the cause and the mend; commands exit with status 2."""
+    """Bad input. The message names the cause and the fix; commands exit with status 2."""
 
     def __init__(self, message: str, place: Place | None = None) -> None:
         super().__init__(message, place)

@@ -6,7 +6,7 @@ from dpexact.model.terms import Name, Term, walk
 from dpexact.model.text import text
 
 MAX_NODES, MAX_CHARACTERS = 80, 200
-_INTERNAL = frozenset({"pin", "seen", "coordinate", "normaliser", "table", "pair"})
+_INTERNAL = frozenset({"density_at", "drawn", "coordinate", "normaliser", "table", "pair"})
 _KINDS = {
     "a sum": ("add", "sum"),
     "a product": ("mul", "prod"),
@@ -21,7 +21,7 @@ _KINDS = {
     "an indicator": ("indicator",),
     "an integral": ("against", "integral", "simplex", "surface", "normaliser"),
     "an expectation": ("E",),
-    "a density": ("pin", "density"),
+    "a density": ("density_at", "density"),
     "a relation": ("rel",),
     "a random variable": ("draw", "part", "given", "coordinate"),
     "a vector": ("vec", "each"),

@@ -93,7 +93,7 @@ class Verdict:
     witness: Witness | None = None
     link: Term | None = None  # the first bad link, in a chain of several
     closed_forms: tuple[Term | None, Term | None] = (None, None)  # of a bad link's two sides
-    mend: Term | None = None  # an assumption under which an undefined side is defined
+    fix: Term | None = None  # an assumption under which an undefined side is defined
     held_on: tuple[dict[Term, Term], ...] = ()  # instances on which an undecided claim held
     pieces: tuple[Piece, ...] = ()  # what `show` found
     rules: tuple[str, ...] = ()

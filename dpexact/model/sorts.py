@@ -53,12 +53,12 @@ def simplex_base(measure: Term) -> Term | None:
 
 def _sort_of_arithmetic(term: Term) -> Sort:
     """A vector or a measure among the operands makes the whole one. Shared nodes count once."""
-    seen, stack = {term}, [term]
+    visited, stack = {term}, [term]
     while stack:
         node = stack.pop()
         if node.op in _ARITHMETIC or node.op == "named":
-            below = set(node.args[:1] if node.op == "named" else node.args) - seen
-            seen |= below
+            below = set(node.args[:1] if node.op == "named" else node.args) - visited
+            visited |= below
             stack += below
         elif (sort := sort_of(node)) in ("vector", "measure"):
             return sort

@@ -34,8 +34,8 @@ Spelling    named(value, text, *indices) means `value`, and prints as the name t
             within(value, index, low, high) means `value`, if low <= index <= high
             decimal(text): a number as it was typed, for printing only
 Internal    given(x): x held at its observed value
-            pin(x, value, is a condition): the density of x at a value
-            seen(F, value): the likelihood that a draw from F has this value
+            density_at(x, value, is a condition): the density of x at a value
+            drawn(F, value): the likelihood that a draw from F has this value
             coordinate(point, position, shapes): a part of a point drawn from law(Simplex, shapes)
             normaliser(shapes): the simplex integral of prod x^(shape - 1), left unevaluated
 """
@@ -48,13 +48,14 @@ from fractions import Fraction
 from functools import lru_cache
 from itertools import count
 from threading import RLock
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 from weakref import ref
 from zlib import crc32
 
 from dpexact.model.work import spend
 
 Rational = int | Fraction
+Operator = Callable[["Term", "Term | Rational"], "Term"]
 Key = tuple[str, tuple[Any, ...]]
 BINDERS = frozenset({"sum", "prod", "each", "integral", "against", "limit"})
 EVENTS = frozenset({"rel", "in", "and", "or", "not"})
@@ -122,23 +123,29 @@ class Term:
     order: tuple[int, int]  # a sort key that is the same in every run
 
     number: Rational = _field(num=0)
+    whole: int = _field(num=0)  # the same, where it is known to be an integer
     symbol: Symbol = _field(sym=0, table=0)
     family: Term = _field(member=0)
     index: Term = _field(member=1, within=1, draw=2)
     meaning: Term = _field(named=0, within=0)
     base: Term = _field(pow=0)
     exponent: Term = _field(pow=1)
-    argument: Term = _field("neg abs log exp sqrt gamma delta given distinct", 0, polygamma=1)
+    argument: Term = _field("neg abs log exp sqrt gamma rising delta given distinct", polygamma=1)
+    length: Term = _field(rising=1)
     event: Term = _field(indicator=0)
     sign: str = _field(rel=0)
     left: Term = _field(rel=1)
     right: Term = _field(rel=2)
+    sides: tuple[Term, Term] = _field(rel=slice(1, 3))
+    point: Term = _field("in coordinate")
+    region: Term = _field("in mass", 1)
+    subject: Term = _field("follows law_of same_law")
     body: Term = _field("sum prod each integral against limit simplex surface E", 0)
     variable: Term = _field("sum prod each integral against limit", 1)
     low: Term = _field("sum prod each integral within", 2)
     high: Term = _field("sum prod each integral within", 3)
     ends: tuple[Term, Term] = _field("sum prod each integral within", slice(2, 4))
-    conditions: tuple[Term, ...] = _field(E=slice(1, None), follows=slice(2, None))
+    conditions: tuple[Term, ...] = _field("E law_of", slice(1, None), follows=slice(2, None))
     name: Name = _field(draw=0)
     law: Term = _field(draw=1, follows=1)
     indices: tuple[Term, ...] = _field(draw=slice(2, None))
@@ -150,10 +157,22 @@ class Term:
     chances: Term = _field(law=-1)
     weights: Term = _field(law=-1)  # the shapes or the chances
     trials: Term = _field(law=1)
-    measure: Term = _field(law=-1, against=2, seen=0)  # of a law: the parameter of a process
-    target: Term = _field(pin=0, limit=2)
-    value: Term = _field(pin=1, seen=1)
-    is_condition: bool = _field(pin=2)
+    measure: Term = _field("mass mean drawn", law=-1, against=2)  # of a law: that of a process
+    target: Term = _field(density_at=0, limit=2)
+    value: Term = _field(density_at=1, drawn=1)
+    is_condition: bool = _field(density_at=2)
+
+    # `model.algebra` gives the operators, which simplify as its functions do.
+    __add__: ClassVar[Operator]
+    __radd__: ClassVar[Operator]
+    __sub__: ClassVar[Operator]
+    __rsub__: ClassVar[Operator]
+    __mul__: ClassVar[Operator]
+    __rmul__: ClassVar[Operator]
+    __truediv__: ClassVar[Operator]
+    __rtruediv__: ClassVar[Operator]
+    __pow__: ClassVar[Operator]
+    __neg__: ClassVar[Callable[[Term], Term]]
 
     def __new__(cls, op: str, *args: Any) -> Term:
         key: Key = (op, args)
@@ -295,14 +314,14 @@ PI, EULER_E, INFINITY = Term("pi"), Term("e"), Term("oo")
 
 def walk(term: Term, enter: Callable[[Term], bool] = lambda _: True) -> Iterator[Term]:
     """Each distinct subterm once, parents first, going below only those that `enter` accepts."""
-    seen, stack = {term}, [term]
+    visited, stack = {term}, [term]
     while stack:
         node = stack.pop()
         yield node
         if enter(node):
             for child in reversed(node.args):
-                if type(child) is Term and child not in seen:
-                    seen.add(child)
+                if type(child) is Term and child not in visited:
+                    visited.add(child)
                     stack.append(child)
 
 

@@ -52,12 +52,12 @@ def digits(number: int) -> str:
 def names_in(term: Term) -> set[str]:
     """The declared names that a printed term may show."""
     names: set[str] = set()
-    stack, seen = [term], {term}
+    stack, visited = [term], {term}
     while stack:
         node = stack.pop()
         names.update(_own_names(node, term))
-        shown = set(node.args[2:] if node.op in ("named", "draw") else node.children) - seen
-        seen |= shown
+        shown = set(node.args[2:] if node.op in ("named", "draw") else node.children) - visited
+        visited |= shown
         stack += shown
     return names
 
@@ -189,9 +189,9 @@ class Printer:
 
     def _free_letter(self, variable: Term) -> str:
         symbol = variable.args[0]
-        own = [symbol.name] if symbol.name[0].isalpha() else []
+        typed_name = [symbol.name] if symbol.name[0].isalpha() else []
         alphabet = "jilkrsnm" if symbol.kind == "integer" else "tysxzwvu"
-        choices = chain(own, alphabet, (f"{alphabet[0]}{number}" for number in count(1)))
+        choices = chain(typed_name, alphabet, (f"{alphabet[0]}{number}" for number in count(1)))
         return next(letter for letter in choices if letter not in self.taken)
 
     @contextmanager

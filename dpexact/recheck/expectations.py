@@ -21,7 +21,7 @@ from dpexact.recheck.measures import Key, Measures, Region
 from dpexact.recheck.numbers import Number, exact, integer
 from dpexact.recheck.polynomials import Intractable, add, div, is_zero, mul
 from dpexact.recheck.trial import Divergent, Unknown, current, spend
-from dpexact.recheck.variables import Density, Seen
+from dpexact.recheck.variables import Density, Observed
 
 MOST_DIMENSIONS = 2  # of a quadrature
 Nodes = Mapping[int, Fraction]
@@ -32,7 +32,7 @@ class Conditions:
 
     def __init__(self, outer: Measures, conditions: Sequence[Term], bound: Bound) -> None:
         self.outer = outer
-        self.seen: dict[Key, Seen] = {}
+        self.observed: dict[Key, Observed] = {}
         self.draws: list[tuple[Term, Bound]] = []
         self.events: list[tuple[Term, Bound, Value | None]] = []  # or a term and its value
         for condition in conditions:
@@ -72,7 +72,7 @@ class Conditions:
             draw = bare(inner.args[0]) if inner.op == "part" else inner
             if draw.op == "draw":
                 self.draws.append((item, at))
-                observe(self.seen, self.outer, inner, at, x)
+                observe(self.observed, self.outer, inner, at, x)
 
     def are_met(self, run: Measures) -> bool:
         for draw, bound in self.draws:
@@ -96,11 +96,13 @@ class Conditions:
         return True
 
 
-def observe(seen: dict[Key, Seen], run: Measures, item: Term, bound: Bound, value: Value) -> None:
+def observe(
+    observed: dict[Key, Observed], run: Measures, item: Term, bound: Bound, value: Value
+) -> None:
     """Record the value of a draw, or of one part of it."""
     draw = bare(item.args[0]) if item.op == "part" else item
     first = integer(run.value(item.args[1], bound), "an index") if item.op == "part" else 1
-    seen.setdefault(run.key(bound, *draw.args), {}).update(enumerate(listed(value), first))
+    observed.setdefault(run.key(bound, *draw.args), {}).update(enumerate(listed(value), first))
 
 
 @dataclass
@@ -166,7 +168,7 @@ class Expectation:
         obstacle: tuple[Intractable, Measures] | None = None
         while trail is not None:
             spend(4)
-            run = self.run = self.start(trail, nodes, self.regions, self.conditions.seen)
+            run = self.run = self.start(trail, nodes, self.regions, self.conditions.observed)
             try:
                 if (row := self._row(run, min(found, default=None))) is not None:
                     key = frozenset(Counter(run.densities).items())

@@ -93,17 +93,19 @@ def demand_valid(name: str, given: Parameters) -> None:
     return demand(invalid, {0}, add(-1, *given[name == "Multinomial" :]))
 
 
-def tallies(trials: Number, size: int, seen: dict[int, Number]) -> list[tuple[int, ...]]:
+def tallies(trials: Number, size: int, observed: dict[int, Number]) -> list[tuple[int, ...]]:
     """The ways to share out the trials among `size` cells, some of whose counts are seen."""
-    if not all(map(numbers.exact, seen.values())):
+    if not all(map(numbers.exact, observed.values())):
         raise Unknown("an inexact count")
-    rest = integer(fixed(trials), "the number of trials") - sum(seen.values())
-    if rest < 0 or not all(map(numbers.natural, seen.values())):
+    rest = integer(fixed(trials), "the number of trials") - sum(observed.values())
+    if rest < 0 or not all(map(numbers.natural, observed.values())):
         return []
-    free = size - len(seen)
+    free = size - len(observed)
     spend(size * comb(min(rest, 10**7) + free - 1, free - 1) if free else 1)
     shares = map(iter, _compositions(rest, free))
-    return [tuple(seen[i] if i in seen else next(s) for i in range(1, size + 1)) for s in shares]
+    return [
+        tuple(observed[i] if i in observed else next(s) for i in range(1, size + 1)) for s in shares
+    ]
 
 
 def _compositions(total: int, size: int) -> Iterator[tuple[int, ...]]:

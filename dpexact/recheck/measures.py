@@ -20,7 +20,7 @@ from dpexact.recheck.laws import CONTINUOUS, HALF, Parameters
 from dpexact.recheck.numbers import Number, integer
 from dpexact.recheck.polynomials import add, div, fixed, is_random, is_zero, mul
 from dpexact.recheck.trial import Unknown, spend
-from dpexact.recheck.variables import Seen, Variables
+from dpexact.recheck.variables import Observed, Variables
 
 Key = tuple[Any, ...]  # a variable's name, then its indices
 Region = tuple[Term, Bound]
@@ -45,7 +45,7 @@ class Process:
 
 class Measures(Variables):
     """`regions` are the sets that processes are asked about. A run that meets a new one adds it,
-    and is stale: it must start again. `seen` holds what is observed of each variable.
+    and is stale: it must start again. `observed` holds what is observed of each variable.
     """
 
     def __init__(
@@ -54,10 +54,10 @@ class Measures(Variables):
         trail: Sequence[int],
         nodes: Mapping[int, Fraction],
         regions: list[Region],
-        seen: Mapping[Key, Seen],
+        observed: Mapping[Key, Observed],
     ) -> None:
         super().__init__(point, trail, nodes)
-        self.regions, self.seen = regions, seen
+        self.regions, self.observed = regions, observed
         self.is_stale = False
         self.drawn: dict[Key, Value] = {}
         self.processes: dict[Key, Process] = {}
@@ -72,14 +72,14 @@ class Measures(Variables):
     def _draw(self, bound: Bound, name: Name, law: Term, *indices: Term) -> Value:
         key, law = self.key(bound, name, law, *indices), bare(law)
         if key not in self.drawn:
-            seen = self.seen.get(key, {})
+            observed = self.observed.get(key, {})
             if law.op != "law":
-                self.drawn[key] = self.sample(self._probability(law, bound), seen)
+                self.drawn[key] = self.sample(self._probability(law, bound), observed)
             elif law.args[0] == "DP":
                 raise Unknown("a process as a value")
             else:  # kept as a vector, since answers may call a Beta variable the first of a pair
                 given = self.parameters(law, bound)
-                self.drawn[key] = self.from_law(*laws.as_vector(law.args[0], given), seen)
+                self.drawn[key] = self.from_law(*laws.as_vector(law.args[0], given), observed)
         is_first = law.op == "law" and law.args[0] in ("Beta", "Bernoulli", "Binomial")
         return self.drawn[key][0] if is_first else self.drawn[key]
 
@@ -115,17 +115,17 @@ class Measures(Variables):
         laws.demand("a measure does not have mass 1", {0}, _size(found) - 1)
         return found
 
-    def sample(self, measure: list[Component], seen: Seen) -> Value:
+    def sample(self, measure: list[Component], observed: Observed) -> Value:
         """A draw from a finite measure, once it is normalised."""
         size = _size(measure)
         options = [(part, div(part.weight, size)) for part in measure] if measure[1:] else []
         term, bound, _ = self.choose(options) if options else measure[0]
         if term.op == "law":
-            return self.from_law(term.args[0], self.parameters(term, bound), seen)
+            return self.from_law(term.args[0], self.parameters(term, bound), observed)
         if term.op == "draw":
-            return self._from_urn(self.process(term, bound), seen)
+            return self._from_urn(self.process(term, bound), observed)
         x = self.itself(term.args[0], bound)
-        return x if self.matches(x, seen) else self.impossible()
+        return x if self.matches(x, observed) else self.impossible()
 
     def process(self, draw: Term, bound: Bound) -> Process:
         if (key := self.key(bound, *draw.args)) not in self.processes:
@@ -136,13 +136,13 @@ class Measures(Variables):
             self.processes[key] = Process([c._replace(weight=weight * c.weight) for c in base])
         return self.processes[key]
 
-    def _from_urn(self, process: Process, seen: Seen) -> Value:
+    def _from_urn(self, process: Process, observed: Observed) -> Value:
         size, drawn = _size(process.base), sum(process.atoms.values())
-        seats = [(x, n) for x, n in process.atoms.items() if self.matches(x, seen)]
+        seats = [(x, n) for x, n in process.atoms.items() if self.matches(x, observed)]
         chances = [(x, div(n, size + drawn)) for x, n in [(None, size), *seats]] if drawn else []
         if not chances or (x := self.choose(chances)) is None:
             was_seating, self.is_seating = self.is_seating, True
-            x = self.sample(process.base, seen)
+            x = self.sample(process.base, observed)
             self.is_seating = was_seating
         process.atoms[x] = process.atoms.get(x, 0) + 1
         if process.masses is not None:

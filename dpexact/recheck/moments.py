@@ -61,17 +61,17 @@ class Basis:
 
     def _given_shapes(self, monomial: Monomial, ids: Ids) -> Number:
         """E prod X[i]^n[i] = prod rising(a[i], n[i])/rising(sum(a), sum(n)), at random a."""
-        own = {base: p for base, p in monomial if base[1] & ids and base != ("sum", ids)}
+        held = {base: p for base, p in monomial if base[1] & ids and base != ("sum", ids)}
         is_fenced = any(pair[0] & ids or pair[1] & ids for pair in self.windows)
-        if is_fenced or any(kind != "sum" or not natural(p) for (kind, _), p in own.items()):
+        if is_fenced or any(kind != "sum" or not natural(p) for (kind, _), p in held.items()):
             raise Intractable("random shapes", *[self.shapes[id] for id in ids])
-        for base in own:
+        for base in held:
             if len(base[1]) > 1:
                 pieces = terms(spread(monomial, base)).items()
                 return total(c * self._given_shapes(m, ids) for m, c in pieces)
-        spend(sum(own.values()))
+        spend(sum(held.values()))
         size = add(*[self.shapes[id] for id in ids])
-        tops = [self.shapes[min(base[1])] + i for base, p in own.items() for i in range(p)]
+        tops = [self.shapes[min(base[1])] + i for base, p in held.items() for i in range(p)]
         rest = of_monomial(item for item in monomial if not item[0][1] & ids)
         return mul(rest, *[div(top, size + i) for i, top in enumerate(tops)])
 
@@ -91,17 +91,17 @@ class Basis:
                 yield monomial, coefficient, parents
 
     def _of_monomial(self, monomial: Monomial, parents: Parents) -> Number:
-        own: dict[str, Powers] = {"sum": {}, "log": {}, "exp": {}}
+        held: dict[str, Powers] = {"sum": {}, "log": {}, "exp": {}}
         normal: dict[int, dict[str, Number]] = {}
         others = []
         for (kind, ids), p in monomial:
             if ids in parents:
-                own[kind][ids] = p
+                held[kind][ids] = p
             elif min(ids) in self.normals:
                 normal.setdefault(min(ids), {})[kind] = p
             else:
                 others.append(((kind, ids), p))
-        value = self._of_gammas(own["sum"], own["log"], own["exp"], parents)
+        value = self._of_gammas(held["sum"], held["log"], held["exp"], parents)
         value *= prod(_of_normal(p.get("normal", 0), p.get("exp", 0)) for p in normal.values())
         return of_monomial(others, value)
 

@@ -14,7 +14,7 @@ from dpexact.recheck.measures import Key, Region
 from dpexact.recheck.numbers import Number, exact, signs
 from dpexact.recheck.runs import Run
 from dpexact.recheck.trial import Unknown, spend
-from dpexact.recheck.variables import Seen
+from dpexact.recheck.variables import Observed
 
 T = TypeVar("T")
 NUDGE = Fraction(1, 10**22)
@@ -60,8 +60,8 @@ class Outcome(Run):
     def observe(self, name: str, given: Parameters, x: Number) -> Number:
         return super().observe(name, given, x + NUDGE * self.random.randrange(1, 10**4) / 10**4)
 
-    def matches(self, value: Value, seen: Seen) -> bool:
-        gaps = [listed(value)[position - 1] - x for position, x in seen.items()]
+    def matches(self, value: Value, observed: Observed) -> bool:
+        gaps = [listed(value)[position - 1] - x for position, x in observed.items()]
         return all(signs(gap * gap - 10**6 * NUDGE**2) == {-1} for gap in gaps)
 
     def replicate(self) -> None:
@@ -84,18 +84,18 @@ class Outcomes(Generic[T]):
         self, function: Callable[[Run], T], point: Point, given: Mapping[Term, Term], tries: int
     ) -> None:
         self.function, self.point, self.tries = function, point, tries
-        self.seen: dict[Key, Seen] = {}
+        self.observed: dict[Key, Observed] = {}
         self.is_exhaustive = False
         run = Run.at(point)
         for term, value in given.items():
             if bare(term.args[0] if term.op == "part" else term).op == "draw":
-                observe(self.seen, run, bare(term), {}, run.value(value, {}))
+                observe(self.observed, run, bare(term), {}, run.value(value, {}))
 
     def __iter__(self) -> Iterator[T | Undefined]:
         random, regions, trail = Random(0), list[Region](), list[int]()
         done, is_random = 0, False
         while done < self.tries:
-            run = Outcome(self.point, trail, {}, regions, self.seen)
+            run = Outcome(self.point, trail, {}, regions, self.observed)
             run.random, run.skews = random, _SKEWS if done else (1,)
             run.is_shuffled = 2 * done > self.tries and is_random
             try:

@@ -97,9 +97,9 @@ def _factors(expression: Any) -> list[tuple[Any, Any]]:
 def _signs(expression: Any, is_inside: bool = False) -> frozenset[int]:
     found = {1}
     for base, exponent in _factors(expression):
-        own = _signs_of_sum(_multiplied_out(base), is_inside) if exponent.is_Integer else {1}
-        own = {abs(s) if exponent % 2 == 0 else s for s in own if s or exponent > 0}
-        if (found := {s * t for s in found for t in own}) == {0}:
+        of_factor = _signs_of_sum(_multiplied_out(base), is_inside) if exponent.is_Integer else {1}
+        of_factor = {abs(s) if exponent % 2 == 0 else s for s in of_factor if s or exponent > 0}
+        if (found := {s * t for s in found for t in of_factor}) == {0}:
             break
     return frozenset(found)
 

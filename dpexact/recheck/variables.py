@@ -29,7 +29,9 @@ from dpexact.recheck.polynomials import (
 from dpexact.recheck.trial import Unknown, spend
 
 T = TypeVar("T")
-Seen = dict[int, Number]  # observed parts of a variable, by position; a number is its own part 1
+Observed = dict[
+    int, Number
+]  # observed parts of a variable, by position; a number is its own part 1
 Density = tuple[str, Parameters, Number]  # a law, its parameters, and where its density is taken
 _ids = count()
 
@@ -114,24 +116,34 @@ class Variables(Formulas):
         laws.demand_valid(law.args[0], given)
         return given
 
-    def from_law(self, name: str, given: Parameters, seen: Seen) -> Value:
+    def from_law(self, name: str, given: Parameters, observed: Observed) -> Value:
         kind, given = laws.as_vector(name, given)
         if kind == "Dirichlet":
-            parts = self._dirichlet(given, seen)
+            parts = self._dirichlet(given, observed)
         elif kind == "Multinomial":
-            parts = self._multinomial(given[0], given[1:], seen)
+            parts = self._multinomial(given[0], given[1:], observed)
         elif kind == "Categorical":
-            return self.choose([(i, p) for i, p in enumerate(given, 1) if self.matches(i, seen)])
+            return self.choose(
+                [(i, p) for i, p in enumerate(given, 1) if self.matches(i, observed)]
+            )
         else:
-            return self.observe(name, given, seen[1]) if seen else self._continuous(name, given)
+            return (
+                self.observe(name, given, observed[1])
+                if observed
+                else self._continuous(name, given)
+            )
         return parts if kind == name else parts[0]
 
-    def matches(self, value: Value, seen: Seen) -> bool:
-        return all(self.are_equal(listed(value)[position - 1], x) for position, x in seen.items())
+    def matches(self, value: Value, observed: Observed) -> bool:
+        return all(
+            self.are_equal(listed(value)[position - 1], x) for position, x in observed.items()
+        )
 
-    def _multinomial(self, trials: Number, chances: Parameters, seen: Seen) -> tuple[int, ...]:
+    def _multinomial(
+        self, trials: Number, chances: Parameters, observed: Observed
+    ) -> tuple[int, ...]:
         empty = {i for i, chance in enumerate(chances, 1) if is_zero(chance)}
-        options = laws.tallies(trials, len(chances), dict.fromkeys(empty, 0) | seen)
+        options = laws.tallies(trials, len(chances), dict.fromkeys(empty, 0) | observed)
         counts = self.choose([(c, int(not any(c[i - 1] for i in empty))) for c in options])
         self.weight = mul(self.weight, laws.chance_of(counts, chances))
         return counts
@@ -159,16 +171,19 @@ class Variables(Formulas):
         self.weight = mul(self.weight, slope, CONTINUOUS[name].density(x, *map(fixed, given)))
         return x
 
-    def _dirichlet(self, shapes: Parameters, seen: Seen) -> Parameters:
+    def _dirichlet(self, shapes: Parameters, observed: Observed) -> Parameters:
         """Each part that is seen or at a node is a Beta share of what the others leave."""
         free = {i: shape for i, shape in enumerate(shapes, 1) if not is_zero(shape)}
         turns = {i: next(self.turn) for i in free}
         parts, rest = dict.fromkeys(range(1, len(shapes) + 1), 0), 1
-        for i in [*[i for i in seen if i in free], *[i for i in free if turns[i] in self.nodes]]:
+        for i in [
+            *[i for i in observed if i in free],
+            *[i for i in free if turns[i] in self.nodes],
+        ]:
             if len(free) > 1 and i in free:
                 given = free.pop(i), add(*free.values())
-                if i in seen:
-                    share = self.observe("Beta", given, div(seen[i], rest))
+                if i in observed:
+                    share = self.observe("Beta", given, div(observed[i], rest))
                     self.weight = div(self.weight, rest)
                 else:
                     share = self._at_node(turns[i], "Beta", given)
@@ -176,7 +191,7 @@ class Variables(Formulas):
         shares, _ = self.shares([*free.values()], [turns[i] for i in free])
         parts.update((i, mul(rest, share)) for i, share in zip(free, shares, strict=True))
         value = tuple(parts.values())
-        return value if self.matches(value, seen) else self.impossible()
+        return value if self.matches(value, observed) else self.impossible()
 
     def shares(self, shapes: list[Number], turns: Sequence[Any]) -> tuple[list[Number], list[int]]:
         """A Dirichlet vector with positive shapes, and the ids of its Gamma variables."""

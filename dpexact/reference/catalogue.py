@@ -119,8 +119,8 @@ def find(name: str) -> Quantity:
     known = quantities()
     if name not in known:
         near = get_close_matches(name.lower(), known, n=1)
-        mend = f"did you mean {near[0]}?" if near else "`dpexact value` lists them"
-        raise InputError(f"there is no quantity {name!r}; {mend}")
+        fix = f"did you mean {near[0]}?" if near else "`dpexact value` lists them"
+        raise InputError(f"there is no quantity {name!r}; {fix}")
     return known[name]
 
 

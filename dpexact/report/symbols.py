@@ -61,8 +61,8 @@ def _like(source: Any) -> Any:
 
 
 def _unsupported(source: Any, trait: str) -> InputError:
-    mend = "declare it real or integer, with a sign if it has one"
-    return InputError(f"the symbol {source} is declared {trait}; {mend}")
+    fix = "declare it real or integer, with a sign if it has one"
+    return InputError(f"the symbol {source} is declared {trait}; {fix}")
 
 
 def shortest_decimal(value: Any) -> str:

@@ -91,8 +91,8 @@ def explain(verdict: Verdict, statement: Term | None, source: str = "") -> Itera
     if verdict.reason:
         yield (verdict.reason,)
     yield from _closed_forms(verdict, verdict.link or statement)
-    if verdict.mend is not None:
-        yield ("to rule that out, assume ", verdict.mend)
+    if verdict.fix is not None:
+        yield ("to rule that out, assume ", verdict.fix)
     if any(verdict.held_on):
         yield _instances(verdict.held_on)
     yield from confirmation(verdict)

@@ -9,12 +9,12 @@ from dpexact.model.errors import Undecided
 from dpexact.model.sorts import simplex_base, sort_of
 from dpexact.model.terms import EVENTS, Term, walk
 
-Pins = dict[Term, dict[int, Term]]  # for each draw, the values of its parts by position
+Observed = dict[Term, dict[int, Term]]  # for each draw, the values of its parts by position
 
 
 @dataclass(frozen=True)
 class Plan:
-    pins: Pins  # these draws are set, and weighted; a random value is the outer world's
+    observed: Observed  # these draws are set, and weighted; a random value is the outer world's
     events: tuple[Term, ...]  # rows where one fails are rejected
     shares: Callable[[Term], bool]  # draws that keep their value from the outer simulation
 
@@ -51,7 +51,7 @@ def plan(target: Term, conditions: Sequence[Term]) -> Plan:
     events = [e for c in conditions if c.op in EVENTS for e in _conjuncts(c)]
     variables = [c for c in conditions if c.op not in EVENTS and c.names]
     held, holds = _held(variables)
-    pins = _observed(events)
+    observed = _observed(events)
     used = Term("vec", target, *events)
     latent = {d.args[0] for draw in held for d in draws_in(draw, lambda _: False) if not holds(d)}
     needed = {d.args[0] for d in draws_in(used, holds) if not holds(d)}
@@ -60,9 +60,9 @@ def plan(target: Term, conditions: Sequence[Term]) -> Plan:
             if not all(map(holds, [draw, *draws_in(draw.args[1], holds)])):
                 if not _can_pin(draw, parts):
                     raise Undecided("no likelihood is known for a variable that it is given")
-                pins[draw] = parts
-    pinned = set(map(identity, pins))
-    return Plan(_in_order(pins), tuple(events), lambda d: holds(d) and identity(d) not in pinned)
+                observed[draw] = parts
+    fixed = set(map(identity, observed))
+    return Plan(_in_order(observed), tuple(events), lambda d: holds(d) and identity(d) not in fixed)
 
 
 def draws_in(term: Term, stop: Callable[[Term], bool]) -> list[Term]:
@@ -75,9 +75,9 @@ def _conjuncts(event: Term) -> list[Term]:
     return [e for arg in event.args for e in _conjuncts(arg)] if event.op == "and" else [event]
 
 
-def _by_draw(pairs: Iterable[tuple[Term, Term]]) -> Pins:
+def _by_draw(pairs: Iterable[tuple[Term, Term]]) -> Observed:
     """The first value that is paired with each draw, or with each of its parts."""
-    found: Pins = {}
+    found: Observed = {}
     for variable, value in pairs:
         if variable.op == "part":
             found.setdefault(variable.args[0], {}).setdefault(variable.args[1].args[0], value)
@@ -86,7 +86,7 @@ def _by_draw(pairs: Iterable[tuple[Term, Term]]) -> Pins:
     return found
 
 
-def _held(variables: Sequence[Term]) -> tuple[Pins, Callable[[Term], bool]]:
+def _held(variables: Sequence[Term]) -> tuple[Observed, Callable[[Term], bool]]:
     """The draws that are given, and a test for those that are given whole."""
     tails = [v.args[0] for v in variables if v.op == "onward"]
     singles = [v for v in variables if v.op != "onward"]
@@ -104,7 +104,7 @@ def _held(variables: Sequence[Term]) -> tuple[Pins, Callable[[Term], bool]]:
     return found | {tail: {} for tail in tails}, holds
 
 
-def _observed(events: Sequence[Term]) -> Pins:
+def _observed(events: Sequence[Term]) -> Observed:
     """The draws that the events set to fixed values."""
     equations = [e.args[1:] for e in events if e.op == "rel" and e.args[0] == "="]
     pairs = [(x, y) for pair in equations for x, y in (pair, pair[::-1]) if not y.names]
@@ -144,10 +144,10 @@ def _is_fixed(node: Term) -> bool:
     return not (sort_of(node) == "measure" and node.op in ("delta", "draw", "sum") and node.names)
 
 
-def _in_order(pins: Pins) -> Pins:
+def _in_order(observed: Observed) -> Observed:
     """Ancestors first, and draws from a process before anything that could place its atoms."""
 
     def rank(draw: Term) -> tuple[int, bool]:
         return len(draws_in(draw, lambda _: False)), bool(law_name(draw))
 
-    return {draw: pins[draw] for draw in sorted(pins, key=rank)}
+    return {draw: observed[draw] for draw in sorted(observed, key=rank)}

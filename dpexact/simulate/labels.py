@@ -42,7 +42,7 @@ class Labels(Measure):
         labels[new] = self._add(tuple(part[new] for part in point), new)
         return Wide(labels)
 
-    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+    def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
         shapes = [shape[rows] for shape in self.shapes]
         log = laws.log_density("Dirichlet", shapes, self.point(value, rows))
         return np.where(atomic, -np.inf, log)

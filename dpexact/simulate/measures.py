@@ -35,7 +35,7 @@ class Measure:
     def draw(self, rows: Array) -> Wide:
         raise NotImplementedError
 
-    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+    def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
         """Make the next draw equal `value`, and return the log likelihood of that.
 
         Where `atomic`, an atom can explain the value, and a density counts for nothing.
@@ -56,7 +56,9 @@ class Measure:
     def observe(self, point: laws.Parts) -> Array:
         """Make the next draw of every row this point, and return the log likelihood of that."""
         value = self.label(point)
-        return self.pin(value, self.all_rows, np.broadcast_to(self.has_atom(value), self.size))
+        return self.set_draws(
+            value, self.all_rows, np.broadcast_to(self.has_atom(value), self.size)
+        )
 
     def node(self) -> laws.Parts:
         return self.point(self.draw(self.all_rows), self.all_rows)
@@ -89,7 +91,7 @@ class Delta(Measure):
     def draw(self, rows: Array) -> Wide:
         return self.location[rows]
 
-    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+    def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
         return np.where(self.location[rows].equals(value), 0.0, -np.inf)
 
     def has_atom(self, value: Wide) -> Array:
@@ -142,7 +144,7 @@ class Law(Measure):
         parts = tuple(found[i] for i in range(len(found)))
         return parts, log + self.log_density(parts)
 
-    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+    def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
         log = laws.log_density(self.name, [p[rows] for p in self.parameters], (value,))
         return log if self.name in laws.DISCRETE else np.where(atomic, -np.inf, log)
 
@@ -199,10 +201,10 @@ class Mixture(Measure):
             values[chosen == i] = self.items[i][1].draw(rows[chosen == i])
         return values
 
-    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+    def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
         """Of several components none is a process, so that pinning one changes nothing in it."""
         pairs = zip(self._shares(rows), self.items, strict=True)
-        logs = [np.log(share) + item.pin(value, rows, atomic) for share, (_, item) in pairs]
+        logs = [np.log(share) + item.set_draws(value, rows, atomic) for share, (_, item) in pairs]
         return np.broadcast_to(reduce(np.logaddexp, logs), len(rows))
 
     def has_atom(self, value: Wide) -> Array:

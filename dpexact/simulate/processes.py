@@ -21,12 +21,12 @@ class Process(Measure):
             raise Undefined("a DP has a concentration that is not positive")
         self.concentration = np.broadcast_to(np.maximum(concentration.floats, 1e-300), size)
         self.base, self.has_drawn = base, False
-        self.seen = Wide(np.full((8, size), np.nan))  # a table of points; NaN where there is none
+        self.points = Wide(np.full((8, size), np.nan))  # a table of points; NaN where there is none
 
     def has_atom(self, value: Wide) -> Array:
         if self.has_drawn:
             raise Undecided("an observed value may equal an earlier draw that is not observed")
-        return self.seen.equals(value).any(axis=0) | self.base.has_atom(value)
+        return self.points.equals(value).any(axis=0) | self.base.has_atom(value)
 
     def point(self, value: Wide, rows: Array) -> Parts:
         return self.base.point(value, rows)
@@ -49,7 +49,7 @@ class Sticks(Process):
             if k == MAX_STICKS:
                 raise Undecided(f"it needs more than {MAX_STICKS:,} sticks")
             self.run.spend(self.size, 2)
-            self.seen = self._with_room(self.seen, k + 1)
+            self.points = self._with_room(self.points, k + 1)
             self.log_kept.append(-self.run.rng.standard_exponential(self.size) / self.concentration)
             self.log_left.append(self.log_left[k] + self.log_kept[k])
         return self.log_kept[k]
@@ -66,7 +66,7 @@ class Sticks(Process):
             kept = self._kept(k)[rows[walking]]
             passes = -self.run.rng.standard_exponential(len(walking)) < kept
             if value is not None:
-                atom = self.seen[k, rows[walking]]
+                atom = self.points[k, rows[walking]]
                 barred = ~np.isnan(atom.mantissa) & ~atom.equals(value[walking])
                 log[walking[barred]] += kept[barred]
                 passes |= barred
@@ -76,19 +76,19 @@ class Sticks(Process):
 
     def _points(self, sticks: Array, rows: Array) -> Wide:
         self.has_drawn = True
-        new = np.isnan(self.seen.mantissa[sticks, rows])
+        new = np.isnan(self.points.mantissa[sticks, rows])
         if new.any():
-            self.seen[sticks[new], rows[new]] = self.base.draw(rows[new])
-        return self.seen[sticks, rows]
+            self.points[sticks[new], rows[new]] = self.base.draw(rows[new])
+        return self.points[sticks, rows]
 
     def draw(self, rows: Array) -> Wide:
         return self._points(self._walk(rows)[0], rows)
 
-    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
+    def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
         sticks, log = self._walk(rows, value)
-        new = np.isnan(self.seen.mantissa[sticks, rows])
-        log[new] += self.base.pin(value[new], rows[new], atomic[new])
-        self.seen[sticks[new], rows[new]] = value[new]
+        new = np.isnan(self.points.mantissa[sticks, rows])
+        log[new] += self.base.set_draws(value[new], rows[new], atomic[new])
+        self.points[sticks[new], rows[new]] = value[new]
         return log
 
     def _atom(self, k: int) -> tuple[Wide, Wide]:
@@ -135,26 +135,26 @@ class Urn(Process):
 
     def _record(self, value: Wide, rows: Array) -> None:
         self.run.spend(len(rows), 3)
-        self.seen = self._with_room(self.seen, self.count.max() + 1)
-        self.seen[self.count[rows], rows] = value
+        self.points = self._with_room(self.points, self.count.max() + 1)
+        self.points[self.count[rows], rows] = value
         self.count[rows] += 1
 
     def draw(self, rows: Array) -> Wide:
         self.has_drawn, count = True, self.count[rows]
         ball = self.run.rng.random(len(rows)) * (count + self.concentration[rows])
         new = ball >= count
-        values = self.seen[np.where(new, 0, ball).astype(int), rows]
+        values = self.points[np.where(new, 0, ball).astype(int), rows]
         if new.any():
             values[new] = self.base.draw(rows[new])
         self._record(values, rows)
         return values
 
-    def pin(self, value: Wide, rows: Array, atomic: Array) -> Array:
-        self.run.spend(len(self.seen.mantissa) * len(rows), 3)
-        concentration, alike = self.concentration[rows], self.seen[:, rows].equals(value).sum(0)
+    def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
+        self.run.spend(len(self.points.mantissa) * len(rows), 3)
+        concentration, alike = self.concentration[rows], self.points[:, rows].equals(value).sum(0)
         log = np.log((concentration + alike) / (concentration + self.count[rows]))
         new = self.run.rng.random(len(rows)) * (concentration + alike) >= alike
-        log[new] += self.base.pin(value[new], rows[new], atomic[new])
+        log[new] += self.base.set_draws(value[new], rows[new], atomic[new])
         self._record(value, rows)
         return log
 

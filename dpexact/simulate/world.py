@@ -252,12 +252,12 @@ class World:
 
     def observe(self, how: Plan) -> Array:
         """Meet the conditions. Returns each row's log weight, which is -inf if it is rejected."""
-        log = sum((self._pin(draw, values) for draw, values in how.pins.items()), 0.0)
+        log = sum((self._set_draws(draw, values) for draw, values in how.observed.items()), 0.0)
         for event in how.events:
             log = np.where(log == -np.inf, log, log + np.log(self.value(event).floats))
         return np.broadcast_to(log, self.size)
 
-    def _pin(self, draw: Term, values: dict[int, Term]) -> Array:
+    def _set_draws(self, draw: Term, values: dict[int, Term]) -> Array:
         measure = self.measure(draw.args[1])
         if identity(draw) in self.variables:
             raise Undecided("an observed variable was needed before it could be set")
@@ -276,7 +276,7 @@ class World:
         body, *conditions = term.args
         how = plan(body, conditions)
         self.run.noise += 1
-        if mode is Mode.UNBIASED and not how.pins and not how.events:
+        if mode is Mode.UNBIASED and not how.observed and not how.events:
             return self.inner(how.shares).value(body, mode)
         weights, values = [], []
         for _ in range(self.run.replicas()):

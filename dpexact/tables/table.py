@@ -150,7 +150,7 @@ class Table:
         if count > width or (count and len(row.cells) < width):
             raise InputError(
                 f"this row, which starts with {row.cells[0][:20]!r}, has {count} "
-                f"cell{'s' * (count != 1)} and the others have {width}; mend or delete it",
+                f"cell{'s' * (count != 1)} and the others have {width}; fix or delete it",
                 self.place(row.line),
             )
         return Row(row.line, (row.cells + [""] * width)[:width], row.source)
@@ -187,7 +187,7 @@ class Table:
         try:
             return looks.as_float(row.cells[j])
         except (ValueError, ArithmeticError):
-            message = f"{row.cells[j][:30]!r} is not a number; mend or delete this row"
+            message = f"{row.cells[j][:30]!r} is not a number; fix or delete this row"
             raise InputError(message, self.place(row.line, j)) from None
 
 

@@ -51,7 +51,7 @@ def _pieces(term: Term, assumptions: Sequence[Term], root: Context) -> tuple[Pie
     def value(context: Context) -> Term:
         demand_laws(term, context)
         if term.op == "law_of":
-            return named_law(term.args[0], term.args[1:], context)
+            return named_law(term.subject, term.conditions, context)
         found = context.evaluate(term)
         if any(node.op == "E" for node in walk(found)):
             raise Undecided(context.no_closed_form())
@@ -111,7 +111,7 @@ def _for_all(case: Case, others: list[Case]) -> Term | Undefined | None:
         return case.value if all(value is case.value for value in values) else None
     pairs = list(zip(values, [other.context for other in others], strict=True))
     for value in (normal(case.value, case.context), case.value):
-        if all(is_defined(value, s) and is_zero(sub(value, own), s) for own, s in pairs):
+        if all(is_defined(value, s) and is_zero(value - expected, s) for expected, s in pairs):
             return value
     return None
 

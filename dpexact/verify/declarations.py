@@ -11,7 +11,6 @@ from dpexact.derive.probability.validity import demand_valid, demand_valid_on_ou
 from dpexact.kernel.budget import Exhausted, budget, work_for
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.facts import ANY, event_of
-from dpexact.model.algebra import sub
 from dpexact.model.errors import InputError, Place, Undecided, Undefined
 from dpexact.model.mentions import is_typed
 from dpexact.model.statements import Declaration
@@ -41,7 +40,7 @@ def check_model(term: Term, assumptions: Sequence[Term]) -> None:
         _report(_emptiness(event, relevant(event, assumptions) or (event,)), None)
     for draw in (node for node in walk(term) if node.op == "draw"):
         local = draw.free - term.free
-        if all(index.free.isdisjoint(local) or index in local for index in draw.args[2:]):
+        if all(index.free.isdisjoint(local) or index in local for index in draw.indices):
             _report(_invalidity(draw, relevant(draw, assumptions), frozenset(local)), None)
         else:
             _report(
@@ -51,9 +50,9 @@ def check_model(term: Term, assumptions: Sequence[Term]) -> None:
 
 def _at_any_index(draw: Term, local: frozenset[Term]) -> Term:
     """u[l + 1], at a bound l, as u[j]."""
-    index, j = next(iter(draw.args[2].free & local)), fresh("j", "integer")
-    shift = sub(new_context().evaluate(draw.args[2]), index)
-    return Term("draw", draw.args[0], substitute(draw.args[1], {index: sub(j, shift)}), j)
+    index, j = next(iter(draw.index.free & local)), fresh("j", "integer")
+    shift = new_context().evaluate(draw.index) - index
+    return Term("draw", draw.name, substitute(draw.law, {index: j - shift}), j)
 
 
 def _report(message: str | None, place: Place | None) -> None:
@@ -88,8 +87,8 @@ def _emptiness(term: Term, assumptions: tuple[Term, ...]) -> str | None:
 def _invalidity(
     draw: Term, assumptions: tuple[Term, ...], indices: frozenset[Term] | None = None
 ) -> str | None:
-    name, law = draw.args[:2]
-    bound = [index for index in draw.args[2:] if indices is None or index in indices]
+    name, law = draw.name, draw.law
+    bound = [index for index in draw.indices if indices is None or index in indices]
     lead = f"the law of {name.text}"
     try:
         with budget(work_for(law)):
@@ -98,7 +97,7 @@ def _invalidity(
                     context = context.between(*_range_of(index))
                 if failure := _flaw(law, context):
                     verb = "may be" if failure[1] else "is"
-                    return f"{lead} {verb} invalid: {failure[0]}{_mend(*failure)}"
+                    return f"{lead} {verb} invalid: {failure[0]}{_fix(*failure)}"
     except Undeclared as error:
         return f"{lead} may be invalid: {error}"
     except Exhausted as error:
@@ -136,10 +135,10 @@ def _is_valid_on_outcomes(law: Term, context: Context) -> bool:
 
 
 def _range_of(index: Term) -> tuple[Term, Term, Term]:
-    return (index.args[1], *index.args[2:]) if index.op == "within" else (index, ONE, INFINITY)
+    return (index.index, *index.ends) if index.op == "within" else (index, ONE, INFINITY)
 
 
-def _mend(error: Undefined, path: tuple) -> str:
+def _fix(error: Undefined, path: tuple) -> str:
     if not isinstance(error, Unmet) or not path:
         return "; change its parameters"
     term, signs = (error.term, error.signs) if error.term.free else (path[-1][0], ANY ^ path[-1][1])

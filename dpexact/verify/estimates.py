@@ -13,7 +13,7 @@ from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, POS, Split
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.ranges import subscripts
-from dpexact.model.algebra import add, div, int_of, mul, neg, power, put, sub
+from dpexact.model.algebra import add, int_of, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, walk
 
@@ -27,10 +27,10 @@ def with_estimates(gap: Term, context: Context, from_below: bool = True) -> tupl
             for bound in _bounds_on_mean(atom, context, from_below):
                 context = context.assume(bound, NONNEG) or context
     for first, second in permutations([atom for atom in atoms_of(gap) if atom.op == "E"], 2):
-        if first.args[1:] == second.args[1:] and is_zero(
-            sub(power(first.args[0], 2), second.args[0]), context.without_outcomes()
+        if first.conditions == second.conditions and is_zero(
+            first.body**2 - second.body, context.without_outcomes()
         ):
-            context = context.assume(sub(second, power(first, 2)), NONNEG) or context  # a variance
+            context = context.assume(second - first**2, NONNEG) or context  # a variance
     return with_bounded_sums(gap, context), context
 
 
@@ -45,26 +45,24 @@ def with_bounded_sums(term: Term, context: Context, written: int = 0) -> Term:
     runs = [atom for atom in atoms_of(term) if atom.op == "sum" and atom.names]
     values: dict[Term, Term] = {}
     last = max((int_of(at) or 0 for node, at in subscripts(term) if node.op == "draw"), default=0)
-    for run in sorted(runs, key=lambda run: run.args[3] is INFINITY):
+    for run in sorted(runs, key=lambda run: run.high is INFINITY):
         shorter = [
-            r
-            for r in values
-            if r.args[:3] == run.args[:3] and context.at_most(r.args[3], run.args[3])
+            r for r in values if r.args[:3] == run.args[:3] and context.at_most(r.high, run.high)
         ]
-        shorter = [r for r in shorter if context.at_most(add(r.args[2], -1), r.args[3])]
-        start = add(shorter[-1].args[3], 1) if shorter else run.args[2]
+        shorter = [r for r in shorter if context.at_most(r.low - 1, r.high)]
+        start = shorter[-1].high + 1 if shorter else run.low
         head = (
-            range(start.args[0], max(last + 1, start.args[0]) + written)
-            if start.op == "num" and run.args[3] is INFINITY
+            range(start.whole, max(last + 1, start.whole) + written)
+            if start.op == "num" and run.high is INFINITY
             else range(0)
         )
         spend(head.stop - head.start)
-        piece = _as_share(Term("sum", *run.args[:2], add(start, len(head)), run.args[3]), context)
+        piece = _as_share(Term("sum", *run.args[:2], start + len(head), run.high), context)
         if piece is not None:
             piece = add(
-                piece, *[context.settle(put(run.args[0], {run.args[1]: num(j)})) for j in head]
+                piece, *[context.settle(put(run.body, {run.variable: num(j)})) for j in head]
             )
-            values[run] = add(values[shorter[-1]], piece) if shorter else piece
+            values[run] = values[shorter[-1]] + piece if shorter else piece
     return assign(term, values)
 
 
@@ -75,50 +73,50 @@ def _as_share(run: Term, context: Context) -> Term | None:
         return None
     try:
         total = context.over_range(
-            "sum", lambda j, s: s.settle(put(larger, {index: j})), run.args[2], run.args[3]
+            "sum", lambda j, s: s.settle(put(larger, {index: j})), run.low, run.high
         )
     except (Split, Undefined, Undecided):
         return None
     context.use("monotonicity")
     context.note("a sum with factors in [0, 1] is at most", total)
-    return mul(fresh(SHARE, low=0, high=1), total)
+    return fresh(SHARE, low=0, high=1) * total
 
 
 def _bounds_on_mean(mean: Term, context: Context, from_below: bool) -> Iterator[Term]:
     """Terms that are not negative, by the monotonicity of a mean that has no closed form."""
     context.use("monotonicity")
-    body, quiet = mean.args[0], context.without_outcomes()
+    body, quiet = mean.body, context.without_outcomes()
     smaller = _smaller(body, quiet) if from_below else ()
     for side, other in [*[(1, x) for x in _larger(body, quiet)], *[(-1, x) for x in smaller]]:
         try:
-            value = quiet.evaluate(Term("E", other, *mean.args[1:]))
+            value = quiet.evaluate(Term("E", other, *mean.conditions))
         except (Split, Undefined, Undecided):
             continue
         if all(node.op != "E" for node in walk(value)):
             context.note(f"the mean is at {'most' if side > 0 else 'least'}", value)
-            yield mul(side, sub(value, mean))
+            yield side * (value - mean)
 
 
 def _larger(body: Term, context: Context) -> Iterator[Term]:
     if (larger := _without_small_factors(body, context)) is not None:
         yield larger
-    if body.op == "indicator" and body.args[0].op == "rel" and body.args[0].args[0] != "=":
-        found = expansion(body.args[0].args[1], lambda t: bool(t.names))
-        level = neg(found.pop(ONE, ZERO))
+    if body.op == "indicator" and body.event.op == "rel" and body.event.sign != "=":
+        found = expansion(body.event.left, lambda t: bool(t.names))
+        level = -found.pop(ONE, ZERO)
         if context.holds(level, POS):  # the inequalities of Markov and Chebyshev
-            ratio = div(add(body.args[0].args[1], level), level)
+            ratio = (body.event.left + level) / level
             yield from [ratio] if context.holds(ratio, NONNEG) else []
-            yield power(ratio, 2)
+            yield ratio**2
 
 
 def _smaller(body: Term, context: Context) -> Iterator[Term]:
     """|D| is at least D and -D, and at least D^2 when it is at most 1."""
     scale, size = apart(body, lambda factor: bool(factor.names))
     if size.op == "abs" and context.holds(scale, NONNEG):
-        yield from (mul(scale, side, size.args[0]) for side in (1, -1))
+        yield from (mul(scale, side, size.argument) for side in (1, -1))
         larger = None if body.free else _without_small_factors(size, context)
         if larger is not None and is_small(larger, context):
-            yield mul(scale, power(size, 2))
+            yield scale * size**2
 
 
 def _without_small_factors(body: Term, context: Context) -> Term | None:
@@ -126,9 +124,9 @@ def _without_small_factors(body: Term, context: Context) -> Term | None:
     coefficient, found = factor_list(with_bounded_sums(body, context), context)
     kept = []
     for factor, n in found:
-        if factor.op == "abs" and n > 0 and is_small(factor.args[0], context):
+        if factor.op == "abs" and n > 0 and is_small(factor.argument, context):
             continue
-        kept.append(power(factor, n))
+        kept.append(factor**n)
     larger = mul(coefficient, *kept)
     usable = len(kept) < len(found) and larger.free <= body.free
     return larger if usable and context.holds(larger, NONNEG) else None

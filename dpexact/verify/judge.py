@@ -187,16 +187,16 @@ def _of_link(
         return Verdict("undecided", failure.reason, held_on=tuple(search.held_on[:MAX_HELD]))
     if witness.undefined:
         advice = failure.reason if failure.moments else ""
-        return Verdict("refuted", advice, witness, mend=_mend(failure))
+        return Verdict("refuted", advice, witness, fix=_fix(failure))
     return Verdict("refuted", witness=witness, closed_forms=_closed_forms(link, assumptions))
 
 
-def _mend(failure: Failure) -> Term | None:
+def _fix(failure: Failure) -> Term | None:
     """The assumption that rules out the case in which a side is undefined."""
     if not isinstance(failure.error, Unmet) or not failure.facts:
         return None
     term, signs = failure.error.term, failure.error.signs
-    if not term.free or term.names or any(symbol.args[0].serial for symbol in term.free):
+    if not term.free or term.names or any(symbol.symbol.serial for symbol in term.free):
         term, signs = failure.facts[-1][0], ANY ^ failure.facts[-1][1]
     context = new_context()
     possible = signs & context.signs(term)
@@ -216,4 +216,4 @@ def _closed_forms(link: Term, assumptions: Sequence[Term]) -> tuple[Term | None,
             return None
         return pieces[0].value if len(pieces) == 1 else None
 
-    return (of(link.args[1]), of(link.args[2])) if link.op == "rel" else (None, None)
+    return (of(link.left), of(link.right)) if link.op == "rel" else (None, None)

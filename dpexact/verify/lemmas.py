@@ -10,7 +10,6 @@ from dpexact.derive.probability import probes
 from dpexact.derive.probability.observations import is_event
 from dpexact.kernel.facts import NONZERO, SIGNS_OF
 from dpexact.kernel.normal import is_zero, linear_in, normal
-from dpexact.model.algebra import div, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process, values_of
 from dpexact.model.sorts import sort_of
@@ -37,7 +36,7 @@ class Lemma:
             return
         pattern, statement = Pattern(self.statement, self.assumptions), plain(self.statement)
         sides = (
-            [s for link in statement.args for s in link.args[1:]]
+            [s for link in statement.args for s in link.sides]
             if statement.op == "chain"
             else [statement]
         )
@@ -76,13 +75,13 @@ def _gaps(left: Term, right: Term, goal: Term, context: Context) -> Iterator[Ter
 
     if sort_of(left) not in ("number", "point"):
         return
-    means = {t.args[1:] for t in walk(goal) if t.op == "E" and t.free <= goal.free}
+    means = {t.conditions for t in walk(goal) if t.op == "E" and t.free <= goal.free}
     # What holds almost surely may fail on an observed event of probability 0.
     means = {conditions for conditions in means if not any(map(is_event, conditions))}
     for conditions in [None, *(means if left.names or right.names else ())]:
         try:
             with context.step("aside"):
-                gap = sub(mean(left, conditions), mean(right, conditions))
+                gap = mean(left, conditions) - mean(right, conditions)
         except (Undefined, Undecided):
             continue
         if conditions is not None:
@@ -101,7 +100,7 @@ def _are_the_same(first: Term, second: Term, context: Context) -> bool:
     if len(first.args) != len(second.args):
         return False
     if first.op == "follows" and len(first.args) == 2:
-        first = Term("follows", _with_twin(first.args[0], second.args[0], context), first.args[1])
+        first = Term("follows", _with_twin(first.subject, second.subject, context), first.law)
     return all(_are_equal(x, y, context) for x, y in zip(first.args, second.args, strict=True))
 
 
@@ -110,22 +109,22 @@ def _with_twin(x: Term, model: Term, context: Context) -> Term:
     value, other = context.evaluate(x), context.evaluate(model)
     if "E" in {t.op for t in walk(Term("and", value, other))}:
         return x
-    own, twins = (
+    originals, twins = (
         [d for d in draws_of(a) - draws_of(b) if is_process(d) and d.free <= a.free]
         for a, b in ((value, other), (other, value))
     )
     if (
-        len(own) != 1
+        len(originals) != 1
         or len(twins) != 1
-        or own[0].args[1] is not twins[0].args[1]
-        or own[0].args[1].names
+        or originals[0].law is not twins[0].law
+        or originals[0].law.names
     ):
         return x
-    rest = assign(value, {own[0]: Term("given", own[0])})
-    in_laws = any(own[0].args[0] in draw.args[1].names for draw in draws_of(value))
-    if in_laws or may_hold(rest, own[0], context) or may_hold(rest, twins[0], context):
+    rest = assign(value, {originals[0]: Term("given", originals[0])})
+    in_laws = any(originals[0].name in draw.law.names for draw in draws_of(value))
+    if in_laws or may_hold(rest, originals[0], context) or may_hold(rest, twins[0], context):
         return x
-    return assign(value, {own[0]: twins[0]})
+    return assign(value, {originals[0]: twins[0]})
 
 
 def _are_equal(x: Term, y: Term, context: Context) -> bool:
@@ -143,7 +142,7 @@ def _are_equal(x: Term, y: Term, context: Context) -> bool:
     if sort_of(x) == "measure":
         region = probes.any_set()
         x, y = probes.mass_on(x, region, context), probes.mass_on(y, region, context)
-    return sort_of(x) in ("number", "point") and is_zero(sub(x, y), context)
+    return sort_of(x) in ("number", "point") and is_zero(x - y, context)
 
 
 def folded(lemmas: Sequence[Lemma], goal: Term, context: Context) -> Term | None:
@@ -155,7 +154,7 @@ def folded(lemmas: Sequence[Lemma], goal: Term, context: Context) -> Term | None
     if not _is_plain_law(goal):
         return None
     is_measure, sets = (
-        sort_of(goal.args[0]) == "measure",
+        sort_of(goal.subject) == "measure",
         [s for s in goal.free if sort_of(s) == "set"],
     )
     region = probes.any_set() if is_measure or len(sets) != 1 else sets[0]
@@ -167,40 +166,38 @@ def folded(lemmas: Sequence[Lemma], goal: Term, context: Context) -> Term | None
 
     for lemma in lemmas:
         if lemma.is_general and _is_plain_law(lemma.statement):
-            whole = normal(probe(goal.args[0]), context)
+            whole = normal(probe(goal.subject), context)
             for instance, targets in _placements(lemma, whole, context):
-                for pivot in (
-                    t for t in targets if _are_equal(t.args[1], instance.args[1], context)
-                ):
+                for pivot in (t for t in targets if _are_equal(t.law, instance.law, context)):
                     result = _replaced(
-                        whole, probe(instance.args[0]), probe(pivot), targets, context
+                        whole, probe(instance.subject), probe(pivot), targets, context
                     )
                     if result is not None:
                         context.note(
-                            f"by a lemma, this has the law of {pivot.args[0].text}",
-                            instance.args[0],
+                            f"by a lemma, this has the law of {pivot.name.text}",
+                            instance.subject,
                         )
                         return Term(
                             "follows",
                             probes.as_measure(result, region, context) if is_measure else result,
-                            goal.args[1],
+                            goal.law,
                         )
     return None
 
 
 def _is_plain_law(statement: Term) -> bool:
     unconditional = statement.op == "follows" and len(statement.args) == 2
-    return unconditional and sort_of(statement.args[0]) in ("number", "measure")
+    return unconditional and sort_of(statement.subject) in ("number", "measure")
 
 
 def _placements(lemma: Lemma, whole: Term, context: Context) -> Iterator[tuple[Term, list[Term]]]:
     """Instances of a lemma whose variables all stand alone in a derived term."""
     pattern = Pattern(lemma.statement, lemma.assumptions)
-    own = [t for t in walk(plain(lemma.statement)) if t.op == "draw"]
-    if pattern.whole or any(draw.args[1].names for draw in own):
+    originals = [t for t in walk(plain(lemma.statement)) if t.op == "draw"]
+    if pattern.whole or any(draw.law.names for draw in originals):
         return
     alone = sorted((d for d in draws_of(whole) if d.free <= whole.free), key=lambda d: d.order)
-    typed = [_as_typed(draw) for draw in alone if not draw.args[1].names]
+    typed = [_as_typed(draw) for draw in alone if not draw.law.names]
 
     def extend(rest: list[Term], binding: Binding) -> Iterator[Binding]:
         if not rest:
@@ -209,7 +206,7 @@ def _placements(lemma: Lemma, whole: Term, context: Context) -> Iterator[tuple[T
             for extended in pattern.matches(rest[0], target, binding):
                 yield from extend(rest[1:], extended)
 
-    for binding in islice(extend(own, {}), 100):
+    for binding in islice(extend(originals, {}), 100):
         if (instance := pattern.instance(binding, context)) is not None:
             yield instance, [value for key, value in binding.items() if type(key) is Name]
 
@@ -218,9 +215,9 @@ def _as_typed(draw: Term) -> Term:
     """A derived draw with its law as a user would write it."""
     name, law, *indices = draw.args
     if values_of(draw) == "shares" and not name.parts:
-        law = Term("law", "Beta", *law.args[1].args)
+        law = Term("law", "Beta", *law.shapes.args)
     elif is_process(draw):
-        concentration, base = apart(law.args[1], lambda factor: sort_of(factor) == "measure")
+        concentration, base = apart(law.measure, lambda factor: sort_of(factor) == "measure")
         law = Term("law", "DP", concentration, base) if base.op in ("sym", "law") else law
     return Term("draw", name, law, *indices)
 
@@ -234,11 +231,11 @@ def _replaced(
         len(targets) < 2
         or line is None
         or not context.holds(line[1], NONZERO)
-        or is_zero(sub(part, pivot), context)
+        or is_zero(part - pivot, context)
     ):
         return None
-    result = normal(assign(whole, {pivot: div(sub(pivot, line[0]), line[1])}), context)
-    if not is_zero(sub(assign(result, {pivot: part}), whole), context):
+    result = normal(assign(whole, {pivot: (pivot - line[0]) / line[1]}), context)
+    if not is_zero(assign(result, {pivot: part}) - whole, context):
         return None
     others = assign(result, {pivot: Term("given", pivot)})
     if any(may_hold(others, target, context) for target in targets):

@@ -11,7 +11,7 @@ from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONZERO, is_integer
 from dpexact.kernel.normal import expanded
-from dpexact.model.algebra import build, put, sub
+from dpexact.model.algebra import build, put
 from dpexact.model.errors import Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import BINDERS, Name, Term, substitute, walk
@@ -28,7 +28,7 @@ def plain(term: Term) -> Term:
     def visit(node: Term) -> Term:
         if node not in done:
             if node.op in ("named", "within"):
-                done[node] = visit(node.args[0])
+                done[node] = visit(node.meaning)
             else:
                 args = [visit(arg) if type(arg) is Term else arg for arg in node.args]
                 try:
@@ -44,10 +44,10 @@ class Pattern:
     def __init__(self, statement: Term, assumptions: Sequence[Term] = ()) -> None:
         self.statement, self.assumptions = statement, assumptions
         draws = self.draws = [t for t in walk(plain(statement)) if t.op == "draw"]
-        names = [draw.args[0] for draw in draws]
+        names = [draw.name for draw in draws]
         # A variable that stands once may become any other; a family used more widely stays one.
         self.whole = {
-            d.args[0] for d in draws if names.count(d.args[0]) > 1 or not d.free <= statement.free
+            d.name for d in draws if names.count(d.name) > 1 or not d.free <= statement.free
         }
 
     def matches(
@@ -67,7 +67,7 @@ class Pattern:
         elif len(pattern.args) != len(target.args):
             return
         elif pattern.op in BINDERS:
-            inside = bound | {pattern.args[1]: target.args[1]}
+            inside = bound | {pattern.variable: target.variable}
             if pattern.op != "limit" or pattern is target:
                 yield from self._all(pattern.args, target.args, binding, inside)
         elif pattern.op in ("add", "mul") and len(pattern.args) <= 5:
@@ -90,43 +90,41 @@ class Pattern:
     def _draws(
         self, pattern: Term, target: Term, binding: Binding, bound: Binding
     ) -> Iterator[Binding]:
-        name = pattern.args[0]
+        name = pattern.name
         if name in self.whole:
             if (
                 len(pattern.args) == len(target.args)
-                and binding.get(name, target.args[0]) is target.args[0]
+                and binding.get(name, target.name) is target.name
             ):
                 yield from self._all(
                     pattern.args[1:],
                     target.args[1:],
-                    binding | {name: target.args[0]} | self._seen(pattern, bound),
+                    binding | {name: target.name} | self._seen(pattern, bound),
                     bound,
                 )
         elif name in binding:
             yield from [binding] if binding[name] is target else []
         elif target.free.isdisjoint(bound.values()) and (
-            len(pattern.args) == 2 or all(index.op == "num" for index in pattern.args[2:])
+            len(pattern.args) == 2 or all(index.op == "num" for index in pattern.indices)
         ):
-            yield from self.matches(
-                pattern.args[1], target.args[1], binding | {name: target}, bound
-            )
+            yield from self.matches(pattern.law, target.law, binding | {name: target}, bound)
 
     @staticmethod
     def _seen(draw: Term, bound: Binding) -> Binding:
         """Laws are compared at one index, which speaks for the whole family only if it is bound."""
-        running = len(draw.args) == 3 and draw.args[2] in bound
-        return {("seen", draw.args[0] if running else draw): True}
+        running = len(draw.args) == 3 and draw.index in bound
+        return {("drawn", draw.name if running else draw): True}
 
     def instance(self, binding: Binding, context: Context) -> Term | None:
         """The statement under a binding, if that keeps its domain and its joint law."""
         symbols = {key: value for key, value in binding.items() if type(key) is Term}
         targets = [value for key, value in binding.items() if type(key) is Name]
         for draw in self.draws:
-            name = draw.args[0]
+            name = draw.name
             if (
                 name in self.whole
                 and name in binding
-                and not {("seen", name), ("seen", draw)} & binding.keys()
+                and not {("drawn", name), ("drawn", draw)} & binding.keys()
             ):
                 return None
         if not all(_are_independent(*pair, context) for pair in combinations(targets, 2)):
@@ -147,7 +145,7 @@ def renamed(term: Term, binding: Binding) -> Term:
         if node not in done:
             args = [visit(arg) if type(arg) is Term else arg for arg in node.args]
             if node.op == "draw":
-                args[0] = names.setdefault(args[0], Name(node.args[0].text, node.args[0].parts))
+                args[0] = names.setdefault(args[0], Name(node.name.text, node.name.parts))
             done[node] = (
                 args[0] if node.op == "draw" and type(args[0]) is Term else Term(node.op, *args)
             )
@@ -157,19 +155,19 @@ def renamed(term: Term, binding: Binding) -> Term:
 
 
 def _may_stand_for(variable: Term, target: Term) -> bool:
-    symbol = variable.args[0]
+    symbol = variable.symbol
     if target.names or sort_of(target) != sort_of(variable):
         return False
-    is_family = target.op == "sym" and target.args[0].family
+    is_family = target.op == "sym" and target.symbol.family
     if sort_of(variable) != "measure":
         return bool(symbol.family == is_family)
     if target.op not in ("sym", "law") or moments_of(target) < symbol.moments:
         return False
-    return symbol.kind == "measure" or target.op == "sym" and target.args[0].kind == "nonatomic"
+    return symbol.kind == "measure" or target.op == "sym" and target.symbol.kind == "nonatomic"
 
 
 def _is_within(variable: Term, value: Term, context: Context) -> bool:
-    symbol = variable.args[0]
+    symbol = variable.symbol
     if value is variable or sort_of(variable) != "number":
         return True
     value = value if symbol.family else expanded(context.evaluate(value), context)
@@ -183,9 +181,9 @@ def _is_within(variable: Term, value: Term, context: Context) -> bool:
 
 def _are_independent(first: Term | Name, second: Term | Name, context: Context) -> bool:
     """Whether two targets are different variables."""
-    names = [target.args[0] if isinstance(target, Term) else target for target in (first, second)]
+    names = [target.name if isinstance(target, Term) else target for target in (first, second)]
     if names[0] is not names[1]:
         return True
     if isinstance(first, Term) and isinstance(second, Term) and len(first.args) == 3:
-        return context.holds(sub(first.args[2], second.args[2]), NONZERO)
+        return context.holds(first.index - second.index, NONZERO)
     return False

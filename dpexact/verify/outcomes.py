@@ -15,7 +15,6 @@ from dpexact.derive.laws.law import Choices, law_of
 from dpexact.derive.laws.processes.cells import in_cells
 from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.facts import NONZERO, POS
-from dpexact.model.algebra import add, mul
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_discrete, is_process, values_of
 from dpexact.model.sorts import sort_of
@@ -23,7 +22,7 @@ from dpexact.model.terms import ZERO, Term, num, walk
 
 
 def outcomes(term: Term, context: Context, tries: int = 24) -> Iterator[dict[Term, Term]]:
-    """Values for the random leaves of a term, at which it is continuous in the continuous ones."""
+    """Values for the variables of a term, at which it is continuous in the continuous ones."""
     if not are_different(term):
         return
     nodes = random_nodes(term)
@@ -40,8 +39,8 @@ def outcomes(term: Term, context: Context, tries: int = 24) -> Iterator[dict[Ter
 def _jumps(term: Term) -> list[Term]:
     """Terms at whose zeros alone a term can jump: an indicator's edge, and x = y = 0 for x^y."""
     nodes = walk(term, lambda t: t.op != "draw")
-    powers = [t.args for t in nodes if t.op == "pow" and t.args[1].names]
-    corners = [add(mul(x, x), mul(y, y)) for x, y in powers if not new_context().holds(x, NONZERO)]
+    powers = [t.args for t in nodes if t.op == "pow" and t.exponent.names]
+    corners = [x * x + y * y for x, y in powers if not new_context().holds(x, NONZERO)]
     return [gap for gap, _ in cases.open_indicators(term)] + corners
 
 
@@ -56,7 +55,7 @@ class Outcome:
         return not self.continuous.isdisjoint(draws_of(term))
 
     def of(self, term: Term) -> dict[Term, Term]:
-        draws = sorted(draws_of(term), key=lambda draw: (draw.args[0].serial, draw.order))
+        draws = sorted(draws_of(term), key=lambda draw: (draw.name.serial, draw.order))
         for draw in draws:
             if is_process(draw):
                 self._process(draw, term)
@@ -76,7 +75,7 @@ class Outcome:
 
     def _variable(self, draw: Term) -> None:
         self.done.add(draw)
-        law = draw.args[1]
+        law = draw.law
         if law.op != "law" and any(map(_is_simplex, walk(law, _is_measure))):
             self._coordinates(draw, _fixed_base(law))
             return
@@ -100,10 +99,10 @@ class Outcome:
 
     def _coordinates(self, draw: Term, measure: Term) -> None:
         """A draw from a process on the simplex is a vector."""
-        leaves = list(expansion(measure, lambda t: sort_of(t) == "measure"))
-        if measure.names or len(leaves) != 1 or not _is_simplex(leaves[0]):
+        components = list(expansion(measure, lambda t: sort_of(t) == "measure"))
+        if measure.names or len(components) != 1 or not _is_simplex(components[0]):
             raise Undecided("a vector is drawn from a mixture")
-        shapes = leaves[0].shapes
+        shapes = components[0].shapes
         for i, part in enumerate(Dirichlet(shapes).outcome(self.choices, self.context).args, 1):
             self.values[Term("coordinate", draw, num(i), shapes)] = part
         self.continuous.add(draw)
@@ -112,13 +111,15 @@ class Outcome:
         if measure.names:
             raise Undecided("a point is drawn from a random mixture")
         pieces = expansion(measure, lambda t: sort_of(t) == "measure")
-        leaves = [leaf for leaf, weight in pieces.items() if self.context.decide(weight, POS)]
-        leaf = self.choices.choice(leaves)
-        if leaf.op == "delta":
-            return leaf.args[0]
-        if leaf.op != "law":
+        components = [
+            component for component, weight in pieces.items() if self.context.decide(weight, POS)
+        ]
+        component = self.choices.choice(components)
+        if component.op == "delta":
+            return component.argument
+        if component.op != "law":
             raise Undecided("a point is drawn from an infinite mixture")
-        variable = self.context.evaluate(Term("draw", draw.args[0], leaf))
+        variable = self.context.evaluate(Term("draw", draw.name, component))
         inner = Outcome(self.context, self.choices.randrange(100) if self.choices.attempt else 0)
         value = assign(variable, inner.of(variable))
         if inner.continuous:
@@ -137,7 +138,12 @@ def _is_simplex(node: Term) -> bool:
 def _fixed_base(measure: Term) -> Term:
     """A random measure has the support of the fixed one under it."""
     if measure.op == "draw":
-        return _fixed_base(measure.args[1].args[1])
-    if measure.op == "mul" and measure.args[-1].op == "draw" and len(draws_of(measure)) == 1:
+        return _fixed_base(measure.law.measure)
+    if (
+        measure.op == "mul"
+        and measure.args[-1].op == "draw"
+        and is_process(measure.args[-1])
+        and len(draws_of(measure)) == 1
+    ):
         return _fixed_base(measure.args[-1])
     return measure

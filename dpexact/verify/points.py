@@ -14,7 +14,7 @@ from dpexact.kernel.facts import Fact, Split
 from dpexact.kernel.normal import factor_list, polynomial_in
 from dpexact.kernel.polynomials import from_flint, to_flint
 from dpexact.kernel.precision import working_precision
-from dpexact.model.algebra import add, mul, put
+from dpexact.model.algebra import add, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process
 from dpexact.model.sorts import sort_of
@@ -58,15 +58,15 @@ class Points:
         self._options: dict[tuple[Term, ...], list[Term]] = {}
 
     def __iter__(self) -> Iterator[Point]:
-        seen, misses = set(), 0
+        visited, misses = set(), 0
         for ranks in self._ranks():
             values = self._values(ranks)
-            if values is None or values in seen:
+            if values is None or values in visited:
                 misses += 1
                 if misses > 1500 or not self.symbols:
                     return
                 continue
-            seen.add(values)
+            visited.add(values)
             yield dict(zip(self.symbols, values, strict=True))
 
     def _ranks(self) -> Iterator[tuple[int, ...]]:
@@ -110,7 +110,7 @@ class Points:
 
     def _candidates(self, earlier: tuple[Term, ...]) -> list[Term]:
         variable = self.symbols[len(earlier)]
-        symbol = variable.args[0]
+        symbol = variable.symbol
         if symbol.kind == "set":
             tails = [Term("interval", ONE, INFINITY, False, False)] if self.lacking else []
             return tails + [self._set(cells) for cells in _CELLS]
@@ -142,11 +142,11 @@ class Points:
 
         if symbol.kind == "nonatomic" and set(weights) == {1}:
             return Term("law", "Uniform", num(0), num(Fraction(len(weights), 4)))
-        return add(*[mul(Fraction(w) / sum(weights), piece(i)) for i, w in enumerate(weights, 1)])
+        return add(*[(Fraction(w) / sum(weights)) * piece(i) for i, w in enumerate(weights, 1)])
 
 
 def _precedence(variable: Term) -> tuple[int, str, int]:
-    symbol = variable.args[0]
+    symbol = variable.symbol
     order = ["measure", "nonatomic", "set", "integer"]
     return (
         order.index(symbol.kind) if symbol.kind in order else 5 - symbol.family,
@@ -168,7 +168,7 @@ def _compositions(total: int, size: int) -> Iterator[tuple[int, ...]]:
 
 def _is_continuous_base(node: Term) -> bool:
     if node.op == "sym":
-        return bool(node.args[0].kind == "nonatomic")
+        return bool(node.symbol.kind == "nonatomic")
     inside = node.children if node.op == "mass" or node.op == "law" and is_process(node) else []
     return any(t.op == "law" and sort_of(t) == "measure" for part in inside for t in walk(part))
 
@@ -179,13 +179,13 @@ def _constants(nodes: Iterable[Term]) -> list[Rational]:
         for node in nodes
         if node.op in ("num", "div") and not node.free and not node.names
     ]
-    numbers = [value.args[0] for value in values if value is not None and value.op == "num"]
+    numbers = [value.number for value in values if value is not None and value.op == "num"]
     return list(dict.fromkeys(numbers))[:12]
 
 
 def _gaps(events: Iterable[Term]) -> list[Term]:
     relations = [node for event in events for node in walk(event) if node.op == "rel"]
-    return [Term("add", node.args[1], Term("neg", node.args[2])) for node in relations]
+    return [Term("add", node.left, Term("neg", node.right)) for node in relations]
 
 
 def _at(term: Term, point: Point) -> Term | None:
@@ -218,10 +218,10 @@ def _roots_of(value: Term | None, variable: Term) -> list[Rational]:
     if value is None or value.op == "vec":
         return []
     for factor, _ in factor_list(value, context)[1]:
-        others = [symbol for symbol in factor.free - {variable} if not symbol.args[0].family]
+        others = [symbol for symbol in factor.free - {variable} if not symbol.symbol.family]
         parts = polynomial_in(put(factor, dict.fromkeys(others, num(0))), variable, context) or []
         if 1 < len(parts) < 20 and all(part.op == "num" for part in parts):
-            roots += _real_roots([part.args[0] for part in parts])
+            roots += _real_roots([part.number for part in parts])
     return roots
 
 

@@ -15,7 +15,7 @@ from dpexact.derive.probability.expectation import is_polynomial_in_one_vector
 from dpexact.derive.probability.validity import demand_valid
 from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, is_integer
 from dpexact.kernel.normal import is_zero
-from dpexact.model.algebra import add, sub
+from dpexact.model.algebra import sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, Term, num, substitute, walk
@@ -49,10 +49,10 @@ def difference(link: Term, context: Context) -> Term:
         left, right = Term("mass", left, region), Term("mass", right, region)
     run = Evaluator(context)
     if all(side.op == "E" and len(side.args) == 1 for side in (left, right)):
-        inside = [context.without_outcomes().evaluate(side.args[0]) for side in (left, right)]
+        inside = [context.without_outcomes().evaluate(side.body) for side in (left, right)]
         if all(sort_of(x) == "number" and is_polynomial_in_one_vector(x) for x in inside):
             return run(Term("E", sub(*inside)))  # by linearity; neither mean need be written out
-    return apply(run, lambda _, x, y: sub(x, y), [run(left), run(right)])
+    return apply(run, lambda _, x, y: x - y, [run(left), run(right)])
 
 
 def prove(
@@ -95,7 +95,7 @@ def _attempts(
     if induction is not None:
         yield _by_induction(goal, assumptions, lemmas, induction, root)
     yield _throughout(goal, domain(assumptions, root), lemmas)
-    for rule in ("regions", "definition") if goal.op == "rel" and goal.args[0] != "=" else ():
+    for rule in ("regions", "definition") if goal.op == "rel" and goal.sign != "=" else ():
         if rule in root.record.used:  # a bound on a mean may be easier than its closed form
             yield _throughout(goal, domain(assumptions, root.without_rule(rule)), lemmas)
     cells = venn.in_cells(goal.free.union(*[event.free for event in assumptions]), root)
@@ -125,10 +125,10 @@ def _in_case(goal: Term, context: Context, lemmas: Sequence[Lemma]) -> Failure |
     demand_laws(goal, context)
     if goal.op != "rel":
         return _about_laws(goal, context, lemmas)
-    gap, signs = difference(goal, context), SIGNS_OF[goal.args[0]]
-    if "measure" in map(sort_of, goal.args[1:]) and not signs & NIL:
+    gap, signs = difference(goal, context), SIGNS_OF[goal.sign]
+    if "measure" in map(sort_of, goal.sides) and not signs & NIL:
         raise Undecided("measures are compared by =, <= or >=")
-    if gap.op == "vec" and goal.args[0] == "!=":
+    if gap.op == "vec" and goal.sign == "!=":
         raise Undecided("vectors are compared by =, <, <=, > or >=")
     if signs & NIL and gap.op != "vec" and is_zero(gap, context):
         context.use("algebra")
@@ -175,15 +175,15 @@ def _as_follows(goal: Term) -> Term:
     """same_law(F, x) is x ~ law, when F is a variable with a fixed law."""
     for variable, other in (goal.args, goal.args[::-1]) if goal.op == "same_law" else ():
         while variable.op == "named":
-            variable = variable.args[0]
-        if variable.op == "draw" and not variable.args[1].names:
-            return Term("follows", other, variable.args[1])
+            variable = variable.meaning
+        if variable.op == "draw" and not variable.law.names:
+            return Term("follows", other, variable.law)
     return goal
 
 
 def least_value(k: Term, default: int) -> int:
     """The least whole number that a symbol's own declaration allows."""
-    symbol = k.args[0]
+    symbol = k.symbol
     if symbol.low is None:
         return default
     return floor(symbol.low) + 1 if symbol.low_open else ceil(symbol.low)
@@ -193,9 +193,9 @@ def by_unasked_induction(
     goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], root: Context
 ) -> bool:
     """Try induction on the whole numbers at which the goal's ranges end."""
-    ends = [t.args[3] for t in walk(goal) if t.op in ("sum", "prod")]
+    ends = [t.high for t in walk(goal) if t.op in ("sum", "prod")]
     candidates = {
-        k for end in ends for k in end.free & goal.free if is_integer(k) and not k.args[0].family
+        k for end in ends for k in end.free & goal.free if is_integer(k) and not k.symbol.family
     }
     lemmas = [*lemmas, *helpful_lemmas(goal, root)]
     ordered = sorted(candidates, key=lambda k: k.order)[:2]
@@ -211,24 +211,24 @@ def _by_induction(
 ) -> Failure | None:
     contexts = domain(assumptions, root)
     start = next(
-        (n for n in range(64, -65, -1) if all(s.holds(sub(k, n), NONNEG) for s in contexts)), None
+        (n for n in range(64, -65, -1) if all(s.holds(k - n, NONNEG) for s in contexts)), None
     )
     if start is None:
-        return Failure(f"induction needs a least value of {k.args[0].name}")
+        return Failure(f"induction needs a least value of {k.symbol.name}")
     start = max(start, least_value(k, start))
     root.use("induction")
     statement = Term("chain", goal) if goal.op == "rel" else goal
-    kept = {t.args[0]: t.args[0] for t in walk(goal) if t.op == "draw"}
-    for draw in (t for t in walk(goal) if t.op == "draw" and k in t.args[1].free):
-        kept.pop(draw.args[0], None)  # its law changes with k, so the hypothesis is about another
+    kept = {t.name: t.name for t in walk(goal) if t.op == "draw"}
+    for draw in (t for t in walk(goal) if t.op == "draw" and k in t.law.free):
+        kept.pop(draw.name, None)  # its law changes with k, so the hypothesis is about another
     hypothesis = Lemma(renamed(statement, kept), tuple(assumptions), is_general=False)
-    for stage, value in (("base case", num(start)), ("step", add(k, 1))):
+    for stage, value in (("base case", num(start)), ("step", k + 1)):
         known = [hypothesis] if stage == "step" else []
         events = [substitute(event, {k: value}) for event in assumptions]
         events += [Term("rel", ">=", k, num(start))] if known else []
-        if k.args[0].high is not None:
+        if k.symbol.high is not None:
             events.append(
-                Term("rel", "<" if k.args[0].high_open else "<=", value, num(k.args[0].high))
+                Term("rel", "<" if k.symbol.high_open else "<=", value, num(k.symbol.high))
             )
         case = renamed(substitute(goal, {k: value}), kept)
         with root.step(

@@ -17,7 +17,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import ANY, NIL, NONZERO, POS, SIGNS_OF, Split
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import mul, power, put, sub
+from dpexact.model.algebra import mul, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.results import SUBJECT, Witness
 from dpexact.model.sorts import sort_of
@@ -63,12 +63,12 @@ class Search:
         in_case = Points(self.goal, self.assumptions, self.failure.facts, hints)
         anywhere = Points(self.goal, self.assumptions)
         likely = (p for p in islice(in_case, SCREENED) if not self._passes(hints, p))
-        seen: list[Point] = []
+        visited: list[Point] = []
         for point in chain(
             self._heavy_tailed(), islice(likely, DERIVATIONS), islice(anywhere, DERIVATIONS // 3)
         ):
-            if point not in seen:
-                seen.append(point)
+            if point not in visited:
+                visited.append(point)
                 yield point
 
     def _heavy_tailed(self) -> Iterator[Point]:
@@ -81,7 +81,7 @@ class Search:
             return False
         try:
             with budget(SCREENING_WORK):
-                return new_context().holds(put(gaps[0], point), SIGNS_OF[self.goal.args[0]])
+                return new_context().holds(put(gaps[0], point), SIGNS_OF[self.goal.sign])
         except (Undefined, Undecided):
             return False
 
@@ -104,21 +104,21 @@ def spelled(point: Point, members: dict[Term, Term]) -> Point:
     values = {symbol: value for symbol, value in point.items() if value.op != "table"}
     used = sorted(
         members,
-        key=lambda m: (m.args[0].args[0].name, m.args[1].args[0] if m.args[1].op == "num" else 0),
+        key=lambda m: (m.family.symbol.name, m.index.number if m.index.op == "num" else 0),
     )
     # At a symbolic index all members are alike, and one line says so.
-    shown = {(m.args[0], m.args[1] if m.args[1].op == "num" else None): m for m in used}
+    shown = {(m.family, m.index if m.index.op == "num" else None): m for m in used}
     return values | {member: members[member] for member in shown.values()}
 
 
 def _compare(goal: Term, context: Context) -> Witness | None:
     demand_laws(goal, context)
     if goal.op == "follows":
-        demand_valid(goal.args[1], context)
-        context.evaluate(Term("E", ONE, *goal.args[2:]))
-    signs = SIGNS_OF[goal.args[0]] if goal.op == "rel" else NIL
-    complete = goal.op == "rel" and "measure" not in map(sort_of, goal.args[1:])
-    if goal.op == "rel" and "vector" in map(sort_of, goal.args[1:]) and signs == NONZERO:
+        demand_valid(goal.law, context)
+        context.evaluate(Term("E", ONE, *goal.conditions))
+    signs = SIGNS_OF[goal.sign] if goal.op == "rel" else NIL
+    complete = goal.op == "rel" and "measure" not in map(sort_of, goal.sides)
+    if goal.op == "rel" and "vector" in map(sort_of, goal.sides) and signs == NONZERO:
         return None
     if goal.op == "rel" and not complete and not signs & NIL:
         return None
@@ -129,7 +129,7 @@ def _compare(goal: Term, context: Context) -> Witness | None:
         if found is not None:
             about = " of ".join(filter(None, [found.about, about]))
             return replace(found, about=about, tests=tests)
-        complete = complete and context.holds(sub(left, right), signs)
+        complete = complete and context.holds(left - right, signs)
     return Witness({}, about=HELD) if complete else None
 
 
@@ -226,7 +226,7 @@ def _tests(value: Term) -> Iterator[equality.Test]:
 
 
 def _mass_power(n: int, region: Term, x: Term, _: Context) -> Term:
-    return power(Term("mass", x, region), n)
+    return Term("mass", x, region) ** n
 
 
 def _product_of_parts(places: tuple[int, ...], x: Term, _: Context) -> Term:
@@ -234,7 +234,7 @@ def _product_of_parts(places: tuple[int, ...], x: Term, _: Context) -> Term:
 
 
 def _power(n: Term, x: Term, _: Context) -> Term:
-    return power(x, n)
+    return x**n
 
 
 def _is_below(end: Term, x: Term, _: Context) -> Term:
@@ -243,7 +243,7 @@ def _is_below(end: Term, x: Term, _: Context) -> Term:
 
 def _separated(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
     """What shows that left - right does not have the claimed signs."""
-    gap = normal(sub(left, right), context)
+    gap = normal(left - right, context)
     if not gap.names:
         bounded, informed = with_estimates(gap, context)
         if informed.signs(bounded) & signs:
@@ -296,13 +296,13 @@ def _by_first_terms(left: Term, right: Term, signs: int, context: Context) -> Wi
 
 
 def _height(value: Term) -> int:
-    return abs(value.args[0].numerator) + value.args[0].denominator if value.op == "num" else 100
+    return abs(value.number.numerator) + value.number.denominator if value.op == "num" else 100
 
 
 def _is_spelled(leaf: Term) -> bool:
     """A Beta or a Binomial variable is shown by its first part alone."""
-    name: Name | None = leaf.args[0].args[0] if leaf.op == "part" else None
-    return name is None or bool(name.parts) or leaf.args[1] is ONE
+    name: Name | None = leaf.draw.name if leaf.op == "part" else None
+    return name is None or bool(name.parts) or leaf.position is ONE
 
 
 def _by_moment(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
@@ -310,7 +310,7 @@ def _by_moment(left: Term, right: Term, signs: int, context: Context) -> Witness
     if signs != NONZERO and (found := _separated(means[0], means[1], signs, context)):
         return replace(found, about="the mean")
     if signs == NIL:
-        square = context.expectation(power(sub(left, right), 2))
+        square = context.expectation((left - right) ** 2)
         if context.holds(square, POS):
             return Witness(
                 {}, tidy(square, context), num(0), "the mean square of the difference, against 0,"
@@ -319,7 +319,7 @@ def _by_moment(left: Term, right: Term, signs: int, context: Context) -> Witness
 
 
 def _by_chance(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
-    failing = chance(sub(left, right), ANY ^ signs, context)
+    failing = chance(left - right, ANY ^ signs, context)
     if context.holds(failing, POS):
         return Witness(
             {}, tidy(failing, context), num(0), "the probability that it fails, against 0,"

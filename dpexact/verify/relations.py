@@ -19,7 +19,7 @@ from dpexact.derive.laws.processes.cells import on_its_atoms
 from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Fact, Split, is_integer
 from dpexact.kernel.normal import factor_list, is_zero, normal
-from dpexact.model.algebra import add, mul, power, split_coefficient, sub, summands
+from dpexact.model.algebra import add, mul, split_coefficient, sub, summands
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Term
 from dpexact.verify.estimates import SHARE, with_estimates
@@ -56,7 +56,7 @@ def _before_averaging(gap: Term, signs: int, context: Context) -> bool:
     if any(monomial is not ONE and monomial not in means for monomial in found):
         return False
     context.use("monotonicity")
-    inside = add(*[c if mean is ONE else mul(c, mean.args[0]) for mean, c in found.items()])
+    inside = add(*[c if mean is ONE else c * mean.body for mean, c in found.items()])
     return _in_every_case(
         *with_estimates(in_free_variables(inside, context), context), signs, guesses=0
     )
@@ -119,21 +119,21 @@ def _by_logarithms(gap: Term, context: Context) -> Term:
     for factor, n in found:
         terms = summands(factor)
         above = add(*[term for term in terms if context.holds(term, POS)])
-        below = sub(above, factor)
+        below = above - factor
         if (
-            any(t.op == "pow" and t.args[1].op != "num" for t in atoms_of(factor))
+            any(t.op == "pow" and t.exponent.op != "num" for t in atoms_of(factor))
             and context.holds(above, POS)
             and context.holds(below, POS)
         ):
-            factor = sub(Term("log", above), Term("log", below))
-        parts.append(power(factor, n if n > 0 else -n))
+            factor = Term("log", above) - Term("log", below)
+        parts.append(factor ** (n if n > 0 else -n))
     return mul(coefficient, *parts)
 
 
 def _is_null(path: tuple[Fact, ...], context: Context) -> bool:
     """Whether a case asks for something of probability 0."""
     for term, signs in path:
-        if any(symbol.args[0].name == SHARE for symbol in term.free):
+        if any(symbol.symbol.name == SHARE for symbol in term.free):
             continue
         if term.names and signs == NIL and not is_integer(term):
             try:
@@ -164,15 +164,13 @@ def _by_guessing(gap: Term, context: Context, signs: int, guesses: int) -> bool:
 def _guesses(gap: Term, signs: int, context: Context) -> Iterator[Fact]:
     unknowns = [t for t in atoms_of(gap) if t.op in ("sym", "member", "part", "draw", "against")]
     for integer in sorted(gap.free, key=lambda t: t.order):
-        if is_integer(integer) and not integer.args[0].family:
-            least = next(
-                (k for k in range(3, -1, -1) if context.holds(sub(integer, k), NONNEG)), None
-            )
+        if is_integer(integer) and not integer.symbol.family:
+            least = next((k for k in range(3, -1, -1) if context.holds(integer - k, NONNEG)), None)
             if least is not None:
-                yield sub(integer, least), NIL
+                yield integer - least, NIL
     if signs != NIL and len(unknowns) <= 5:
         yield from ((sub(*pair), NONNEG) for pair in combinations(unknowns, 2))
-        yield from ((sub(x, c), NONNEG) for c in (0, 1) for x in unknowns)
+        yield from ((x - c, NONNEG) for c in (0, 1) for x in unknowns)
 
 
 def _by_expectation(gap: Term, signs: int, context: Context) -> bool:
@@ -180,7 +178,7 @@ def _by_expectation(gap: Term, signs: int, context: Context) -> bool:
     quiet = context.without_outcomes()
     try:
         if signs == NIL:
-            return has_signs(quiet.expectation(power(gap, 2)), NIL, quiet)
+            return has_signs(quiet.expectation(gap**2), NIL, quiet)
         return has_signs(chance(gap, ANY ^ signs, quiet), NIL, quiet)
     except (Undefined, Undecided):
         return False

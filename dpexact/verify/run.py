@@ -60,10 +60,10 @@ class Run:
     def _parent(self, step: Step, label: str) -> Step:
         if label not in self.labelled:
             near = get_close_matches(label, self.labelled, 1)
-            mend = (
+            fix = (
                 f"did you mean {near[0]}?" if near else f"label a step, as in `claim {label}: ...`"
             )
-            raise InputError(f"no step has the label {label}; {mend}", step.place)
+            raise InputError(f"no step has the label {label}; {fix}", step.place)
         return self.labelled[label]
 
     def _order(self) -> list[Step]:

@@ -21,7 +21,7 @@ def _one_stick() -> Term | None:
 
 def helpful_lemmas(goal: Term, context: Context) -> list[Lemma]:
     """The identity for one stick, proved here and now, if the goal has several."""
-    if goal.op not in ("follows", "same_law") or sort_of(goal.args[0]) != "measure":
+    if goal.op not in ("follows", "same_law") or sort_of(goal.subject) != "measure":
         return []
     objects = equality.operands(goal)[0]
     atoms = [t for x in objects for t in walk(x, lambda t: t.op != "draw") if t.op == "delta"]

@@ -19,7 +19,6 @@ from dpexact.model.algebra import (
     gamma,
     int_of,
     mul,
-    neg,
     power,
     put,
     split_coefficient,
@@ -27,6 +26,7 @@ from dpexact.model.algebra import (
     summands,
 )
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import values_of
 from dpexact.model.results import Line
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EULER_E, INFINITY, Rational, Term, fresh, num, walk
@@ -46,14 +46,14 @@ def tidy(term: Term, context: Context) -> Term:
     vectors = [
         t
         for t in nodes
-        if t.op == "coordinate" and t.names or t.op == "law" and t.args[0] == "Simplex"
+        if t.op == "coordinate" and t.names or t.op == "law" and values_of(t) == "point"
     ]
     return put(
         term,
         {
             t: Term("part", *t.args[:2])
             if t.op == "coordinate"
-            else Term("law", "Dirichlet", t.args[1])
+            else Term("law", "Dirichlet", t.shapes)
             for t in vectors
         },
     )
@@ -61,7 +61,7 @@ def tidy(term: Term, context: Context) -> Term:
 
 def as_derived(term: Term, context: Context) -> Term:
     """The term with its ranges as they are."""
-    spelled = _dressed(term, context)
+    spelled = _notated(term, context)
     return spelled if _is_faithful(spelled, term, context) else term
 
 
@@ -72,20 +72,18 @@ def _tidied(term: Term, context: Context) -> Term:
         )
     if term.op == "each":
         body, index, inner = context.enter(term)
-        return Term("each", _tidied(body, inner), index, *term.args[2:])
+        return Term("each", _tidied(body, inner), index, *term.ends)
     if sort_of(term) == "measure" and term.op not in ("add", "mul"):
-        return _dressed(term, context)
+        return _notated(term, context)
     if sort_of(term) == "measure":
         pieces = expansion(term, lambda t: sort_of(t) == "measure").items()
-        return add(
-            *[mul(_tidied(weight, context), _tidied(leaf, context)) for leaf, weight in pieces]
-        )
+        return add(*[_tidied(weight, context) * _tidied(leaf, context) for leaf, weight in pieces])
     forms = _forms(term, context)
     plain, best = min(
-        ((form, _dressed(form, context)) for form in forms), key=lambda pair: size(pair[1])
+        ((form, _notated(form, context)) for form in forms), key=lambda pair: size(pair[1])
     )
     if len(atoms_of(term)) < LARGE and term.op != "add":
-        as_derived = _dressed(term, context)
+        as_derived = _notated(term, context)
         plain, best = (term, as_derived) if 4 * size(as_derived) < 3 * size(best) else (plain, best)
     return best if _is_faithful(best, plain, context) else plain
 
@@ -102,23 +100,21 @@ def tidied_line(line: Line) -> Line:
             if term.op == "and":
                 return Line(line.words, Term("and", *[balanced(e, context) for e in term.args]))
             if term.op == "rel":
-                return Line(line.words, Term("rel", *term.args[:2], tidy(term.args[2], context)))
+                return Line(line.words, Term("rel", *term.args[:2], tidy(term.right, context)))
             return Line(line.words, tidy(term, context))
     except (Split, Undefined, Undecided):
         return line
 
 
-def _is_faithful(dressed: Term, plain: Term, context: Context) -> bool:
-    """Dressing is checked like any other step, wherever it brought in a new function or power."""
+def _is_faithful(notated: Term, plain: Term, context: Context) -> bool:
+    """A change of notation is checked, wherever it brought in a new function or power."""
     if all(
-        t.op in ("add", "mul", "sym", "num") or t.op == "pow" and int_of(t.args[1])
-        for t in atoms_of(dressed)
+        t.op in ("add", "mul", "sym", "num") or t.op == "pow" and int_of(t.exponent)
+        for t in atoms_of(notated)
     ):
         return True
     try:
-        return dressed is plain or is_zero(
-            sub(context.settle(dressed), context.settle(plain)), context
-        )
+        return notated is plain or is_zero(context.settle(notated) - context.settle(plain), context)
     except (Split, Undefined, Undecided):
         return False
 
@@ -129,7 +125,7 @@ def size(term: Term) -> int:
     def visit(node: Term) -> int:
         if node not in sizes:
             leaf = node.op in ("draw", "member", "part", "mass")
-            digits = _words(node.args[0]) if node.op == "num" else 0
+            digits = _words(node.number) if node.op == "num" else 0
             sizes[node] = 1 + digits if leaf or digits else 1 + sum(map(visit, node.children))
         return sizes[node]
 
@@ -175,7 +171,7 @@ def _without_last_parts(term: Term, context: Context) -> list[Term]:
 
 def _less_one(term: Term, context: Context) -> list[Term]:
     """1 - q^k reads better than one fraction."""
-    symbolic = [t for t in atoms_of(term) if t.op == "pow" and t.args[1].free]
+    symbolic = [t for t in atoms_of(term) if t.op == "pow" and t.exponent.free]
     return [_collected(term, context, lambda t: t in symbolic)] if symbolic else []
 
 
@@ -185,20 +181,20 @@ def _is_special(atom: Term) -> bool:
 
 def _collected(term: Term, context: Context, chosen: Callable[[Term], bool] = _is_special) -> Term:
     found = expansion(term, lambda t: any(map(chosen, atoms_of(t))))
-    return add(*[mul(normal(c, context), monomial) for monomial, c in found.items()])
+    return add(*[normal(c, context) * monomial for monomial, c in found.items()])
 
 
 def _with_shifts_kept(term: Term, context: Context) -> list[Term]:
     """The forms in which digamma(a + 1) is not shifted down to digamma(a)."""
-    atoms = [t for t in atoms_of(term) if t.op == "polygamma" and t.args[1].free]
-    kept = {t: Term("polygamma", t.args[0], expanded(t.args[1], context)) for t in atoms}
+    atoms = [t for t in atoms_of(term) if t.op == "polygamma" and t.argument.free]
+    kept = {t: Term("polygamma", t.args[0], expanded(t.argument, context)) for t in atoms}
     symbols = {value: fresh("psi") for value in kept.values()}
     factored = normal(put(term, {t: symbols[value] for t, value in kept.items()}), context)
     restored = put(factored, {symbol: value for value, symbol in symbols.items()})
     return [restored, _collected(restored, context)] if atoms else []
 
 
-def _dressed(term: Term, context: Context) -> Term:
+def _notated(term: Term, context: Context) -> Term:
     """Bring back factorials, rising powers, Beta functions, masses and means."""
     done: dict[Term, Term] = {}
 
@@ -212,21 +208,21 @@ def _dressed(term: Term, context: Context) -> Term:
             return node
         if node.op in ("sum", "prod"):
             body, index, inner = context.enter(node)
-            return Term(node.op, _dressed(body, inner), index, *node.args[2:])
+            return Term(node.op, _notated(body, inner), index, *node.ends)
         if node.op == "against":
             return _as_mass(node, context)
-        if node.op == "rising" and node.args[1].op == "num" and node.args[1].args[0] <= 12:
-            return rising(visit(node.args[0]), node.args[1].args[0])
+        if node.op == "rising" and node.length.op == "num" and node.length.number <= 12:
+            return rising(visit(node.argument), node.length.whole)
         if node.op == "rising":
             return Term("rising", *[visit(min(x, normal(x, context), key=size)) for x in node.args])
-        if node.op == "indicator" and node.args[0].op == "rel":
-            return Term("indicator", balanced(node.args[0], context))
+        if node.op == "indicator" and node.event.op == "rel":
+            return Term("indicator", balanced(node.event, context))
         if node.op in ("mul", "gamma") and any(
             base_and_exponent(f)[0].op == "gamma" for f in factors(node)
         ):
             scale, rest = split_coefficient(node)
             powers = _with_named_ratios(dict(map(base_and_exponent, factors(rest))), context)
-            parts = [power(_factorial(base, visit), visit(n)) for base, n in powers.items()]
+            parts = [_factorial(base, visit) ** visit(n) for base, n in powers.items()]
             return _with_common_exponents(mul(scale, *parts), context)
         args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
         node = node if args == node.args else build(node.op, *args)
@@ -238,8 +234,8 @@ def _dressed(term: Term, context: Context) -> Term:
 def _factorial(base: Term, visit: Callable[[Term], Term]) -> Term:
     if base.op != "gamma":
         return visit(base)
-    x = visit(base.args[0])
-    return Term("factorial", sub(x, 1)) if is_integer(x) else gamma(x)
+    x = visit(base.argument)
+    return Term("factorial", x - 1) if is_integer(x) else gamma(x)
 
 
 def _with_named_ratios(powers: Powers, context: Context) -> Powers:
@@ -248,7 +244,7 @@ def _with_named_ratios(powers: Powers, context: Context) -> Powers:
 
     def move(old: dict[Term, int], new: Term, sign: int) -> None:
         for base, n in (old | {new: -1}).items():
-            powers[base] = sub(powers.get(base, num(0)), sign * n)
+            powers[base] = powers.get(base, num(0)) - (sign * n)
 
     def gammas(sign: int) -> list[Term]:
         return [base for base in list(powers) if base.op == "gamma" and count(base) * sign > 0]
@@ -257,25 +253,25 @@ def _with_named_ratios(powers: Powers, context: Context) -> Powers:
         while steps := [
             (g, f) for g in gammas(sign) if (f := _step(g, context)) and count(f) * sign > 0
         ]:
-            (old, factor), x = steps[0], steps[0][0].args[0]  # x Gamma(x) = Gamma(x + 1)
-            move({old: 1, factor: 1}, gamma(add(x, 1)), sign)
-            for base, n in map(base_and_exponent, factors(normal(div(factor, x), context))):
-                powers[base] = add(powers.get(base, num(0)), mul(sign, n))
+            (old, factor), x = steps[0], steps[0][0].argument  # x Gamma(x) = Gamma(x + 1)
+            move({old: 1, factor: 1}, gamma(x + 1), sign)
+            for base, n in map(base_and_exponent, factors(normal(factor / x, context))):
+                powers[base] = powers.get(base, num(0)) + sign * n
     for sign in (1, -1):
         for top in gammas(sign):
             for bottom in gammas(-sign):
-                n = sub(top.args[0], bottom.args[0])
+                n = top.argument - bottom.argument
                 if (
                     count(top) * sign > 0
                     and is_integer(n)
-                    and not is_integer(top.args[0])
+                    and not is_integer(top.argument)
                     and context.holds(n, NONNEG)
                 ):
-                    move({top: 1, bottom: -1}, Term("rising", bottom.args[0], n), sign)
+                    move({top: 1, bottom: -1}, Term("rising", bottom.argument, n), sign)
     for sign in (-1, 1):
         for first in gammas(sign):
             for second in gammas(sign):
-                whole = gamma(add(first.args[0], second.args[0]))
+                whole = gamma(first.argument + second.argument)
                 enough = min(
                     count(first) * sign - (first is second),
                     count(second) * sign,
@@ -283,18 +279,20 @@ def _with_named_ratios(powers: Powers, context: Context) -> Powers:
                 )
                 if (
                     enough > 0
-                    and not is_integer(whole.args[0])
-                    and context.holds(first.args[0], POS)
+                    and not is_integer(whole.argument)
+                    and context.holds(first.argument, POS)
                 ):
-                    pair = sorted((first.args[0], second.args[0]), key=lambda x: (size(x), repr(x)))
+                    pair = sorted(
+                        (first.argument, second.argument), key=lambda x: (size(x), repr(x))
+                    )
                     move({first: 1, whole: -1}, Term("beta", *pair), sign)
-                    powers[second] = sub(powers[second], sign)
+                    powers[second] = powers[second] - sign
     return powers
 
 
 def _step(atom: Term, context: Context) -> Term | None:
     """The factor that Gamma(x) may take in: the numerator of x, unless x is one symbol."""
-    x = atom.args[0]
+    x = atom.argument
     above = [f for f, n in oriented_factors(x, context)[1] if n > 0]
     return above[0] if len(above) == 1 and x.op in ("add", "mul") and x.free else None
 
@@ -310,17 +308,17 @@ def _with_common_exponents(term: Term, context: Context) -> Term:
             continue
         c, unit = split_coefficient(exponent)
         if exponent.op == "add" and split_coefficient(summands(exponent)[-1])[0] < 0:
-            c, unit = -1, neg(exponent)
+            c, unit = -1, -exponent
         groups.setdefault(unit, []).append(
             factor if type(c) is not int else Term("pow", base, num(c))
         )
     for unit, members in groups.items():
-        whole = [m for m in members if m.args[1].op == "num"]
+        whole = [m for m in members if m.exponent.op == "num"]
         plain += [m for m in members if m not in whole]
-        if len(whole) == 1 and whole[0].args[0].op != "num":
-            plain.append(power(whole[0].args[0], mul(whole[0].args[1], unit)))
+        if len(whole) == 1 and whole[0].base.op != "num":
+            plain.append(whole[0].base ** (whole[0].exponent * unit))
         elif whole:
-            plain.append(power(mul(*[power(*m.args) for m in whole]), unit))
+            plain.append(mul(*[power(*m.args) for m in whole]) ** unit)
     return mul(*plain)
 
 
@@ -338,34 +336,28 @@ def _as_mass(average: Term, context: Context) -> Term:
 def _as_set(factor: Term, y: Term, context: Context) -> Term | None:
     if factor.op != "indicator":
         return None
-    event = factor.args[0]
+    event = factor.event
     if event.op == "in":
-        return event.args[1] if event.args[0] is y else None
-    line = linear_in(event.args[1], y, context)
+        return event.region if event.point is y else None
+    line = linear_in(event.left, y, context)
     if line is None or line[1].op != "num":
         return None
-    end = normal(neg(div(*line)), context)
-    if event.args[0] == "=":
+    end = normal(-div(*line), context)
+    if event.sign == "=":
         return Term("points", end)
-    below = line[1].args[0] < 0
+    below = line[1].number < 0
     return (
-        Term("interval", Term("neg", INFINITY), end, False, event.args[0] == ">=")
-        if below
-        else None
+        Term("interval", Term("neg", INFINITY), end, False, event.sign == ">=") if below else None
     )
 
 
 def balanced(relation: Term, context: Context) -> Term:
     """a - 1 > 0 as a > 1."""
-    sign, gap = relation.args[0], sub(*relation.args[1:])
+    sign, gap = relation.sign, sub(*relation.sides)
     parts = summands(gap)
     left = add(*[part for part in parts if split_coefficient(part)[0] > 0 and part.op != "num"])
     if left is num(0):
         turned = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}.get(sign, sign)
-        return (
-            relation
-            if gap.op == "num"
-            else balanced(Term("rel", turned, neg(gap), num(0)), context)
-        )
+        return relation if gap.op == "num" else balanced(Term("rel", turned, -gap, num(0)), context)
     scale, unit = split_coefficient(left)
-    return Term("rel", sign, _dressed(unit, context), _dressed(div(sub(left, gap), scale), context))
+    return Term("rel", sign, _notated(unit, context), _notated((left - gap) / scale, context))

@@ -16,7 +16,7 @@ def in_full(error: Undeclared, derive: Callable[[dict[Term, Term]], object]) -> 
     while True:
         for measure, order in error.orders.items():
             typed = next((key for key, value in richer.items() if value is measure), measure)
-            symbol = measure.args[0]
+            symbol = measure.symbol
             order = symbol.moments + 1 if order <= SINGLY else order
             richer[typed] = Term("sym", replace(symbol, moments=order))
         try:
@@ -26,4 +26,4 @@ def in_full(error: Undeclared, derive: Callable[[dict[Term, Term]], object]) -> 
             continue
         except (Undecided, InputError):
             pass
-        return Undeclared({typed: value.args[0].moments for typed, value in richer.items()})
+        return Undeclared({typed: value.symbol.moments for typed, value in richer.items()})

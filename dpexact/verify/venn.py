@@ -3,7 +3,7 @@
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import NONNEG
 from dpexact.kernel.masses import mass_of_meet, subsets
-from dpexact.model.algebra import add, sub
+from dpexact.model.algebra import add
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import Term, fresh
 
@@ -21,7 +21,7 @@ def in_cells(symbols: frozenset[Term], context: Context) -> Context | None:
         cells = {
             inside: fresh(_spelling(measure, inside, sets), low=0) for inside in subsets(sets)[1:]
         }
-        facts.append((sub(1, add(*cells.values())), NONNEG))
+        facts.append((1 - add(*cells.values()), NONNEG))
         for meet in cells:
             known[mass_of_meet(measure, meet, point)] = add(
                 *[c for s, c in cells.items() if meet <= s]
@@ -30,5 +30,5 @@ def in_cells(symbols: frozenset[Term], context: Context) -> Context | None:
 
 
 def _spelling(measure: Term, inside: frozenset[Term], sets: frozenset[Term]) -> str:
-    names = sorted((s.args[0].name, "" if s in inside else "~") for s in sets)
-    return f"{measure.args[0].name}({' & '.join(sign + name for name, sign in names)})"
+    names = sorted((s.symbol.name, "" if s in inside else "~") for s in sets)
+    return f"{measure.symbol.name}({' & '.join(sign + name for name, sign in names)})"

@@ -36,7 +36,7 @@ def troubled(step, lemmas):
     if step.label == "fatal":
         os._exit(9)
     if step.label == "bad":
-        raise InputError("mend it", step.place)
+        raise InputError("fix it", step.place)
     return judge_step(step, lemmas)
 
 
@@ -60,7 +60,7 @@ def test_a_step_past_its_time_is_undecided_and_the_rest_go_on():
 
 
 def test_bad_input_comes_back_from_the_worker():
-    with pytest.raises(InputError, match="n.dp:1:1: mend it"):
+    with pytest.raises(InputError, match="n.dp:1:1: fix it"):
         judged("claim bad: 1 = 1", 30)
     assert not multiprocessing.active_children()
 

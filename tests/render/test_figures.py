@@ -110,9 +110,9 @@ def test_check_plot_option(dpexact, tmp_path):
     status, output, _ = dpexact("check", "a.dp", "--simulate", "--json", "--plot", "a.svg")
     assert status == 1 and json.loads(output)["results"][0]["simulation"]["estimates"]
     assert "off: refuted" in (tmp_path / "a.svg").read_text(encoding="utf-8")
-    for name, mend in (("a.dp", ".png"), ("no/a.png", "make it")):
+    for name, fix in (("a.dp", ".png"), ("no/a.png", "make it")):
         status, output, errors = dpexact("check", "a.dp", "--plot", name)
-        assert (status, output) == (2, "") and mend in errors
+        assert (status, output) == (2, "") and fix in errors
 
 
 def test_the_tutorial_runs(tmp_path, monkeypatch):

@@ -176,11 +176,11 @@ def test_a_failed_run_leaves_the_earlier_page(dpexact, rendered, tmp_path, sourc
     assert {path.name for path in tmp_path.iterdir()} == {"notes.md", "page.html"}
 
 
-@pytest.mark.parametrize("out, mend", [("notes.md", "ends in .html"), ("no/p.html", "make it")])
-def test_a_bad_destination(dpexact, tmp_path, out, mend):
+@pytest.mark.parametrize("out, fix", [("notes.md", "ends in .html"), ("no/p.html", "make it")])
+def test_a_bad_destination(dpexact, tmp_path, out, fix):
     (tmp_path / "notes.md").write_text(TRUE)
     status, _, errors = dpexact("render", "notes.md", "--out", out)
-    assert status == 2 and mend in errors
+    assert status == 2 and fix in errors
     assert (tmp_path / "notes.md").read_text() == TRUE
 
 

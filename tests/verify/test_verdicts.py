@@ -59,18 +59,18 @@ def test_the_first_bad_link_of_a_chain_is_named():
 
 
 @pytest.mark.parametrize(
-    ("declarations", "claim", "mend"),
+    ("declarations", "claim", "fix"),
     [
         ("let M > 0", "(M - 1)/(M - 1) = 1", "M != 1"),
         ("let x real", "exp(log(x)) = x", "x > 0"),
         ("let a > 0; X ~ Beta(a, 1)", "E[1/X] = a/(a - 1)", "a > 1"),
     ],
 )
-def test_the_mend_for_an_undefined_side_makes_the_claim_true(declarations, claim, mend):
+def test_the_fix_for_an_undefined_side_makes_the_claim_true(declarations, claim, fix):
     found = verdict(f"{declarations}; claim {claim}")
     assert found.status == "refuted" and found.witness.undefined
-    assert text(found.mend) == mend
-    assert statuses(f"{declarations}; assume {mend}; claim {claim}") == ["proved"]
+    assert text(found.fix) == fix
+    assert statuses(f"{declarations}; assume {fix}; claim {claim}") == ["proved"]
 
 
 @pytest.mark.parametrize(

@@ -21,7 +21,7 @@ from dpexact.kernel.facts import (
     is_integer,
 )
 from dpexact.kernel.normal import expanded, linear_in
-from dpexact.model.algebra import add, div, neg, split_constant, value_of
+from dpexact.model.algebra import div, split_constant, value_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import Term, walk
@@ -59,10 +59,10 @@ def open_indicators(term: Term) -> list[Fact]:
     """The conditions on which a term's indicators and absolute values turn, innermost first."""
     found = []
     for node in walk(term, lambda t: t.op not in ("E", "draw", "given")):
-        if node.op == "indicator" and node.args[0].op == "rel":
-            found.append(fact_of(node.args[0]))
+        if node.op == "indicator" and node.event.op == "rel":
+            found.append(fact_of(node.event))
         elif node.op == "abs":
-            found.append((node.args[0], NONNEG))
+            found.append((node.argument, NONNEG))
     return [fact for fact in reversed(found) if fact[0].free <= term.free]
 
 
@@ -78,10 +78,10 @@ def cuts_of(term: Term, signs: int, index: Term, context: Context) -> list[Term]
     line = None if term.names or index not in term.free else linear_in(term, index, context)
     if line is None or (slope := value_of(expanded(line[1], context))) is None:
         return []
-    constant, rest = split_constant(expanded(neg(div(*line)), context))
+    constant, rest = split_constant(expanded(-div(*line), context))
     if not is_integer(rest):
         return []
-    at, after = add(rest, ceil(constant)), add(rest, floor(constant) + 1)
+    at, after = rest + ceil(constant), rest + (floor(constant) + 1)
     signs = signs if slope > 0 else flipped(signs)
     if signs in (NIL, NONZERO):
         return [at, after] if at is not after else [at]

@@ -9,7 +9,7 @@ from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, build, factors, mul, sub
+from dpexact.model.algebra import add, build, factors, mul
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import BINDERS, ZERO, Name, Term, rebound, renewed, walk
 
@@ -28,13 +28,13 @@ def draws_of(term: Term) -> frozenset[Term]:
 
 def may_hold(term: Term, draw: Term, context: Context) -> bool:
     """Whether a term may depend on a draw, at any index of its ranges."""
-    if draw.args[0] not in term.names:
+    if draw.name not in term.names:
         return False
-    if term.op == "draw" and term.args[0] is draw.args[0]:
-        return len(draw.args) != 3 or not context.holds(sub(term.args[2], draw.args[2]), NONZERO)
+    if term.op == "draw" and term.name is draw.name:
+        return len(draw.args) != 3 or not context.holds(term.index - draw.index, NONZERO)
     if term.op in ("sum", "prod", "each"):
         body, _, inner = context.enter(term)
-        return may_hold(body, draw, inner) or any(draw.args[0] in t.names for t in term.args[2:])
+        return may_hold(body, draw, inner) or any(draw.name in t.names for t in term.ends)
     return any(may_hold(child, draw, context) for child in term.children)
 
 
@@ -44,8 +44,8 @@ def share_nothing(first: Term, second: Term, context: Context) -> bool:
         return True
     shared = first.names & second.names
     for one, other in ((first, second), (second, first)):
-        draws = [t for t in walk(one) if t.op == "draw" and t.args[0] in shared]
-        if {d.args[0] for d in draws} == shared and all(d.free <= one.free for d in draws):
+        draws = [t for t in walk(one) if t.op == "draw" and t.name in shared]
+        if {d.name for d in draws} == shared and all(d.free <= one.free for d in draws):
             return not any(may_hold(other, draw, context) for draw in draws)
     return False
 
@@ -61,8 +61,8 @@ def apart(term: Term, involved: Callable[[Term], bool]) -> tuple[Term, Term]:
 def are_different(term: Term) -> bool:
     """Whether the draws in a term and in its laws are evidently all different variables."""
     draws = [node for node in walk(term) if node.op == "draw"]
-    numbered = all(index.op == "num" for draw in draws for index in draw.args[2:])
-    return numbered and len({(draw.args[0], draw.args[2:]) for draw in draws}) == len(draws)
+    numbered = all(index.op == "num" for draw in draws for index in draw.indices)
+    return numbered and len({(draw.name, draw.indices) for draw in draws}) == len(draws)
 
 
 def holding(draw: Term) -> Callable[[Term], bool]:
@@ -83,8 +83,8 @@ def assign(term: Term, values: Mapping[Term, Term]) -> Term:
         if node not in done and node.names:
             spend(2 + len(node.args))
             source = node
-            if node.op in BINDERS and node.args[1] in incoming:
-                source = rebound(node, renewed(node.args[1]))
+            if node.op in BINDERS and node.variable in incoming:
+                source = rebound(node, renewed(node.variable))
             args = tuple([visit(arg) if type(arg) is Term else arg for arg in source.args])
             done[node] = node if args == source.args else build(node.op, *args)
         return done.get(node, node)
@@ -92,14 +92,14 @@ def assign(term: Term, values: Mapping[Term, Term]) -> Term:
     return visit(term)
 
 
-def released(term: Term, names: frozenset[Name]) -> Term:
+def as_random(term: Term, names: frozenset[Name]) -> Term:
     """Make the observed values of some variables random again."""
     done: dict[Term, Term] = {}
 
     def visit(node: Term) -> Term:
         if node not in done:
             args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
-            if node.op == "given" and node.args[0].names & names:
+            if node.op == "given" and node.argument.names & names:
                 done[node] = args[0]
             else:
                 done[node] = node if args == node.args else build(node.op, *args)
@@ -108,18 +108,18 @@ def released(term: Term, names: frozenset[Name]) -> Term:
     return visit(term)
 
 
-def is_own(value: Term, variable: Term) -> bool:
+def is_value_of(value: Term, variable: Term) -> bool:
     """Whether a value is this very variable, observed; it is then in the support almost surely."""
 
     def outline(node: Term) -> object:
         if node.op == "draw":  # its law may have observed values put in
-            return node.args[0], node.args[2:]
+            return node.name, node.indices
         if not node.names or node.op in BINDERS:
             return node
         parts = [outline(arg) if type(arg) is Term else arg for arg in node.args]
         return node.op, frozenset(parts) if node.op in ("add", "mul") else tuple(parts)
 
-    return value.op == "given" and outline(value.args[0]) == outline(variable)
+    return value.op == "given" and outline(value.argument) == outline(variable)
 
 
 def is_in_support(gaps: list[Term], is_condition: bool, context: Context) -> bool:
@@ -134,13 +134,13 @@ def is_in_support(gaps: list[Term], is_condition: bool, context: Context) -> boo
 def scaled(factor: Term, integral: Callable[[], Term], context: Context) -> Term:
     """An integral times a factor of its integrand. Where the factor is 0, nothing diverges."""
     try:
-        return mul(factor, integral())
+        return factor * integral()
     except Undefined as error:
         is_fixed = not factor.names or context.without_outcomes() is not context
         if is_fixed or context.holds(factor, NONZERO):
             if context.decide(factor, NONZERO):
                 raise
-        elif any(node.op in ("pin", "seen") for node in random_nodes(factor)):
+        elif any(node.op in ("density_at", "drawn") for node in random_nodes(factor)):
             raise Undecided(f"{error}, but it has a factor that may be 0") from None
         elif context.decide(chance(factor, NONZERO, context), NONZERO):
             raise Undefined(str(error)) from None
@@ -160,14 +160,14 @@ def chance(term: Term, signs: int, context: Context) -> Term:
 
 
 def parts_of(draw: Term, term: Term) -> list[Term]:
-    found = [t for t in random_nodes(term) if t.op == "part" and t.args[0] is draw]
-    if any(part.args[1].op != "num" for part in found):
+    found = [t for t in random_nodes(term) if t.op == "part" and t.draw is draw]
+    if any(part.position.op != "num" for part in found):
         raise Undecided("this needs parts at fixed positions")
-    return sorted(found, key=lambda part: part.args[1].args[0])
+    return sorted(found, key=lambda part: part.position.number)
 
 
 def integrate_terms(found: dict[Term, Term], draw: Term, context: Context) -> Term:
-    return termwise(lambda: add(*[mul(c, context.integrate(m, draw)) for m, c in found.items()]))
+    return termwise(lambda: add(*[c * context.integrate(m, draw) for m, c in found.items()]))
 
 
 def draw_from(measure: Term) -> Term:

@@ -19,11 +19,11 @@ def indicator_of(event: Term, run: Evaluator) -> Term:
     if op == "rel":
         return _relation(args[0], args[1], args[2], run)
     parts = [indicator_of(arg, run) for arg in args]
-    return mul(*parts) if op == "and" else _any(parts) if op == "or" else sub(1, parts[0])
+    return mul(*parts) if op == "and" else _any(parts) if op == "or" else 1 - parts[0]
 
 
 def _any(parts: list[Term]) -> Term:
-    return sub(1, mul(*[sub(1, part) for part in parts]))
+    return 1 - mul(*[1 - part for part in parts])
 
 
 def _relation(sign: str, left: Term, right: Term, run: Evaluator) -> Term:
@@ -33,7 +33,7 @@ def _relation(sign: str, left: Term, right: Term, run: Evaluator) -> Term:
         return atoms.indicator(gap, SIGNS_OF[sign], run.context)
     if "measure" in (sort_of(left), sort_of(right)):
         raise Undecided("an event compares two measures")
-    gap = apply(run, lambda _, x, y: sub(x, y), [run(left), run(right)])
+    gap = apply(run, lambda _, x, y: x - y, [run(left), run(right)])
     if gap.op != "vec":
         return comparison(gap, SIGNS_OF[sign], run.context)
     signs = NIL if sign == "!=" else SIGNS_OF[sign]
@@ -51,14 +51,14 @@ def _separate_observed_members(gap: Term, context: Context) -> None:
     """x[i] - x[l] is 0 when i = l, so that case is split off."""
     if gap.op == "add" and len(gap.args) == 2:
         held = [t.args[-1] if t.op == "mul" else t for t in gap.args]
-        draws = [t.args[0] for t in held if t.op == "given" and t.args[0].op == "draw"]
-        if len(draws) == 2 and draws[0].args[0] is draws[1].args[0] and len(draws[0].args) == 3:
-            context.decide(sub(draws[0].args[2], draws[1].args[2]), NIL)
+        draws = [t.argument for t in held if t.op == "given" and t.argument.op == "draw"]
+        if len(draws) == 2 and draws[0].name is draws[1].name and len(draws[0].args) == 3:
+            context.decide(draws[0].index - draws[1].index, NIL)
 
 
 def is_infinite(term: Term) -> int:
     """1 for oo, -1 for -oo, and 0 for anything else."""
-    return -is_infinite(term.args[0]) if term.op == "neg" else int(term is INFINITY)
+    return -is_infinite(term.argument) if term.op == "neg" else int(term is INFINITY)
 
 
 def membership(x: Term, region: Term, run: Evaluator) -> Term:
@@ -68,17 +68,17 @@ def membership(x: Term, region: Term, run: Evaluator) -> Term:
     if op == "sym":
         return Term("indicator", Term("in", x, region))
     if op == "points":
-        return _any([comparison(sub(x, run(point)), NIL, run.context) for point in args])
+        return _any([comparison(x - run(point), NIL, run.context) for point in args])
     if op == "interval":
-        return mul(_beyond(x, args[0], args[2], 1, run), _beyond(x, args[1], args[3], -1, run))
+        return _beyond(x, args[0], args[2], 1, run) * _beyond(x, args[1], args[3], -1, run)
     parts = [membership(x, arg, run) for arg in args]
-    return mul(*parts) if op == "meet" else _any(parts) if op == "union" else sub(1, parts[0])
+    return mul(*parts) if op == "meet" else _any(parts) if op == "union" else 1 - parts[0]
 
 
 def _beyond(x: Term, end: Term, closed: bool, side: int, run: Evaluator) -> Term:
     if infinite := is_infinite(end):
         return add(int(infinite != side))
-    return comparison(mul(side, sub(x, run(end))), NONNEG if closed else POS, run.context)
+    return comparison(side * (x - run(end)), NONNEG if closed else POS, run.context)
 
 
 def distinct(items: Term, context: Context) -> Term:
@@ -94,9 +94,9 @@ def count_new(items: Term, context: Context) -> Term:
 
     def is_new(i: Term, outer: Context) -> Term:
         def differs(j: Term, inner: Context) -> Term:
-            gap = sub(vectors.entry(items, i, inner), vectors.entry(items, j, inner))
-            return sub(1, comparison(gap, NIL, inner))
+            gap = vectors.entry(items, i, inner) - vectors.entry(items, j, inner)
+            return 1 - comparison(gap, NIL, inner)
 
-        return outer.over_range("prod", differs, ONE, add(i, -1))
+        return outer.over_range("prod", differs, ONE, i - 1)
 
     return context.over_range("sum", is_new, ONE, vectors.length(items))

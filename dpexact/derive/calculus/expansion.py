@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from dpexact.kernel.budget import spend
 from dpexact.kernel.functions.table import FUNCTIONS
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, sub
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import kind_of
 from dpexact.model.terms import ONE, ZERO, Term
@@ -36,8 +36,8 @@ def expansion(term: Term, involved: Test, keep: Test = lambda _: False) -> Expan
             return {node: ONE}
         if node.op == "add":
             return _collected([pair for arg in node.args for pair in visit(arg).items()])
-        spend(exponent.args[0])
-        return _product([visit(base)] * exponent.args[0])
+        spend(exponent.whole)
+        return _product([visit(base)] * exponent.whole)
 
     return visit(term)
 
@@ -57,7 +57,7 @@ def _product(expansions: list[Expansion]) -> Expansion:
     for other in expansions:
         if len(other) != 1:
             spend(60 * len(result) * len(other))
-            pairs = [(mul(m, n), mul(c, d)) for m, c in result.items() for n, d in other.items()]
+            pairs = [(m * n, c * d) for m, c in result.items() for n, d in other.items()]
             result = _collected(pairs)
     return result
 
@@ -76,7 +76,7 @@ def pulled(term: Term, wanted: Test) -> tuple[Term, Term] | None:
     for i, factor in enumerate(parts):
         base, exponent = base_and_exponent(factor)
         if natural_of(exponent) and wanted(base):
-            return base, mul(*parts[:i], *parts[i + 1 :], power(base, sub(exponent, 1)))
+            return base, mul(*parts[:i], *parts[i + 1 :], base ** (exponent - 1))
     return None
 
 
@@ -104,7 +104,7 @@ def _derivative(node: Term, of: Callable[[Term], Term]) -> Term:
     pairs = list(zip(slopes, FUNCTIONS[op].partials(*args), strict=True)) if slopes else []
     if not pairs or any(slope is not ZERO and partial is None for slope, partial in pairs):
         raise Undecided(f"there is no rule for the derivative of {kind_of(node)}")
-    return add(*[mul(slope, partial) for slope, partial in pairs if partial])
+    return add(*[slope * partial for slope, partial in pairs if partial])
 
 
 def polynomial_degree(term: Term, involved: Callable[[Term], bool]) -> int | None:
@@ -115,10 +115,10 @@ def polynomial_degree(term: Term, involved: Callable[[Term], bool]) -> int | Non
         if not involved(node) or node.op in ("part", "draw"):
             return int(involved(node))
         if node.op == "pow":
-            n, inner = natural_of(node.args[1]), visit(node.args[0])
+            n, inner = natural_of(node.exponent), visit(node.base)
             return None if n is None or inner is None else n * inner
         if node.op == "sum":
-            return visit(node.args[0])
+            return visit(node.body)
         if node.op not in ("add", "mul"):
             return None
         degrees = [found for arg in node.args if (found := visit(arg)) is not None]

@@ -8,24 +8,24 @@ from dpexact.kernel import atoms
 from dpexact.kernel.facts import NONNEG, POS, is_integer
 from dpexact.kernel.functions import gammas
 from dpexact.kernel.normal import expanded, normal
-from dpexact.model.algebra import add, div, factorial, mul, natural_of, neg, power, sub, value_of
+from dpexact.model.algebra import add, div, factorial, mul, natural_of, neg, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import EULER_E, HALF, MINUS_ONE, ZERO, Term
 
 
 def _power(run: Evaluator, base: Term, exponent: Term) -> Term:
-    if base.op == "pow" and base.names and natural_of(base.args[1]) and exponent is MINUS_ONE:
-        return _power(run, base.args[0], neg(base.args[1]))  # x^2 is 0 where x is
+    if base.op == "pow" and base.names and natural_of(base.exponent) and exponent is MINUS_ONE:
+        return _power(run, base.base, -base.exponent)  # x^2 is 0 where x is
     if exponent.op != "num" and not exponent.names:
         exponent = expanded(exponent, run.context)
-    base = run.require("pow", base, exponent).args[0]
+    base = run.require("pow", base, exponent).base
     if base.op == "mul" and is_integer(exponent) and run.context.holds(exponent, NONNEG):
         return mul(*[_power(run, factor, exponent) for factor in base.args])
     if base.op == "indicator" and not exponent.names and exponent.op != "num":
-        return normal(power(base, exponent), run.context)
-    if base.op == "pow" and is_integer(exponent) and (value_of(base.args[1]) or 0) < 0:
-        return power(base.args[0], mul(base.args[1], exponent))
-    return power(base, exponent)
+        return normal(base**exponent, run.context)
+    if base.op == "pow" and is_integer(exponent) and (value_of(base.exponent) or 0) < 0:
+        return base.base ** (base.exponent * exponent)
+    return base**exponent
 
 
 def _gamma(run: Evaluator, x: Term) -> Term:
@@ -34,57 +34,57 @@ def _gamma(run: Evaluator, x: Term) -> Term:
 
 def _binomial(run: Evaluator, n: Term, k: Term) -> Term:
     if not is_integer(k := expanded(k, run.context)):
-        below = mul(_gamma(run, add(k, 1)), _gamma(run, add(n, neg(k), 1)))
+        below = mul(_gamma(run, add(k, 1)), _gamma(run, n - k + 1))
         return div(_gamma(run, add(n, 1)), below)
     if not run.context.decide(k, NONNEG):
         return ZERO
     counting = k.op != "num" and is_integer(n) and not (n.names or k.names)
-    if counting and run.context.decide(n, NONNEG) and not run.context.decide(sub(n, k), NONNEG):
+    if counting and run.context.decide(n, NONNEG) and not run.context.decide(n - k, NONNEG):
         return ZERO
-    return div(_rising(run, add(n, neg(k), 1), k), factorial(k))
+    return _rising(run, n - k + 1, k) / factorial(k)
 
 
 def _larger(run: Evaluator, x: Term, y: Term) -> Term:
-    return add(x, mul(sub(y, x), atoms.indicator(sub(y, x), POS, run.context)))
+    return x + (y - x) * atoms.indicator(y - x, POS, run.context)
 
 
 def _abs(run: Evaluator, x: Term) -> Term:
     signs = run.context.signs(x)
-    return x if not signs & ~NONNEG else neg(x) if not signs & POS else Term("abs", x)
+    return x if not signs & ~NONNEG else -x if not signs & POS else Term("abs", x)
 
 
 def _rising(run: Evaluator, a: Term, n: Term) -> Term:
     node = run.require("rising", a, expanded(n, run.context))
-    count = natural_of(node.args[1])
+    count = natural_of(node.length)
     return gammas.rising(a, count) if a.names and count is not None and count <= 64 else node
 
 
 TYPED: dict[str, Callable[..., Term]] = {
     "add": lambda _, *xs: add(*xs),
     "mul": lambda _, *xs: mul(*xs),
-    "neg": lambda _, x: neg(x),
-    "div": lambda run, x, y: mul(x, _power(run, y, MINUS_ONE)),
+    "neg": lambda _, x: -x,
+    "div": lambda run, x, y: x * _power(run, y, MINUS_ONE),
     "pow": _power,
     "sqrt": lambda run, x: _power(run, x, HALF),
-    "exp": lambda _, x: power(EULER_E, x),
+    "exp": lambda _, x: EULER_E**x,
     "log": lambda run, x: run.require("log", x),
     "abs": _abs,
     "gamma": _gamma,
-    "factorial": lambda run, n: _gamma(run, add(n, 1)),
-    "beta": lambda run, a, b: div(mul(_gamma(run, a), _gamma(run, b)), _gamma(run, add(a, b))),
+    "factorial": lambda run, n: _gamma(run, n + 1),
+    "beta": lambda run, a, b: _gamma(run, a) * _gamma(run, b) / _gamma(run, a + b),
     "polygamma": lambda run, order, x: run.require("polygamma", _order(order), x),
     "rising": _rising,
     "binomial": _binomial,
     "betainc": lambda run, *xs: run.require("betainc", *xs),
     "gammainc": lambda run, *xs: run.require("gammainc", *xs),
     "max": lambda run, *xs: reduce(lambda x, y: _larger(run, x, y), xs),
-    "min": lambda run, *xs: neg(reduce(lambda x, y: _larger(run, x, y), map(neg, xs))),
+    "min": lambda run, *xs: -reduce(lambda x, y: _larger(run, x, y), map(neg, xs)),
     "delta": lambda _, x: Term("delta", x),
-    "seen": lambda _, *xs: Term("seen", *xs),
+    "drawn": lambda _, *xs: Term("drawn", *xs),
 }
 
 
 def _order(order: Term) -> Term:
-    if order.op != "num" or not is_integer(order) or not 0 <= order.args[0] <= 1000:
+    if order.op != "num" or not is_integer(order) or not 0 <= order.number <= 1000:
         raise Undecided("the order of a polygamma function must be a number from 0 to 1000")
     return order

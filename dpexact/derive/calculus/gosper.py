@@ -6,7 +6,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NEG, POS
 from dpexact.kernel.normal import expanded, factor_list, linear_in, normal, polynomial_in
-from dpexact.model.algebra import add, div, int_of, mul, natural_of, neg, power, put, sub
+from dpexact.model.algebra import add, div, int_of, mul, natural_of, put
 from dpexact.model.errors import Undefined
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
@@ -17,14 +17,14 @@ MAX_FACTORS = 4 * MAX_DEGREE  # of the ratio of terms
 def term_ratio(body: Term, index: Term, context: Context) -> Term | None:
     """The next term over this one, unless this one is 0."""
     try:
-        return normal(div(put(body, {index: add(index, 1)}), body), context)
+        return normal(put(body, {index: index + 1}) / body, context)
     except Undefined:
         return None
 
 
 def is_rational(term: Term, index: Term) -> bool:
     return all(
-        t is index or t.op in ("add", "mul") or t.op == "pow" and int_of(t.args[1]) is not None
+        t is index or t.op in ("add", "mul") or t.op == "pow" and int_of(t.exponent) is not None
         for t in walk(term, lambda t: index in t.free)
         if index in t.free
     )
@@ -38,7 +38,7 @@ def gosper(ratio: Term, j: Term, context: Context) -> Term | None:
     if sum(abs(n) for f, n in factor_list(ratio, context)[1] if j in f.free) > MAX_FACTORS:
         return None
     a, b, c = _gosper_form(ratio, j, context)
-    b = put(b, {j: add(j, -1)})
+    b = put(b, {j: j - 1})
     polys = [polynomial_in(term, j, context) for term in (a, b, c)]
     if not all(polys):
         return None
@@ -50,22 +50,22 @@ def gosper(ratio: Term, j: Term, context: Context) -> Term | None:
     solution = _solve(columns, dict(enumerate(right)), context)
     if solution is None:
         return None
-    return div(mul(b, add(*[mul(x, power(j, k)) for k, x in enumerate(solution)])), c)
+    return b * add(*[x * j**k for k, x in enumerate(solution)]) / c
 
 
 def _gosper_form(ratio: Term, j: Term, context: Context) -> tuple[Term, Term, Term]:
     coefficient, found = factor_list(ratio, context)
     above = [f for f, n in found if j in f.free for _ in range(n)]
     below = [f for f, n in found if j in f.free for _ in range(-n)]
-    scale, c = mul(coefficient, *[power(f, n) for f, n in found if j not in f.free]), ONE
+    scale, c = mul(coefficient, *[f**n for f, n in found if j not in f.free]), ONE
     for top in list(above):
         shifts = [(h, f) for f in below if (h := _shift_between(top, f, j, context))]
         if shifts:
             h, bottom = min(shifts, key=lambda pair: pair[0])
             above.remove(top)
             below.remove(bottom)
-            scale = mul(scale, normal(div(top, put(bottom, {j: add(j, h)})), context))
-            c = mul(c, *[put(bottom, {j: add(j, i)}) for i in range(h)])
+            scale = scale * normal(top / put(bottom, {j: j + h}), context)
+            c = mul(c, *[put(bottom, {j: j + i}) for i in range(h)])
     return mul(scale, *above), mul(*below), c
 
 
@@ -74,25 +74,25 @@ def _shift_between(top: Term, bottom: Term, j: Term, context: Context) -> int | 
     p, q = polynomial_in(top, j, context) or [], polynomial_in(bottom, j, context) or []
     if len(p) != len(q) or len(p) < 2:
         return None
-    h = natural_of(normal(div(sub(div(p[-2], p[-1]), div(q[-2], q[-1])), len(p) - 1), context))
+    h = natural_of(normal((p[-2] / p[-1] - q[-2] / q[-1]) / (len(p) - 1), context))
     if not h or h > MAX_DEGREE:
         return None
-    return None if j in normal(div(top, put(bottom, {j: add(j, h)})), context).free else h
+    return None if j in normal(top / put(bottom, {j: j + h}), context).free else h
 
 
 def _degree(a: list[Term], b: list[Term], c: list[Term], context: Context) -> int:
-    if len(a) != len(b) or normal(sub(a[-1], b[-1]), context) is not ZERO:
+    if len(a) != len(b) or normal(a[-1] - b[-1], context) is not ZERO:
         return len(c) - max(len(a), len(b))
-    special = natural_of(normal(div(sub(b[-2], a[-2]), a[-1]), context)) if len(a) > 1 else 0
+    special = natural_of(normal((b[-2] - a[-2]) / a[-1], context)) if len(a) > 1 else 0
     return max(len(c) - len(a) + 1, -1 if special is None else special)
 
 
 def _image(a: list[Term], b: list[Term], k: int) -> dict[int, Term]:
     """The coefficients of a(j) (j + 1)^k - b(j) j^k."""
-    image = {d + k: neg(value) for d, value in enumerate(b)}
+    image = {d + k: -value for d, value in enumerate(b)}
     for d, value in enumerate(a):
         for i in range(k + 1):
-            image[d + i] = add(image.get(d + i, ZERO), mul(comb(k, i), value))
+            image[d + i] = image.get(d + i, ZERO) + comb(k, i) * value
     return image
 
 
@@ -113,8 +113,8 @@ def _solve(
         return None
     solution = [ZERO] * len(columns)
     for k, row in sorted(pivots.items()):
-        known = add(*[mul(value, x) for value, x in zip(row[:k], solution, strict=False)])
-        solution[k] = normal(div(sub(row[-1], known), row[k]), context)
+        known = add(*[value * x for value, x in zip(row[:k], solution, strict=False)])
+        solution[k] = normal((row[-1] - known) / row[k], context)
     return solution
 
 
@@ -122,8 +122,8 @@ def _eliminated(row: list[Term], pivot: list[Term], k: int, context: Context) ->
     if row[k] is ZERO:
         return row
     spend(20 * len(row))
-    scale = div(row[k], pivot[k])
-    return [normal(sub(x, mul(scale, y)), context) for x, y in zip(row, pivot, strict=True)]
+    scale = row[k] / pivot[k]
+    return [normal(x - scale * y, context) for x, y in zip(row, pivot, strict=True)]
 
 
 def partial_fractions(body: Term, j: Term, context: Context) -> Term | None:
@@ -137,14 +137,14 @@ def partial_fractions(body: Term, j: Term, context: Context) -> Term | None:
         line = linear_in(factor, j, context)
         if line is None:
             return None
-        x = expanded(add(j, div(*line)), context)
+        x = expanded(j + div(*line), context)
         try:
-            residue = put(normal(mul(body, power(x, order)), context), {j: neg(div(*line))})
+            residue = put(normal(body * x**order, context), {j: -div(*line)})
             residue = normal(residue, context)
         except Undefined:
             return None
-        parts.append(mul(residue, _pole_sum(x, order, context)))
-        body = normal(sub(body, div(residue, power(x, order))), context)
+        parts.append(residue * _pole_sum(x, order, context))
+        body = normal(body - residue / x**order, context)
     if not parts:
         return None
     if (ratio := term_ratio(body, j, context)) is not None:
@@ -156,5 +156,5 @@ def _pole_sum(x: Term, order: int, context: Context) -> Term:
     """T with T(x + 1) - T(x) = x^-order, on the side of 0 where x lies."""
     spend(order + order * order // 2000)
     if context.holds(x, NEG) and not context.holds(x, POS):
-        return div(Term("polygamma", num(order - 1), sub(1, x)), factorial(order - 1))
-    return div(Term("polygamma", num(order - 1), x), (-1) ** (order - 1) * factorial(order - 1))
+        return Term("polygamma", num(order - 1), 1 - x) / factorial(order - 1)
+    return Term("polygamma", num(order - 1), x) / ((-1) ** (order - 1) * factorial(order - 1))

@@ -19,10 +19,7 @@ from dpexact.model.algebra import (
     gamma,
     int_of,
     mul,
-    neg,
-    power,
     split_coefficient,
-    sub,
     summands,
 )
 from dpexact.model.errors import Undecided, Undefined
@@ -39,8 +36,8 @@ class Order(NamedTuple):
     logs: Term = ZERO
 
     def times(self, other: "Order", n: Term = ONE) -> "Order":
-        sums = [add(x, mul(n, y)) for x, y in zip(self, other, strict=True)]
-        return Order(sums[0], mul(self.rate, power(other.rate, n)), *sums[2:])
+        sums = [x + n * y for x, y in zip(self, other, strict=True)]
+        return Order(sums[0], self.rate * other.rate**n, *sums[2:])
 
 
 class Lead(NamedTuple):
@@ -81,7 +78,7 @@ class Growth:
     def _near(self, value: Term) -> Term:
         small = fresh("o")
         self.small.add(small)
-        return add(value, small)
+        return value + small
 
     def _moves(self, term: Term) -> bool:
         return any(symbol in self.leads or symbol in self.small for symbol in term.free)
@@ -101,8 +98,8 @@ class Growth:
 
     def _compare(self, first: Order, second: Order) -> int:
         for x, y in zip(first, second, strict=True):
-            if not self.context.decide(sub(x, y), NIL):
-                return 1 if self.context.decide(sub(x, y), POS) else -1
+            if not self.context.decide(x - y, NIL):
+                return 1 if self.context.decide(x - y, POS) else -1
         return 0
 
     def _lead(self, exact: Term) -> Lead:
@@ -113,7 +110,7 @@ class Growth:
             # 1/(c + o(1)) is 1/c + o(1) only where c, which may be random, is not 0.
             if n < 0 and self._moves(factor) and self.context.decide(lead.coefficient, NIL):
                 raise Undecided("the leading terms of a limit cancel")
-            value, order = mul(value, power(lead.coefficient, n)), order.times(lead.order, num(n))
+            value, order = value * lead.coefficient**n, order.times(lead.order, num(n))
         return Lead(value, order)
 
     def _of_polynomial(self, polynomial: Term) -> Lead:
@@ -123,7 +120,7 @@ class Growth:
         while terms:
             order = terms[0][0].order
             level = [term for term in terms if self._compare(term[0].order, order) == 0]
-            total = normal(add(*[mul(lead.coefficient, c) for lead, c in level]), self.context)
+            total = normal(add(*[lead.coefficient * c for lead, c in level]), self.context)
             is_limit = total.names and not self._compare(order, Order())
             if is_limit or not self.context.decide(total, NIL):
                 return Lead(total, order)
@@ -180,14 +177,12 @@ class Growth:
                 raise self._unknown(base)
             for part in summands(exponent):
                 scale, unit = split_coefficient(part)
-                groups.setdefault(unit, []).append(power(base, scale))
+                groups.setdefault(unit, []).append(base**scale)
         fixed = [
-            self._exact(power(mul(*bases), u))
-            for u, bases in groups.items()
-            if self.far not in u.free
+            self._exact(mul(*bases) ** u) for u, bases in groups.items() if self.far not in u.free
         ]
         logs = [
-            mul(self._exact(u), self._exact(Term("log", mul(*bases))))
+            self._exact(u) * self._exact(Term("log", mul(*bases)))
             for u, bases in groups.items()
             if self.far in u.free
         ]
@@ -195,27 +190,27 @@ class Growth:
 
     def _exact_pow(self, base: Term, exponent: Term) -> Term:
         if int_of(exponent) is not None:
-            return power(self._exact(base), exponent)
+            return self._exact(base) ** exponent
         if self.far not in base.free:
             line = linear_in(exponent, self.far, self.context)
             if line is not None:
-                return mul(power(base, line[0]), self._geometric(base, line[1]))
+                return base ** line[0] * self._geometric(base, line[1])
         if self.far not in exponent.free:
             lead = self._positive(base)
             scale = (
                 self._scale(Order().times(lead.order, exponent)) if lead.order != Order() else ONE
             )
-            return mul(power(lead.coefficient, exponent), scale, self._near(ONE))
+            return mul(lead.coefficient**exponent, scale, self._near(ONE))
         return self._of_towers([Term("pow", base, exponent)])
 
     def _geometric(self, base: Term, slope: Term) -> Term:
         if self.context.decide(base, POS):
-            return self._scale(Order(rate=normal(power(base, slope), self.context)))
+            return self._scale(Order(rate=normal(base**slope, self.context)))
         if base is num(-1):  # bounded, so smaller than log T
-            return mul(self.log, self._near(ZERO))
-        if self.context.decide(add(base, 1), POS) and self.context.decide(slope, POS):
-            size = self._scale(Order(rate=power(div(sub(1, base), 2), slope)))
-            return mul(size, self._near(ZERO))  # |base| < (1 - base)/2 < 1
+            return self.log * self._near(ZERO)
+        if self.context.decide(base + 1, POS) and self.context.decide(slope, POS):
+            size = self._scale(Order(rate=((1 - base) / 2) ** slope))
+            return size * self._near(ZERO)  # |base| < (1 - base)/2 < 1
         raise Undecided("a power of a negative number oscillates")
 
     def _exponential(self, exact: Term) -> Term:
@@ -223,8 +218,8 @@ class Growth:
         if value is None:
             raise Undecided("there is no rule for the growth of this power")
         if value is ZERO:  # exp(x) = 1 + x (1 + o(1))
-            return add(1, mul(exact, self._near(ONE)))
-        return mul(power(EULER_E, value), self._near(ONE))
+            return 1 + exact * self._near(ONE)
+        return EULER_E**value * self._near(ONE)
 
     def _positive(self, term: Term) -> Lead:
         lead = self._lead(self._exact(term))
@@ -237,12 +232,12 @@ class Growth:
         coefficient, order = self._positive(x)
         if order.factorial is not ZERO or order.logs is not ZERO or order.rate is not ONE:
             raise self._unknown(Term("log", x))
-        scale = power(self.far, order.power)
-        rest = sub(div(self._exact(x), mul(coefficient, scale)), 1)
-        main = add(Term("log", coefficient), mul(order.power, self.log))
+        scale = self.far**order.power
+        rest = self._exact(x) / (coefficient * scale) - 1
+        main = Term("log", coefficient) + order.power * self.log
         if int_of(expanded(order.power, self.context)) is None:
             return self._near(main)
-        return add(main, mul(rest, self._near(ONE)))
+        return main + rest * self._near(ONE)
 
     def _exact_gamma(self, x: Term) -> Term:
         value = self._limit(self._exact(x))
@@ -252,26 +247,24 @@ class Growth:
                 raise self._unknown(gamma(x))
             d, c = line
             # By Stirling, Gamma(c T) ~ Gamma(T)^c c^(c T - 1/2) (T/(2 pi))^((c - 1)/2).
-            shift = mul(HALF, sub(c, 1))
-            order = Order(c, normal(power(c, c), self.context), add(d, shift))
-            constant = mul(power(c, sub(d, HALF)), power(mul(2, Term("pi")), neg(shift)))
+            shift = HALF * (c - 1)
+            order = Order(c, normal(c**c, self.context), d + shift)
+            constant = c ** (d - HALF) * (2 * Term("pi")) ** -shift
             return mul(constant, self._scale(order), self._near(ONE))
         if self.context.decide(value, NIL):
-            return div(self._near(ONE), self._exact(x))
+            return self._near(ONE) / self._exact(x)
         return self._continuous(gamma(value))
 
     def _exact_polygamma(self, order: Term, x: Term) -> Term:
-        value, n, exact = self._limit(self._exact(x)), order.args[0], self._exact(x)
-        size = mul((-1) ** (n + 1), gamma(add(n, 1)))
+        value, n, exact = self._limit(self._exact(x)), order.whole, self._exact(x)
+        size = ((-1) ** (n + 1)) * gamma(add(n, 1))
         if value is None:
             self._positive(x)
             if n == 0:  # log x - (1/2 + o(1))/x
-                return sub(self._exact_log(x), div(self._near(HALF), exact))
-            return mul(div(size, n), power(exact, -n), self._near(ONE))
+                return self._exact_log(x) - self._near(HALF) / exact
+            return mul(size / n, exact**-n, self._near(ONE))
         if self.context.decide(value, NIL):
-            return add(
-                self._continuous(Term("polygamma", order, ONE)), mul(size, power(exact, -n - 1))
-            )
+            return self._continuous(Term("polygamma", order, ONE)) + size * exact ** (-n - 1)
         return self._continuous(Term("polygamma", order, value))
 
     def _exact_abs(self, x: Term) -> Term:

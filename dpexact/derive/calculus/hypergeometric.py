@@ -10,7 +10,7 @@ from dpexact.derive.calculus.gosper import MAX_FACTORS, is_rational
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import NIL, NONNEG, POS
 from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
-from dpexact.model.algebra import add, div, gamma, mul, neg, power, put, sub
+from dpexact.model.algebra import add, div, gamma, mul, neg, put, sub
 from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term, num
 
 MAX_ZEROS = 5
@@ -31,20 +31,18 @@ def _parameters(
         return None
     above, below, z, top, bottom = [], [], num(coefficient), num(coefficient), ONE
     for factor, n in found:
-        top, bottom = (
-            (mul(top, power(factor, n)), bottom) if n > 0 else (top, div(bottom, power(factor, n)))
-        )
+        top, bottom = (top * factor**n, bottom) if n > 0 else (top, bottom / factor**n)
         line = linear_in(factor, index, steps) if index in factor.free else (factor, None)
         if line is None:
             return None
-        z = mul(z, power(line[1] or factor, n))
+        z = z * (line[1] or factor) ** n
         if line[1]:
-            above += [expanded(add(low, div(*line)), steps)] * n
-            below += [expanded(add(low, div(*line)), steps)] * -n
-    needed = [power(bottom, -1), z, *above, *below]
+            above += [expanded(low + div(*line), steps)] * n
+            below += [expanded(low + div(*line), steps)] * -n
+    needed = [bottom**-1, z, *above, *below]
     if not all(is_defined_along(term, index, steps) for term in needed):
         return None
-    if not is_zero(sub(mul(put(body, {index: add(index, 1)}), bottom), mul(body, top)), steps):
+    if not is_zero(put(body, {index: index + 1}) * bottom - body * top, steps):
         return None
     _take(ONE, below, above)
     return Parameters(above, below, z)
@@ -59,7 +57,7 @@ def _first_index(body: Term, index: Term, low: Term, context: Context) -> Term:
     """A term that is 0 has no ratio to the next, so a sum starts after its leading zeros."""
     for factor, n in factor_list(body, context)[1] * MAX_ZEROS:
         if n > 0 and is_rational(factor, index) and is_zero(put(factor, {index: low}), context):
-            low = add(low, 1)
+            low = low + 1
     return low
 
 
@@ -67,25 +65,23 @@ def finite(
     body: Term, ratio: Term, index: Term, low: Term, high: Term, context: Context
 ) -> Term | None:
     low = _first_index(body, index, low, context.between(index, low, high))
-    if not context.decide(sub(high, low), NONNEG):
+    if not context.decide(high - low, NONNEG):
         return ZERO
-    found = _parameters(body, ratio, index, low, context.between(index, low, add(high, -1)))
+    found = _parameters(body, ratio, index, low, context.between(index, low, high - 1))
     if found is None:
         return None
     above, below, z = found
-    n, first = expanded(sub(high, low), context), put(body, {index: low})
-    _take(neg(n), above, below)
+    n, first = expanded(high - low, context), put(body, {index: low})
+    _take(-n, above, below)
     if not above and not below:
         context.use("binomial_theorem")
-        return mul(first, power(sub(1, z), n))
+        return first * (1 - z) ** n
     if above == [ONE] and below == [num(2)] and not context.decide(z, NIL):  # integrated once
         context.use("binomial_theorem")
-        return div(mul(first, sub(1, power(sub(1, z), add(n, 1)))), mul(z, add(n, 1)))
-    if len(above) == len(below) == 1 and is_zero(sub(z, 1), context):  # Chu and Vandermonde
+        return first * (1 - (1 - z) ** (n + 1)) / (z * (n + 1))
+    if len(above) == len(below) == 1 and is_zero(z - 1, context):  # Chu and Vandermonde
         context.use("binomial_theorem")
-        return div(
-            mul(first, Term("rising", sub(below[0], above[0]), n)), Term("rising", below[0], n)
-        )
+        return first * Term("rising", below[0] - above[0], n) / Term("rising", below[0], n)
     return None
 
 
@@ -97,24 +93,24 @@ def infinite(body: Term, ratio: Term, index: Term, low: Term, context: Context) 
     value = _classical(*found, context)
     if value is not None:
         context.use("calculus")
-    return value and mul(put(body, {index: low}), value)
+    return value and put(body, {index: low}) * value
 
 
 def _classical(above: list[Term], below: list[Term], z: Term, context: Context) -> Term | None:
     z = normal(z, context)
     if not above and not below:
-        return power(EULER_E, z)
+        return EULER_E**z
     if above == [ONE] and below == [num(2)] and not context.decide(z, NIL):
-        return div(sub(power(EULER_E, z), 1), z)
+        return (EULER_E**z - 1) / z
     if len(above) == 2 and len(below) == 1 and z is ONE:  # Gauss
         (a, b), c = above, below[0]
         excess = add(c, neg(a), neg(b))
         if all(context.decide(x, POS) for x in (excess, c, sub(c, a), sub(c, b))):
             return div(mul(gamma(c), gamma(excess)), mul(gamma(sub(c, a)), gamma(sub(c, b))))
-    if len(above) != len(below) + 1 or not context.decide(sub(1, z), POS):
+    if len(above) != len(below) + 1 or not context.decide(1 - z, POS):
         return None
-    if len(above) == 1 and context.decide(add(1, z), POS):
-        return power(sub(1, z), neg(above[0]))
-    if above == [ONE, ONE] and below == [num(2)] and context.decide(add(1, z), NONNEG):
-        return ONE if context.decide(z, NIL) else div(Term("log", sub(1, z)), neg(z))
+    if len(above) == 1 and context.decide(1 + z, POS):
+        return (1 - z) ** -above[0]
+    if above == [ONE, ONE] and below == [num(2)] and context.decide(1 + z, NONNEG):
+        return ONE if context.decide(z, NIL) else Term("log", 1 - z) / -z
     return None

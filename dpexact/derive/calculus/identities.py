@@ -52,11 +52,11 @@ def _is_hidden_identity(gap: Term, context: Context) -> bool:
 def in_free_variables(gap: Term, context: Context) -> Term:
     """Write out `distinct`, and one outcome through the others when they are all there."""
     nodes = {node: None for node in random_nodes(gap) if node.free <= gap.free}
-    values = {t: events.count_new(t.args[0], context) for t in nodes if t.op == "distinct"}
+    values = {t: events.count_new(t.argument, context) for t in nodes if t.op == "distinct"}
     for source in (node for node in nodes if node.op in ("draw", "coordinate")):
         parts, whole = _outcomes(source, len(nodes), context)
         if parts and all(part in nodes for part in parts):
-            values[parts[-1]] = sub(whole, add(*parts[:-1]))
+            values[parts[-1]] = whole - add(*parts[:-1])
     return context.settle(assign(gap, values)) if values else gap
 
 
@@ -74,7 +74,7 @@ def _outcomes(draw: Term, most: int, context: Context) -> tuple[list[Term], Term
         return [], ONE
     possible = [i for i, weight in enumerate(draw.law.weights.args, 1) if weight is not ZERO]
     if is_category:
-        return [atoms.indicator(sub(draw, i), NIL, context) for i in possible], ONE
+        return [atoms.indicator(draw - i, NIL, context) for i in possible], ONE
     return [Term("part", draw, num(i)) for i in possible], total_of_parts(draw.law)
 
 
@@ -82,11 +82,11 @@ def edge_conditions(term: Term, context: Context) -> Iterator[Fact]:
     """Conditions that the normal form would have used, had it known them."""
     yield from cases.open_indicators(term)
     for atom in atoms_of(term):
-        if atom.op == "rising" or atom.op == "pow" and int_of(atom.args[1]) is None:
+        if atom.op == "rising" or atom.op == "pow" and int_of(atom.exponent) is None:
             for factor, _ in factor_list(atom.args[0], context)[1]:
                 yield from ((factor, NIL), (factor, POS))
-        elif atom.op in ("sum", "prod") and atom.args[3] is not INFINITY:
-            yield add(sub(atom.args[3], atom.args[2]), 1), NONNEG
+        elif atom.op in ("sum", "prod") and atom.high is not INFINITY:
+            yield atom.high - atom.low + 1, NONNEG
         elif atom.op == "indicator":
             yield atom, NIL
     for atom in atoms_of(term):
@@ -98,9 +98,9 @@ def _values(atom: Term, context: Context) -> Iterator[Fact]:
     """Split an integer that has only a few values."""
     end = context.support(atom)[0]
     low = int_of(end.value) if end else None
-    if low is not None and context.holds(sub(low + MAX_VALUES, atom), NONNEG):
+    if low is not None and context.holds((low + MAX_VALUES) - atom, NONNEG):
         for value in range(low, low + MAX_VALUES):
-            yield sub(atom, value), NIL
+            yield atom - value, NIL
 
 
 def _without_half_steps(term: Term, context: Context) -> Term:
@@ -108,26 +108,24 @@ def _without_half_steps(term: Term, context: Context) -> Term:
     changes = {}
     for atom in atoms_of(term):
         if atom.op in ("gamma", "polygamma"):
-            constant, x = split_constant(atom.args[-1])
+            constant, x = split_constant(atom.argument)
             if Fraction(constant).denominator == 2 and x is not ZERO:
-                x = add(atom.args[-1], HALF) if constant < 1 else sub(atom.args[-1], HALF)
+                x = atom.argument + HALF if constant < 1 else sub(atom.argument, HALF)
                 changes[atom] = _duplicated(atom, x, context)
     return put(term, changes)
 
 
 def _duplicated(atom: Term, x: Term, context: Context) -> Term:
     """The atom, at x - 1/2 or x + 1/2, through its values at x and at twice the lower."""
-    low = x if is_zero(sub(atom.args[-1], add(x, HALF)), context) else atom.args[-1]
+    low = x if is_zero(atom.argument - (x + HALF), context) else atom.argument
     if not context.holds(low, POS):
         return atom
     if atom.op == "gamma":
-        return div(
-            mul(power(2, sub(1, mul(2, low))), power(PI, HALF), gamma(mul(2, low))), gamma(x)
-        )
+        return mul(power(2, 1 - 2 * low), PI**HALF, gamma(2 * low)) / gamma(x)
     order = atom.args[0]
-    twice = mul(2 ** (order.args[0] + 1), Term("polygamma", order, mul(2, low)))
-    extra = mul(-2, Term("log", add(2))) if order is ZERO else ZERO
-    return add(twice, extra, mul(-1, Term("polygamma", order, x)))
+    twice = (2 ** (order.number + 1)) * Term("polygamma", order, 2 * low)
+    extra = -2 * Term("log", add(2)) if order is ZERO else ZERO
+    return twice + extra + -1 * Term("polygamma", order, x)
 
 
 def _without_equal_shapes(term: Term, context: Context) -> Term:
@@ -136,36 +134,36 @@ def _without_equal_shapes(term: Term, context: Context) -> Term:
     for atom in atoms_of(term):
         if atom.op == "betainc" and atom.args[1] is atom.args[2]:
             x, a, _ = atom.args
-            half = mul(HALF, Term("betainc", mul(4, x, sub(1, x)), a, HALF))
+            half = HALF * Term("betainc", mul(4, x, 1 - x), a, HALF)
             if context.at_most(x, HALF) or context.at_most(HALF, x):
                 value = half if context.at_most(x, HALF) else sub(1, half)
-                line = linear_in(sub(value, atom), atom, context)  # it may come back to itself
+                line = linear_in(value - atom, atom, context)  # it may come back to itself
                 if line is not None and context.holds(line[1], NONZERO):
-                    changes[atom] = mul(-1, div(*line))
+                    changes[atom] = -1 * div(*line)
     return put(term, changes)
 
 
 def in_one_sum(term: Term, context: Context) -> Term:
     """A combination of sums over one range, as one sum, with any multiple of its length."""
     runs = [atom for atom in atoms_of(term) if atom.op == "sum"]
-    if not runs or any(run.args[2:] != runs[0].args[2:] for run in runs):
+    if not runs or any(run.ends != runs[0].ends for run in runs):
         return term
     found = expansion(term, lambda t: any(run in atoms_of(t) for run in runs))
-    rest, (low, high) = found.pop(ONE, ZERO), runs[0].args[2:]
+    rest, (low, high) = found.pop(ONE, ZERO), runs[0].ends
     if any(monomial not in runs for monomial in found):
         return term
     share = ZERO
     if high.op == "sym" and (by_power := polynomial_in(rest, high, context)) and len(by_power) == 2:
-        if not context.at_most(add(low, -1), high):
+        if not context.at_most(low - 1, high):
             return term
         share = by_power[1]
-        rest = sub(rest, mul(share, add(sub(high, low), 1)))
+        rest = rest - share * (high - low + 1)
 
     def at(j: Term, inner: Context) -> Term:
-        parts = [mul(c, put(run.args[0], {run.args[1]: j})) for run, c in found.items()]
+        parts = [c * put(run.body, {run.variable: j}) for run, c in found.items()]
         return normal(inner.settle(add(share, *parts)), inner)
 
     try:
-        return add(normal(rest, context), context.over_range("sum", at, low, high))
+        return normal(rest, context) + context.over_range("sum", at, low, high)
     except Undecided:
         return term

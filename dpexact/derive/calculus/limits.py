@@ -12,9 +12,9 @@ from dpexact.derive.context import Context, Evaluator
 from dpexact.kernel import atoms
 from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.defined import is_defined
-from dpexact.kernel.facts import ANY, NIL, NONNEG, Split, fact_of
+from dpexact.kernel.facts import ANY, NIL, NONNEG, SIGNS_OF, Split
 from dpexact.kernel.normal import is_zero, normal
-from dpexact.model.algebra import add, div, mul, put, sub
+from dpexact.model.algebra import add, put, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, substitute, walk
 
@@ -24,12 +24,12 @@ T = TypeVar("T")
 def limit_of(run: Evaluator, term: Term) -> Term:
     run.context.use("calculus")
     body, variable, target, *domain = term.args
-    kind, values = variable.args[0].kind, []
+    kind, values = variable.symbol.kind, []
     if kind == "integer" and not is_infinite(target):
         raise Undecided("a whole number can only tend to infinity")
     far = fresh("T", kind, low=1)
-    paths = [mul(side, far) for side in [is_infinite(target)] if side]
-    for path in paths or [add(run(target), div(side, far)) for side in (1, -1)]:
+    paths = [side * far for side in [is_infinite(target)] if side]
+    for path in paths or [run(target) + side / far for side in (1, -1)]:
         if _stays_inside(variable, domain, path, far, run):
 
             def along(context: Context, path: Term = path) -> Term:
@@ -51,7 +51,7 @@ def _stays_inside(
     if any(event.op != "rel" for event in domain):
         raise Undecided("the domain of a limit must be given by relations")
     moved = [substitute(event, {variable: path}) for event in domain]
-    facts = [fact_of(Term("rel", e.args[0], run(e.args[1]), run(e.args[2]))) for e in moved]
+    facts = [(run(e.left) - run(e.right), SIGNS_OF[e.sign]) for e in moved]
     if any(signs == NIL for _, signs in facts):
         raise Undecided("an assumed equation ties the parameter that moves to others")
     facts += [
@@ -98,7 +98,7 @@ def _in_random_case(term: Term, far: Term, split: Split, signs: int, context: Co
         value = at_infinity(term, far, case)
         if not is_defined(value, context):
             raise cases.unsettled(split)
-        return mul(atoms.indicator(split.term, signs, context), value)
+        return atoms.indicator(split.term, signs, context) * value
     except (Undefined, Undecided) as error:
         if context.decide(chance(split.term, signs, context), NIL):
             context.use("null_sets")
@@ -134,8 +134,8 @@ def _is_arithmetic(term: Term) -> bool:
 def _of_range(run: Term, far: Term, context: Context) -> Term:
     """The finite limit of a sum or a product whose end goes to infinity."""
     body, index, _ = context.enter(run)
-    low, high = run.args[2:]
-    if far in body.free or far in low.free or far in sub(high, far).free:
+    low, high = run.ends
+    if far in body.free or far in low.free or far in (high - far).free:
         raise Undecided("there is no rule for the limit of this sum or product")
     outer = context.without(far)
     if run.op == "sum":
@@ -144,7 +144,7 @@ def _of_range(run: Term, far: Term, context: Context) -> Term:
         )
     inner = outer.between(index, low, INFINITY)
     # A product of factors in [0, 1] decreases, so it tends to 0 if its mean does.
-    if run.names and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG):
+    if run.names and inner.holds(body, NONNEG) and inner.holds(1 - body, NONNEG):
         quiet = context.without_outcomes()
         if is_zero(at_infinity(quiet.expectation(run), far, quiet), quiet):
             context.use("monotonicity")

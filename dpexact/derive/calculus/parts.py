@@ -56,7 +56,7 @@ def sum_of(run: Term, rest: Term, rule: Callable[[Term, Context], Term], context
     body, variable, low, high = run.args
 
     def at(index: Term, inner: Context) -> Term:
-        return rule(mul(rest, inner.settle(put(body, {variable: index}))), inner)
+        return rule(rest * inner.settle(put(body, {variable: index})), inner)
 
     return context.over_range("sum", at, low, high)
 

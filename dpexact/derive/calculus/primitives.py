@@ -4,17 +4,7 @@ from dpexact.derive.calculus.draws import holding
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import NIL, POS
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    div,
-    factors,
-    mul,
-    natural_of,
-    neg,
-    power,
-    sub,
-)
+from dpexact.model.algebra import base_and_exponent, factors, natural_of
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, ONE, ZERO, Term, num
@@ -25,16 +15,16 @@ def elementary_integral(monomial: Term, y: Term, ends: list[Term], context: Cont
     if tilt is not ZERO and not context.decide(tilt, NIL):
         if logs or natural_of(exponent) is None:
             raise Undecided("there is no elementary integral")
-        values = [_with_exponential(exponent.args[0], tilt, end) for end in ends]
+        values = [_with_exponential(exponent.whole, tilt, end) for end in ends]
     else:
-        values = [_with_logs(add(exponent, 1), logs, end, context) for end in ends]
-    return mul(scale, sub(values[1], values[0]))
+        values = [_with_logs(exponent + 1, logs, end, context) for end in ends]
+    return scale * (values[1] - values[0])
 
 
 def _with_exponential(n: int, t: Term, y: Term) -> Term:
     """The primitive of y^n exp(t y), by parts."""
-    rest = mul(-n, _with_exponential(n - 1, t, y)) if n else ZERO
-    return div(add(mul(power(y, n), power(EULER_E, mul(t, y))), rest), t)
+    rest = -n * _with_exponential(n - 1, t, y) if n else ZERO
+    return (y**n * EULER_E ** (t * y) + rest) / t
 
 
 def _with_logs(s: Term, k: int, y: Term, context: Context) -> Term:
@@ -45,9 +35,9 @@ def _with_logs(s: Term, k: int, y: Term, context: Context) -> Term:
         return ZERO
     log = Term("log", y)
     if context.decide(s, NIL):
-        return div(power(log, k + 1), num(k + 1))
-    rest = mul(k, _with_logs(s, k - 1, y, context)) if k else ZERO
-    return div(add(mul(power(y, s), power(log, k)), neg(rest)), s)
+        return log ** (k + 1) / num(k + 1)
+    rest = k * _with_logs(s, k - 1, y, context) if k else ZERO
+    return (y**s * log**k - rest) / s
 
 
 def read_monomial(monomial: Term, x: Term, context: Context) -> tuple[Term, Term, Term, int]:
@@ -58,12 +48,12 @@ def read_monomial(monomial: Term, x: Term, context: Context) -> tuple[Term, Term
         if base is x and not holding(x)(n):
             exponent = n
         elif base is Term("log", x) and natural_of(n):
-            logs = n.args[0]
+            logs = n.whole
         elif (
             not holding(x)(base) and context.holds(base, POS) and (line := linear_in(n, x, context))
         ):
-            scale = mul(scale, power(base, line[0]))
-            tilt = add(tilt, mul(line[1], normal(Term("log", base), context)))
+            scale = scale * base ** line[0]
+            tilt = tilt + line[1] * normal(Term("log", base), context)
         else:
             raise Undecided(f"there is no rule for the mean of {mention(factor)}")
     return scale, exponent, tilt, logs

@@ -5,7 +5,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel.facts import NIL, POS, is_integer
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.ranges import bound
-from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, neg, power, put
+from dpexact.model.algebra import base_and_exponent, div, factors, mul, power, put
 from dpexact.model.terms import INFINITY, ONE, Term
 
 
@@ -30,13 +30,13 @@ def _of_factor(
     factor: Term, index: Term, low: Term, high: Term, context: Context, inner: Context
 ) -> Term | None:
     base, exponent = base_and_exponent(factor)
-    count = add(high, neg(low), 1)
+    count = high - low + 1
     if index not in base.free:
 
         def at(j: Term, where: Context) -> Term:
             return where.settle(put(exponent, {index: j}))
 
-        return power(base, context.over_range("sum", at, low, high))
+        return base ** context.over_range("sum", at, low, high)
     if index in exponent.free or base.names or base.op not in ("add", "sym"):
         return None
     line = linear_in(base, index, inner)
@@ -45,5 +45,5 @@ def _of_factor(
     if context.decide(line[1], NIL):
         return power(line[0], mul(exponent, count))
     # prod (c + d j) = d^count rising(c/d + low, count)
-    whole = mul(power(line[1], count), Term("rising", add(div(*line), low), count))
-    return power(whole, exponent)
+    whole = line[1] ** count * Term("rising", div(*line) + low, count)
+    return whole**exponent

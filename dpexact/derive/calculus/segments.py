@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import NIL, NONNEG, Split
 from dpexact.kernel.normal import expanded
-from dpexact.model.algebra import add, put, sub
+from dpexact.model.algebra import put, sub
 from dpexact.model.terms import Term, num
 
 Span = tuple[Term, Term]  # the first and the last index
@@ -33,7 +33,7 @@ class Segments:
         self.cuts: list[Term] = []
         self.rank: dict[Term, int] = {}
         if all(end.op == "num" for end in ends):
-            self.cuts = sorted(ends, key=lambda end: end.args[0])
+            self.cuts = sorted(ends, key=lambda end: end.number)
             self.rank = {cut: i for i, cut in enumerate(self.cuts)}
         else:
             same = {end: self._insert(end) for end in ends}
@@ -43,18 +43,18 @@ class Segments:
 
     def _ends(self, span: Span) -> Span:
         if span[0].op == span[1].op == "num":
-            return span[0], num(span[1].args[0] + 1)
-        return expanded(span[0], self.context), expanded(add(span[1], 1), self.context)
+            return span[0], num(span[1].number + 1)
+        return expanded(span[0], self.context), expanded(span[1] + 1, self.context)
 
     def _insert(self, end: Term) -> Term:
         """Place an end so that each cut is at most the next; gives the cut that equals it."""
-        equal = (cut for cut in self.cuts if self.context.holds(sub(end, cut), NIL))
+        equal = (cut for cut in self.cuts if self.context.holds(end - cut, NIL))
         if (cut := next(equal, None)) is not None:
             return cut
         place = 0
         while place < len(self.cuts) and not self.context.at_most(end, self.cuts[place]):
             if not self.context.at_most(self.cuts[place], end):
-                raise Split(sub(end, self.cuts[place]), NONNEG)
+                raise Split(end - self.cuts[place], NONNEG)
             place += 1
         self.cuts.insert(place, end)
         return end
@@ -63,7 +63,7 @@ class Segments:
         start, stop = self._ends(span)
         inside = self.covered(span)
         if span[0] is span[1] and len(inside) > 1:
-            raise Split(sub(self.cuts[inside[1]], start), NIL)
+            raise Split(self.cuts[inside[1]] - start, NIL)
         if not inside and not self.context.at_most(stop, start):
             raise Split(sub(stop, start), NIL)
 
@@ -72,11 +72,11 @@ class Segments:
         return range(self.rank[start], self.rank[stop])
 
     def span(self, segment: int) -> Span:
-        return self.cuts[segment], add(self.cuts[segment + 1], -1)
+        return self.cuts[segment], self.cuts[segment + 1] - 1
 
     def is_single(self, segment: int) -> bool:
         low, high = self.span(segment)
-        return low is high or self.context.holds(sub(high, low), NIL)
+        return low is high or self.context.holds(high - low, NIL)
 
     def __len__(self) -> int:
         return len(self.cuts) - 1

@@ -1,13 +1,13 @@
 """Infinite sums and products."""
 
 from dpexact.derive.calculus import cases, hypergeometric, limits
-from dpexact.derive.calculus.draws import apart, released, scaled
+from dpexact.derive.calculus.draws import apart, as_random, scaled
 from dpexact.derive.calculus.gosper import is_rational, term_ratio
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import NONNEG, Split
 from dpexact.kernel.normal import is_zero, normal
 from dpexact.kernel.ranges import bound, separated
-from dpexact.model.algebra import neg, put, sub
+from dpexact.model.algebra import put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
@@ -27,7 +27,7 @@ def partial(
 
 
 def is_open(term: Term, end: Term) -> bool:
-    return any(t.op == "sum" and end in t.args[3].free for t in walk(term))
+    return any(t.op == "sum" and end in t.high.free for t in walk(term))
 
 
 def infinite_sum(body: Term, index: Term, low: Term, context: Context, inner: Context) -> Term:
@@ -69,9 +69,9 @@ def _check_convergence(body: Term, index: Term, low: Term, context: Context) -> 
     context.use("monotonicity")
     inner = context.between(index, low, INFINITY)
     observed = frozenset().union(*[t.names for t in walk(body) if t.op == "draw"])
-    body = released(body, observed)
+    body = as_random(body, observed)
     larger = inner.majorant(without_small_factors(body, inner))
-    if larger in (body, neg(body)) and not body.names:
+    if larger in (body, -body) and not body.names:
         raise Undecided("an infinite sum has no closed form, and may diverge")
 
     def mean(j: Term, at: Context) -> Term:
@@ -91,7 +91,7 @@ def without_small_factors(body: Term, context: Context) -> Term:
         unrelated = (
             not factor.names & running if factor.names else factor.op in ("member", "indicator")
         )
-        return unrelated and context.holds(factor, NONNEG) and context.holds(sub(1, factor), NONNEG)
+        return unrelated and context.holds(factor, NONNEG) and context.holds(1 - factor, NONNEG)
 
     return apart(body, is_small)[0]
 

@@ -9,7 +9,7 @@ from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import NEG, NONNEG, Split
 from dpexact.kernel.normal import expanded, is_zero
 from dpexact.kernel.ranges import MAX_SHIFT, bound, subscripts
-from dpexact.model.algebra import add, int_of, mul, neg, sub, vector
+from dpexact.model.algebra import add, int_of, mul, vector
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
 
@@ -22,9 +22,9 @@ def over_range(op: str, body: Body, low: Term, high: Term, context: Context) -> 
     if high is INFINITY:
         return _symbolic(op, body, low, high, context)
     high = expanded(high, context)
-    count = int_of(add(high, neg(low), 1))
+    count = int_of(high - low + 1)
     if count is None:
-        if context.holds(sub(high, low), NEG):
+        if context.holds(high - low, NEG):
             return _joined(op, [])
         if context.at_most(low, high):
             return _symbolic(op, body, low, high, context)
@@ -33,7 +33,7 @@ def over_range(op: str, body: Body, low: Term, high: Term, context: Context) -> 
         return _symbolic(op, body, low, high, context)
     if count > MAX_SHIFT and (result := _without_writing_out(op, body, low, high, context)):
         return result
-    return _joined(op, [body(add(low, i), context) for i in range(count)])
+    return _joined(op, [body(low + i, context) for i in range(count)])
 
 
 def _without_writing_out(
@@ -59,7 +59,7 @@ def _joined(op: str, parts: list[Term]) -> Term:
 
 def _perhaps_empty(op: str, body: Body, low: Term, high: Term, context: Context) -> Term:
     """The form found for a range that is not empty serves, if it is right for the empty one too."""
-    gap = sub(high, low)
+    gap = high - low
     filled, empty = context.assume(gap, NONNEG), context.assume(gap, NEG)
     if filled is None:
         return _joined(op, [])
@@ -76,9 +76,9 @@ def _perhaps_empty(op: str, body: Body, low: Term, high: Term, context: Context)
 
 def _is_nothing(op: str, result: Term, context: Context) -> bool:
     if op == "each":
-        runs = [item.args[2:] if item.op == "each" else (ONE, ONE) for item in result.args]
-        return all(is_zero(add(high, neg(low), 1), context) for low, high in runs)
-    return is_defined(result, context) and is_zero(sub(result, _joined(op, [])), context)
+        runs = [item.ends if item.op == "each" else (ONE, ONE) for item in result.args]
+        return all(is_zero(high - low + 1, context) for low, high in runs)
+    return is_defined(result, context) and is_zero(result - _joined(op, []), context)
 
 
 def _symbolic(op: str, body: Body, low: Term, high: Term, context: Context) -> Term:
@@ -103,14 +103,14 @@ def _symbolic(op: str, body: Body, low: Term, high: Term, context: Context) -> T
         cuts = cuts_of(split.term, split.signs, index, context)
         if not cuts or not _is_inside(cuts, low, high, context):
             raise unsettled(split) from None
-    ends = [*[add(cut, -1) for cut in cuts], high]
+    ends = [*[cut - 1 for cut in cuts], high]
     pieces = zip([low, *cuts], ends, strict=True)
     return _joined(op, [over_range(op, body, start, end, context) for start, end in pieces])
 
 
 def _is_inside(cuts: list[Term], low: Term, high: Term, context: Context) -> bool:
-    if not context.decide(sub(cuts[0], low), NONNEG):
+    if not context.decide(cuts[0] - low, NONNEG):
         return False
-    if len(cuts) == 1 and cuts[0] in (low, ZERO if high is INFINITY else add(high, 1)):
+    if len(cuts) == 1 and cuts[0] in (low, ZERO if high is INFINITY else high + 1):
         return cuts[0] is not low and high is INFINITY
-    return high is INFINITY or context.decide(add(high, 1, neg(cuts[-1])), NONNEG)
+    return high is INFINITY or context.decide(high + 1 - cuts[-1], NONNEG)

@@ -13,7 +13,7 @@ from dpexact.kernel.facts import NIL, POS
 from dpexact.kernel.functions import gammas
 from dpexact.kernel.normal import expanded, is_zero, normal, polynomial_in
 from dpexact.kernel.ranges import bound, separated
-from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, neg, put, sub, summands
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, neg, put, summands
 from dpexact.model.laws import total_of_parts
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
@@ -29,35 +29,35 @@ def summation(
         body = normal(body, inner)
         cases.cut_at_indicators(body, index, context, inner)
     if index not in body.free:
-        return mul(add(high, neg(low), 1), body)
+        return (high - low + 1) * body
     outside, inside = separated(body, index, context)
     for atom in (base_and_exponent(factor)[0] for factor in factors(inside)):
-        if atom.op == "rising" and not atom.names and index not in atom.args[0].free:
-            context.decide(atom.args[0], POS)  # it is a ratio of Gamma functions, or else simpler
+        if atom.op == "rising" and not atom.names and index not in atom.argument.free:
+            context.decide(atom.argument, POS)  # it is a ratio of Gamma functions, or else simpler
     if sort_of(inside) == "measure":
-        return mul(outside, bound("sum", inside, index, low, high))
+        return outside * bound("sum", inside, index, low, high)
     for rule in (_whole_vector, _swapped, closed, _by_falling_powers, _term_by_term):
         if (result := context.attempt(rule, inside, index, low, high, context, inner)) is not None:
-            return mul(outside, result)
-    return mul(outside, bound("sum", inside, index, low, high))
+            return outside * result
+    return outside * bound("sum", inside, index, low, high)
 
 
 def _whole_vector(
     body: Term, index: Term, low: Term, high: Term, context: Context, _: Context
 ) -> Term | None:
     """The parts up to the last are the total less those before them."""
-    part = body.args[0] if body.op == "given" else body
-    if part.op != "part" or index in part.args[0].free:
+    part = body.argument if body.op == "given" else body
+    if part.op != "part" or index in part.draw.free:
         return None
-    law, shift = part.args[0].args[1], sub(part.args[1], index)
-    size = vectors.length(law.args[-1])
-    if index in shift.free or not context.holds(sub(add(high, shift), size), NIL):
+    law, shift = part.draw.law, part.position - index
+    size = vectors.length(law.weights)
+    if index in shift.free or not context.holds(high + shift - size, NIL):
         return None
-    before = add(low, shift, -1)
+    before = low + shift - 1
     whole = total_of_parts(law)
     if before.op != "num" or whole.names:
         return None
-    return sub(whole, add(*[put(body, {index: sub(p + 1, shift)}) for p in range(before.args[0])]))
+    return whole - add(*[put(body, {index: (p + 1) - shift}) for p in range(before.whole)])
 
 
 def _swapped(
@@ -66,12 +66,10 @@ def _swapped(
     """A double sum goes the other way round when an indicator in it picks out the outer index."""
 
     def picks(run: Term) -> bool:
-        if run.op != "sum" or run.args[3] is INFINITY or any(index in e.free for e in run.args[2:]):
+        if run.op != "sum" or run.high is INFINITY or any(index in e.free for e in run.ends):
             return False
-        tests = [t for t in walk(run.args[0]) if t.op == "indicator" and t.args[0].op == "rel"]
-        return any(
-            index in summands(t.args[0].args[1]) + summands(neg(t.args[0].args[1])) for t in tests
-        )
+        tests = [t for t in walk(run.body) if t.op == "indicator" and t.event.op == "rel"]
+        return any(index in summands(t.event.left) + summands(-t.event.left) for t in tests)
 
     found = pulled(body, picks)
     if found is None:
@@ -80,7 +78,7 @@ def _swapped(
 
     def across(i: Term, outer: Context) -> Term:
         def at(j: Term, both: Context) -> Term:
-            return both.settle(put(mul(rest, inner_body), {other: i, index: j}))
+            return both.settle(put(rest * inner_body, {other: i, index: j}))
 
         return outer.over_range("sum", at, low, high)
 
@@ -94,17 +92,17 @@ def _by_falling_powers(
     weight, rest = apart(body, lambda factor: polynomial_in(factor, index, inner) is None)
     if body.names or not any(t.op == "gamma" for t in walk(rest)) or index not in weight.free:
         return None
-    parts, steps = [], sub(index, low)
+    parts, steps = [], index - low
     while (
         weight is not ZERO
         and (by_power := polynomial_in(weight, index, inner))
         and len(by_power) <= 5
     ):
-        parts.append(mul(by_power[-1], gammas.falling(steps, len(by_power) - 1)))
-        weight = normal(sub(weight, parts[-1]), inner)
+        parts.append(by_power[-1] * gammas.falling(steps, len(by_power) - 1))
+        weight = normal(weight - parts[-1], inner)
     if weight is not ZERO or len(parts) < 2:
         return None
-    sums = [closed(mul(part, rest), index, low, high, context, inner) for part in parts]
+    sums = [closed(part * rest, index, low, high, context, inner) for part in parts]
     return None if None in sums else add(*filter(None, sums))
 
 
@@ -113,7 +111,7 @@ def _term_by_term(
 ) -> Term | None:
     """Add up the terms of each kind by themselves, if that closes any of them."""
     if body.names:
-        terms = [mul(c, m) for m, c in expansion(body, lambda t: index in t.free).items()]
+        terms = [c * m for m, c in expansion(body, lambda t: index in t.free).items()]
     else:
         terms = list(summands(expanded(body, inner)))
     kinds: dict[Term, list[Term]] = {}
@@ -125,9 +123,7 @@ def _term_by_term(
     ):
         return None
     parts = [summation(add(*each), index, low, high, context, inner) for each in kinds.values()]
-    if all(
-        any(f.op == "sum" and f.args[2:] == (low, high) for f in factors(part)) for part in parts
-    ):
+    if all(any(f.op == "sum" and f.ends == (low, high) for f in factors(part)) for part in parts):
         return None
     return add(*parts)
 
@@ -138,14 +134,14 @@ def closed(
     body = normal(body, inner)
     if index not in body.free:
         return mul(add(high, neg(low), 1), body)
-    steps = context.between(index, low, add(high, -1))
+    steps = context.between(index, low, high - 1)
     if (ratio := term_ratio(body, index, steps)) is None:
         return None
     for candidate in _antidifferences(body, ratio, index, inner, steps):
         if _is_certificate(candidate, body, index, inner, steps):
             context.use("telescoping")
-            last = normal(add(candidate, body), inner)
-            return normal(sub(put(last, {index: high}), put(candidate, {index: low})), context)
+            last = normal(candidate + body, inner)
+            return normal(put(last, {index: high}) - put(candidate, {index: low}), context)
     if is_rational(ratio, index) and not body.names:
         return hypergeometric.finite(body, ratio, index, low, high, context)
     return None
@@ -156,20 +152,20 @@ def _antidifferences(
 ) -> Iterator[Term]:
     """Guesses at T with T(j + 1) - T(j) = body(j)."""
     if is_rational(ratio, index) and (multiple := gosper(ratio, index, steps)) is not None:
-        yield normal(mul(multiple, body), inner)
+        yield normal(multiple * body, inner)
     if is_rational(body, index) and (found := partial_fractions(body, index, inner)) is not None:
         yield found
     running = mul(*[f for f in factors(body) if _is_running_product(f, index)])
     for shift in (-1, 0) if running is not ONE else ():
-        guess = put(running, {index: add(index, shift)})
-        step = normal(sub(put(guess, {index: add(index, 1)}), guess), inner)
-        if step is not ZERO and index not in (scale := normal(div(body, step), inner)).free:
-            yield mul(scale, guess)
+        guess = put(running, {index: index + shift})
+        step = normal(put(guess, {index: index + 1}) - guess, inner)
+        if step is not ZERO and index not in (scale := normal(body / step, inner)).free:
+            yield scale * guess
 
 
 def _is_running_product(factor: Term, index: Term) -> bool:
-    base = factor.args[0] if factor.op == "pow" else factor
-    return base.op == "prod" and index in base.args[3].free
+    base = factor.base if factor.op == "pow" else factor
+    return base.op == "prod" and index in base.high.free
 
 
 def _is_certificate(
@@ -177,5 +173,5 @@ def _is_certificate(
 ) -> bool:
     if not is_defined_along(candidate, index, inner):
         return False
-    difference = sub(put(candidate, {index: add(index, 1)}), candidate)
-    return is_zero(sub(difference, body), steps)
+    difference = put(candidate, {index: index + 1}) - candidate
+    return is_zero(difference - body, steps)

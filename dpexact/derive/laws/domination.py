@@ -6,7 +6,7 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws import tails
 from dpexact.kernel.facts import NONNEG, NONPOS
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import law_name
 from dpexact.model.terms import INFINITY, Term
@@ -19,11 +19,11 @@ def has_one_sign(term: Term, context: Context) -> bool:
 
 
 def holds_series(term: Term) -> bool:
-    return any(t.op == "sum" and t.args[3] is INFINITY for t in random_nodes(term))
+    return any(t.op == "sum" and t.high is INFINITY for t in random_nodes(term))
 
 
 def is_likelihood(term: Term) -> bool:
-    return is_likelihood(term.args[0]) if term.op == "prod" else term.op in ("pin", "seen")
+    return is_likelihood(term.body) if term.op == "prod" else term.op in ("density_at", "drawn")
 
 
 def majorant(term: Term, context: Context) -> Term:
@@ -35,17 +35,17 @@ def majorant(term: Term, context: Context) -> Term:
             return mul(*parts) if term.op == "mul" else add(*parts)
     if base.op == "sum" and natural_of(exponent):
         body, index, inner = context.enter(base)
-        return power(Term("sum", majorant(body, inner), index, *base.args[2:]), exponent)
+        return Term("sum", majorant(body, inner), index, *base.ends) ** exponent
     if is_likelihood(term) or context.holds(term, NONNEG):
         return term
     if context.holds(term, NONPOS):
-        return mul(-1, term)
+        return -1 * term
     if natural_of(exponent) and not tails.has_all_moments(base):  # its square may have no mean
         if base.op == "against":
-            return power(Term("against", Term("abs", base.args[0]), *base.args[1:]), exponent)
+            return Term("against", Term("abs", base.body), *base.args[1:]) ** exponent
         if base.op == "draw" and law_name(base) is None:
-            return power(Term("abs", base), exponent)
-    return add(1, power(term, 2))
+            return Term("abs", base) ** exponent
+    return 1 + term**2
 
 
 def check_dominated(term: Term, context: Context) -> None:

@@ -20,7 +20,7 @@ from dpexact.derive.laws.tails import heaviness
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, POS, End, Support
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, div, gamma, mul, natural_of, neg, power, put, sub
+from dpexact.model.algebra import gamma, mul, natural_of, put, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, ONE, ZERO, Term, fresh
@@ -46,8 +46,8 @@ class Gamma(Continuous):
         return inf if self.rate.names else heaviness(self.shape)
 
     def density(self, x: Term, context: Context) -> Term:
-        kernel = mul(power(x, sub(self.shape, 1)), power(EULER_E, neg(mul(self.rate, x))))
-        return div(mul(power(self.rate, self.shape), kernel), gamma(self.shape))
+        kernel = x ** (self.shape - 1) * EULER_E ** -(self.rate * x)
+        return self.rate**self.shape * kernel / gamma(self.shape)
 
     def integrate_unobserved(self, term: Term, draw: Term, context: Context) -> Term:
         return by_monomials(_moment, term, draw, [ZERO], context)
@@ -55,8 +55,8 @@ class Gamma(Continuous):
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
         require(may_be_positive(x, context))
-        rate = div(mean(x), variance(x, mean))
-        return mul(rate, mean(x)), rate
+        rate = mean(x) / variance(x, mean)
+        return rate * mean(x), rate
 
 
 def _moment(g: Term, monomial: Term, low: Term | None, high: Term | None, context: Context) -> Term:
@@ -64,22 +64,20 @@ def _moment(g: Term, monomial: Term, low: Term | None, high: Term | None, contex
     context.use("euler_integrals")
     shape, rate = g.law.parameters
     scale, exponent, tilt, logs = read_monomial(monomial, g, context)
-    s, r, t = add(shape, exponent), sub(rate, tilt), fresh("t")
+    s, r, t = shape + exponent, rate - tilt, fresh("t")
     whole = low is ZERO and high is None
     if not whole and (logs or not context.decide(s, POS) or not context.decide(r, POS)):
         raise Undecided(f"there is no rule for a partial mean of {mention(monomial)}")
     demand(s, POS, context, "an expectation or an integral diverges")
     demand(r, POS, context, "an expectation or an integral diverges")
-    value = div(gamma(add(s, t)), power(r, add(s, t)))
+    value = gamma(s + t) / r ** (s + t)
     for _ in range(logs):
         value = derivative(value, t)
-    value = mul(scale, power(rate, shape), power(gamma(shape), -1), put(value, {t: ZERO}))
+    value = mul(scale, rate**shape, gamma(shape) ** -1, put(value, {t: ZERO}))
     if whole:
         return value
-    ends = [
-        ONE if end is None else _gamma_distribution(s, mul(r, end), context) for end in (high, low)
-    ]
-    return mul(value, sub(*ends))
+    ends = [ONE if end is None else _gamma_distribution(s, r * end, context) for end in (high, low)]
+    return value * sub(*ends)
 
 
 def _gamma_distribution(shape: Term, x: Term, context: Context) -> Term:

@@ -7,7 +7,7 @@ from dpexact.derive.laws import tails
 from dpexact.derive.laws.gamma import Gamma
 from dpexact.derive.laws.law import is_from, law_of
 from dpexact.kernel.facts import NIL, NONNEG
-from dpexact.model.algebra import add, div, mul, sub, vector
+from dpexact.model.algebra import add, vector
 from dpexact.model.terms import ONE, ZERO, Term, num
 
 
@@ -15,14 +15,14 @@ def gathered(term: Term, draw: Term, context: Context) -> Term | None:
     """Write Gamma variables that are added under a power or a logarithm as T X[j]/rate[j]."""
     for node in random_nodes(term):
         hard = (
-            node.op in ("log", "indicator", "abs", "pin")
+            node.op in ("log", "indicator", "abs", "density_at")
             or node.op == "pow"
             and not tails.has_all_moments(node)
         )
         inside = node.args[0] if hard else ONE
         gammas = [d for d in draws_of(inside) if is_from(d, Gamma)]
-        if draw.args[0] in {d.args[0] for d in gammas} and inside.op != "prod":
-            runs = [t for t in random_nodes(inside) if t.op == "sum" and t.args[0] in gammas]
+        if draw.name in {d.name for d in gammas} and inside.op != "prod":
+            runs = [t for t in random_nodes(inside) if t.op == "sum" and t.body in gammas]
             if runs:
                 return _gathered_run(term, runs[0], context)
             if len(gammas) > 1 and all(d.free <= term.free for d in gammas):
@@ -32,14 +32,14 @@ def gathered(term: Term, draw: Term, context: Context) -> Term | None:
 
 def _gathered_draws(term: Term, gammas: list[Term], context: Context) -> Term | None:
     others = [d for d in draws_of(term) if d not in gammas]
-    names = {d.args[0] for d in gammas}
-    if any(d.args[1].names & names for d in (*others, *gammas)):
+    names = {d.name for d in gammas}
+    if any(d.law.names & names for d in (*others, *gammas)):
         return None
-    family = [d for d in (*others, *gammas) if d.args[0] in names]
+    family = [d for d in (*others, *gammas) if d.name in names]
     for i, first in enumerate(family):
         for second in family[:i]:
-            if first.args[0] is second.args[0]:
-                gap = sub(first.args[2], second.args[2]) if len(first.args) > 2 else ZERO
+            if first.name is second.name:
+                gap = first.index - second.index if len(first.args) > 2 else ZERO
                 if not gap.free <= term.free or context.decide(gap, NIL):
                     return None
     context.use("gamma_shares")
@@ -49,17 +49,17 @@ def _gathered_draws(term: Term, gammas: list[Term], context: Context) -> Term | 
         new_draw("X", "Dirichlet", vector(shapes)),
     )
     parts = [Term("part", shares, num(i)) for i in range(1, len(gammas))]
-    pairs = zip(gammas, [*parts, sub(1, add(*parts))], strict=True)
-    values = {d: div(mul(total, part), law_of(d.law).rate) for d, part in pairs}
+    pairs = zip(gammas, [*parts, 1 - add(*parts)], strict=True)
+    values = {d: total * part / law_of(d.law).rate for d, part in pairs}
     return context.settle(assign(term, values))
 
 
 def _gathered_run(term: Term, run: Term, context: Context) -> Term | None:
     member, index, low, high = run.args
-    name, law = member.args[:2]
-    if member.args[2:] != (index,) or not context.at_most(low, high) or low.names or high.names:
+    name, law = member.name, member.law
+    if member.indices != (index,) or not context.at_most(low, high) or low.names or high.names:
         return None
-    if any(name in d.args[1].names for d in draws_of(term)):
+    if any(name in d.law.names for d in draws_of(term)):
         return None
     context.use("gamma_shares")
     shapes = context.settle(vector([Term("each", law_of(law).shape, index, low, high)]))
@@ -67,11 +67,11 @@ def _gathered_run(term: Term, run: Term, context: Context) -> Term | None:
     shares = new_draw("X", "Dirichlet", shapes)
 
     def as_share(node: Term, inner: Context) -> Term | None:
-        if node.op != "draw" or node.args[0] is not name:
+        if node.op != "draw" or node.name is not name:
             return None
-        at = node.args[2]
-        if not (inner.decide(sub(at, low), NONNEG) and inner.decide(sub(high, at), NONNEG)):
+        at = node.index
+        if not (inner.decide(at - low, NONNEG) and inner.decide(high - at, NONNEG)):
             return None
-        return div(mul(total, Term("part", shares, add(sub(at, low), 1))), law_of(node.law).rate)
+        return total * Term("part", shares, at - low + 1) / law_of(node.law).rate
 
     return context.settle(term, as_share)

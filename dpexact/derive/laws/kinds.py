@@ -5,7 +5,14 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from dpexact.derive.calculus.draws import apart, draw_from, holding, is_in_support, is_own, scaled
+from dpexact.derive.calculus.draws import (
+    apart,
+    draw_from,
+    holding,
+    is_in_support,
+    is_value_of,
+    scaled,
+)
 from dpexact.derive.calculus.expansion import expansion, termwise
 from dpexact.derive.calculus.identities import in_free_variables
 from dpexact.derive.calculus.parts import folded, part_by_part
@@ -19,7 +26,7 @@ from dpexact.kernel.conditions import demand
 from dpexact.kernel.defined import demand_defined
 from dpexact.kernel.facts import NONNEG, NONZERO, POS, Support
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import add, div, mul, sub, vector
+from dpexact.model.algebra import add, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import ONE, ZERO, Term, fresh, num, walk
 
@@ -40,34 +47,36 @@ class Continuous(Distribution):
         low, high = self.support(context)
         if low and high:
             left, right = choices.weight(), choices.weight()
-            return add(low.value, mul(sub(high.value, low.value), Fraction(left, left + right)))
+            return low.value + (high.value - low.value) * Fraction(left, left + right)
         end, size = low or high, choices.size()
-        return add(end.value, size if low else -size) if end else num(size * choices.pick((1, -1)))
+        return end.value + (size if low else -size) if end else num(size * choices.pick((1, -1)))
 
     def integrate(self, term: Term, draw: Term, context: Context) -> Term:
         """The observation c + s X = t fixes X, and divides its density by |s|."""
         context.use("definition")
-        rest, pin = apart(term, lambda factor: factor.op == "pin")
-        if pin is ONE:
+        rest, likelihood = apart(term, lambda factor: factor.op == "density_at")
+        if likelihood is ONE:
             return self.integrate_unobserved(term, draw, context)
-        line = linear_in(pin.target, draw, context) if pin.op == "pin" else None
+        line = (
+            linear_in(likelihood.target, draw, context) if likelihood.op == "density_at" else None
+        )
         if line is None or line[0].names or line[1].names or not context.decide(line[1], NONZERO):
             raise Undecided("there is no rule for the density of this function of a variable")
-        x = div(sub(pin.value, line[0]), line[1])
-        if not self._holds(x, pin, context):
+        x = (likelihood.value - line[0]) / line[1]
+        if not self._holds(x, likelihood, context):
             return ZERO
-        weight = div(self.density(x, context), Term("abs", line[1]))
-        return mul(weight, changed_variables(rest, {draw: x}, [], context))
+        weight = self.density(x, context) / Term("abs", line[1])
+        return weight * changed_variables(rest, {draw: x}, [], context)
 
-    def _holds(self, x: Term, pin: Term, context: Context) -> bool:
+    def _holds(self, x: Term, likelihood: Term, context: Context) -> bool:
         """Whether x is in the support. The density must be defined there, at an end too."""
         ends = zip(self.support(context), (1, -1), strict=True)
-        gaps = [mul(side, sub(x, end.value)) for end, side in ends if end]
-        if is_own(pin.value, pin.target):
+        gaps = [side * (x - end.value) for end, side in ends if end]
+        if is_value_of(likelihood.value, likelihood.target):
             if any(gap.names for gap in gaps):
                 raise Undecided("it observes a variable whose support is random")
             return True
-        if not is_in_support(gaps, pin.is_condition, context):
+        if not is_in_support(gaps, likelihood.is_condition, context):
             return False
         if not all(context.holds(gap, POS) for gap in gaps):
             y = fresh("y")  # x goes in last, so that nothing cancels

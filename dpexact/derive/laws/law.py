@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 from dpexact.derive.calculus.draws import draws_of
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import ANY, NONNEG, Support
-from dpexact.model.algebra import mul, neg, power, sub, value_of
+from dpexact.model.algebra import power, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import SIGNATURES, is_process, law_name
 from dpexact.model.terms import EULER_E, Term
@@ -32,11 +32,9 @@ class Transform(NamedTuple):
 
 POSITIVE = {"low": 0, "low_open": True}
 MOMENTS = Transform(power, {"kind": "integer", "low": 0}, ANY, "order n of the moments")
-PGF = Transform(lambda x, t: power(t, x), POSITIVE, ANY, "t > 0 in the mean of t^x")
-MGF = Transform(lambda x, t: power(EULER_E, mul(t, x)), {}, ANY, "t in the mean of exp(t x)")
-LAPLACE = Transform(
-    lambda x, t: MGF.at(neg(x), t), POSITIVE, NONNEG, "t > 0 in the mean of exp(-t x)"
-)
+PGF = Transform(lambda x, t: t**x, POSITIVE, ANY, "t > 0 in the mean of t^x")
+MGF = Transform(lambda x, t: EULER_E ** (t * x), {}, ANY, "t in the mean of exp(t x)")
+LAPLACE = Transform(lambda x, t: MGF.at(-x, t), POSITIVE, NONNEG, "t > 0 in the mean of exp(-t x)")
 CDF = Transform(
     lambda x, t: Term("indicator", Term("rel", "<=", x, t)),
     {},
@@ -134,7 +132,7 @@ def is_from(draw: Term, *laws: type) -> bool:
 
 
 def variance(x: Term, mean: Mean) -> Term:
-    return sub(mean(power(x, 2)), power(mean(x), 2))
+    return mean(x**2) - mean(x) ** 2
 
 
 def require(is_plausible: bool) -> None:

@@ -20,7 +20,7 @@ from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS, event_of, fact_of
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.ranges import bound
-from dpexact.model.algebra import add, div, factors, mul, neg, put, sub
+from dpexact.model.algebra import add, div, factors, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process, values_of
 from dpexact.model.sorts import sort_of
@@ -32,14 +32,14 @@ def point_in(measure: Term, context: Context) -> Term:
     domain: dict[str, Any] = {}
     for side, end in zip(("low", "high"), measure_support(measure, context), strict=True):
         if end and end.value.op == "num":
-            domain |= {side: end.value.args[0], f"{side}_open": end.open}
+            domain |= {side: end.value.number, f"{side}_open": end.open}
     return fresh("y", "point", **domain)
 
 
 def average(function: Term, y: Term, measure: Term) -> Term:
     """The integral against a probability measure, left whole."""
     outside, inside = apart(function, lambda factor: y in factor.free)
-    return outside if inside is ONE else mul(outside, bound("against", inside, y, measure))
+    return outside if inside is ONE else outside * bound("against", inside, y, measure)
 
 
 def is_opaque(measure: Term) -> bool:
@@ -77,7 +77,7 @@ def integral(function: Term, y: Term, measure: Term, context: Context) -> Term:
     if is_nonatomic(measure, context):
         function = _without_ties(function, y, context)
     found = expansion(function, lambda node: y in node.free)
-    return add(*[mul(c, termwise(_of_monomial, m, y, measure, context)) for m, c in found.items()])
+    return add(*[c * termwise(_of_monomial, m, y, measure, context) for m, c in found.items()])
 
 
 def _against_mixture(function: Term, y: Term, measure: Term, context: Context) -> Term:
@@ -103,16 +103,16 @@ def _against_law(function: Term, y: Term, law: Term, context: Context) -> Term:
         return law_of(law).integrate(function, y, context)
     draw = draw_from(law)
     variable = context.settle(draw)
-    whole = variable.args[0] if variable.op == "part" else variable
+    whole = variable.draw if variable.op == "part" else variable
     function = context.settle(put(function, {y: variable}))
-    if function.names == {draw.args[0]} and not tails.has_all_moments(variable):
+    if function.names == {draw.name} and not tails.has_all_moments(variable):
         return context.expect(function)  # which tells when a sum diverges
     return context.integrate(function, whole) if whole.op == "draw" else function
 
 
 def is_nonatomic(measure: Term, context: Context) -> bool:
     if measure.op == "sym":
-        return bool(measure.args[0].kind == "nonatomic")
+        return bool(measure.symbol.kind == "nonatomic")
     if measure.op in ("add", "mul"):
         return all(is_nonatomic(m, context) for m in measure.args if sort_of(m) == "measure")
     law = law_of(measure) if measure.op == "law" else None
@@ -121,13 +121,13 @@ def is_nonatomic(measure: Term, context: Context) -> bool:
 
 def _edge(node: Term, y: Term, context: Context) -> tuple[Term, int, int] | None:
     """(t, side, signs) if a node is the indicator that side (y - t) has one of these signs."""
-    if node.op != "indicator" or node.args[0].op != "rel" or y not in node.free:
+    if node.op != "indicator" or node.event.op != "rel" or y not in node.free:
         return None
-    gap, signs = fact_of(node.args[0])
+    gap, signs = fact_of(node.event)
     line = linear_in(gap, y, context)
     if line is None or line[1].op != "num":
         return None
-    return normal(neg(div(*line)), context), 1 if line[1].args[0] > 0 else -1, signs
+    return normal(-div(*line), context), 1 if line[1].number > 0 else -1, signs
 
 
 def _without_ties(function: Term, y: Term, context: Context) -> Term:
@@ -150,12 +150,12 @@ def _without_ties(function: Term, y: Term, context: Context) -> Term:
 def _of_monomial(monomial: Term, y: Term, measure: Term, context: Context) -> Term:
     if monomial is ONE:
         return ONE
-    if found := pulled(monomial, lambda base: base.op == "sum" and base.args[3] is not INFINITY):
+    if found := pulled(monomial, lambda base: base.op == "sum" and base.high is not INFINITY):
         return sum_of(*found, lambda f, s: integral(f, y, measure, s), context)
     if tests := _buried_tests(monomial, y):  # f = [A] f(1) + (1 - [A]) f(0)
-        weights = {ONE: tests[0], ZERO: sub(1, tests[0])}
+        weights = {ONE: tests[0], ZERO: 1 - tests[0]}
         split = termwise(
-            lambda: add(*[mul(w, put(monomial, {tests[0]: v})) for v, w in weights.items()])
+            lambda: add(*[w * put(monomial, {tests[0]: v}) for v, w in weights.items()])
         )
         return termwise(integral, termwise(context.settle, split), y, measure, context)
     if measure.op == "law" and not _has_abstract_sets(monomial, y):
@@ -165,7 +165,7 @@ def _of_monomial(monomial: Term, y: Term, measure: Term, context: Context) -> Te
     for t, _, signs in edges.values():
         if signs == NIL:
             at_t = termwise(lambda t=t: context.settle(put(monomial, {y: t})))
-            return mul(at_t, _atom_at(t, y, measure))
+            return at_t * _atom_at(t, y, measure)
     try:
         _check_finite(rest, y, measure, context)
     except tails.Undeclared:
@@ -189,7 +189,7 @@ def _buried_tests(monomial: Term, y: Term) -> list[Term]:
 
 
 def _atom_at(t: Term, y: Term, measure: Term) -> Term:
-    return average(Term("indicator", event_of(sub(y, t), NIL)), y, measure)
+    return average(Term("indicator", event_of(y - t, NIL)), y, measure)
 
 
 def _over_interval(
@@ -198,23 +198,23 @@ def _over_interval(
     tightest: dict[int, tuple[Term, bool]] = {}  # side -> the end, and whether it is closed
     for t, side, signs in edges:
         if side in tightest:
-            gap = mul(side, sub(t, tightest[side][0]))
+            gap = side * (t - tightest[side][0])
             if not context.decide(gap, NONNEG if signs == POS else POS):
                 continue
         tightest[side] = t, signs != POS
     if len(tightest) == 2:
         both_closed = tightest[1][1] and tightest[-1][1]
-        if not context.decide(sub(tightest[-1][0], tightest[1][0]), NONNEG if both_closed else POS):
+        if not context.decide(tightest[-1][0] - tightest[1][0], NONNEG if both_closed else POS):
             return ZERO
 
     def up_to(t: Term, closed: bool) -> Term:
-        below = average(mul(rest, Term("indicator", event_of(sub(t, y), NONNEG))), y, measure)
+        below = average(rest * Term("indicator", event_of(t - y, NONNEG)), y, measure)
         if closed or is_nonatomic(measure, context):
             return below
-        return sub(below, mul(context.settle(put(rest, {y: t})), _atom_at(t, y, measure)))
+        return below - context.settle(put(rest, {y: t})) * _atom_at(t, y, measure)
 
     top = up_to(*tightest[-1]) if -1 in tightest else average(rest, y, measure)
-    return sub(top, up_to(tightest[1][0], not tightest[1][1])) if 1 in tightest else top
+    return top - up_to(tightest[1][0], not tightest[1][1]) if 1 in tightest else top
 
 
 def _check_finite(monomial: Term, y: Term, measure: Term, context: Context) -> None:
@@ -228,10 +228,10 @@ def _check_finite(monomial: Term, y: Term, measure: Term, context: Context) -> N
         if order > measure.symbol.moments:
             raise tails.Undeclared({measure: inf if order == inf else ceil(order)})
         return
-    source = measure.args[0] if measure.op == "given" else measure
+    source = measure.argument if measure.op == "given" else measure
     if order is not None and measure.op != "law" and tails.has_all_moments_pathwise(source):
         return
-    under = measure if measure.op == "law" else source.args[1].args[1]
+    under = measure if measure.op == "law" else source.law.measure
     _, growing = apart(monomial, lambda f: f.op != "indicator" and not is_small(f, context))
     size = growing if context.holds(growing, NONNEG) else majorant(growing, context)
     try:
@@ -241,26 +241,31 @@ def _check_finite(monomial: Term, y: Term, measure: Term, context: Context) -> N
 
 
 def demand_measure(measure: Term, context: Context) -> None:
-    for leaf, weight in expansion(measure, lambda t: sort_of(t) == "measure").items():
+    for component, weight in expansion(measure, lambda t: sort_of(t) == "measure").items():
         demand(weight, NONNEG, context, "its measure has a negative weight")
-        if leaf.op == "law":
-            law_of(leaf).demand_valid(context)
-        elif leaf.op == "sum":
-            body, _, inner = context.enter(leaf)
+        if component.op == "law":
+            law_of(component).demand_valid(context)
+        elif component.op == "sum":
+            body, _, inner = context.enter(component)
             demand_measure(body, inner)
 
 
 def integrate_point(term: Term, draw: Term, context: Context) -> Term:
     """Over x ~ measure. An observed value leaves its likelihood for the measure's own turn."""
-    measure = draw.args[1]
-    rest, pins = apart(term, lambda factor: factor.op == "pin")
-    if pins is ONE:
+    measure = draw.law
+    rest, likelihoods = apart(term, lambda factor: factor.op == "density_at")
+    if likelihoods is ONE:
         y = point_in(measure, context)
         function = assign(term, {draw: y})
         if measure.op == "draw":
             return average(function, y, measure)
         return integral(context.settle(function), y, measure, context)
-    if pins.op != "pin" or pins.args[0] is not draw or measure.names and not is_process(measure):
+    if (
+        likelihoods.op != "density_at"
+        or likelihoods.target is not draw
+        or measure.names
+        and not is_process(measure)
+    ):
         raise Undecided("there is no rule for observing this draw")
-    likelihood = Term("seen", measure, pins.args[1]) if measure.names else ONE
-    return mul(likelihood, changed_variables(rest, {draw: pins.args[1]}, [], context))
+    likelihood = Term("drawn", measure, likelihoods.value) if measure.names else ONE
+    return likelihood * changed_variables(rest, {draw: likelihoods.value}, [], context)

@@ -15,18 +15,7 @@ from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import LINE, NONNEG, POS, Support
 from dpexact.kernel.functions.gammas import rising
 from dpexact.kernel.normal import polynomial_in
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    div,
-    factors,
-    gamma,
-    mul,
-    natural_of,
-    neg,
-    power,
-    sub,
-)
+from dpexact.model.algebra import add, base_and_exponent, factors, gamma, mul, natural_of, power
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, HALF, ONE, PI, ZERO, Term, num
@@ -49,18 +38,18 @@ class Normal(Continuous):
         return max(heaviness(self.mean), heaviness(self.sd))
 
     def density(self, x: Term, context: Context) -> Term:
-        exponent = mul(Fraction(-1, 2), power(div(sub(x, self.mean), self.sd), 2))
-        return div(power(EULER_E, exponent), mul(self.sd, power(mul(2, PI), HALF)))
+        exponent = Fraction(-1, 2) * ((x - self.mean) / self.sd) ** 2
+        return EULER_E**exponent / (self.sd * (2 * PI) ** HALF)
 
     def integrate_unobserved(self, term: Term, draw: Term, context: Context) -> Term:
         if self.mean is ZERO and self.sd is ONE:
             return by_monomials(_moment, term, draw, [], context)
         z = new_draw("Z", "Normal", ZERO, ONE)
-        return changed_variables(term, {draw: add(self.mean, mul(self.sd, z))}, [z], context)
+        return changed_variables(term, {draw: self.mean + self.sd * z}, [z], context)
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        return mean(x), power(variance(x, mean), HALF)
+        return mean(x), variance(x, mean) ** HALF
 
 
 def _without_square(
@@ -70,18 +59,13 @@ def _without_square(
     for base, exponent in map(base_and_exponent, factors(monomial)):
         parts = polynomial_in(exponent, z, context) if base is EULER_E else None
         if parts and len(parts) == 3:
-            if not context.decide(sub(1, mul(2, parts[2])), POS):
+            if not context.decide(1 - 2 * parts[2], POS):
                 raise Undecided("a Gaussian integral may diverge")
-            s = power(sub(1, mul(2, parts[2])), neg(HALF))
-            rest = mul(
-                div(monomial, power(base, exponent)), power(base, add(parts[0], mul(parts[1], z)))
-            )
-            ends = [end and div(end, s) for end in (low, high)]
-            return mul(
-                s,
-                sum_of_monomials(
-                    _moment, z, assign(rest, {z: mul(s, z)}), ends[0], ends[1], context
-                ),
+            s = (1 - 2 * parts[2]) ** -HALF
+            rest = monomial / base**exponent * base ** (parts[0] + parts[1] * z)
+            ends = [end and end / s for end in (low, high)]
+            return s * sum_of_monomials(
+                _moment, z, assign(rest, {z: s * z}), ends[0], ends[1], context
             )
     return None
 
@@ -98,20 +82,20 @@ def _moment(z: Term, monomial: Term, low: Term | None, high: Term | None, contex
         k = natural_of(base_and_exponent(shifted)[1]) if shifted is not ONE else 0
         assert k is not None
         if low is None and high is None:
-            return ZERO if k % 2 else mul(power(2, k // 2), rising(HALF, k // 2))
-        return sub(_from_zero(k, high, 1, tilt, context), _from_zero(k, low, -1, tilt, context))
+            return ZERO if k % 2 else power(2, k // 2) * rising(HALF, k // 2)
+        return _from_zero(k, high, 1, tilt, context) - _from_zero(k, low, -1, tilt, context)
 
-    found = expansion(power(add(z, tilt), exponent), holding(z))
-    mean = add(*[mul(c, moment(m)) for m, c in found.items()])
-    return mul(scale, power(EULER_E, mul(HALF, power(tilt, 2))), mean)
+    found = expansion((z + tilt) ** exponent, holding(z))
+    mean = add(*[c * moment(m) for m, c in found.items()])
+    return mul(scale, EULER_E ** (HALF * tilt**2), mean)
 
 
 def _from_zero(k: int, end: Term | None, side: int, tilt: Term, context: Context) -> Term:
     """The integral of z^k against the standard normal density, from 0 to an end."""
     shape, share = num(Fraction(k + 1, 2)), ONE
     if end is not None:
-        end = sub(end, tilt)
+        end = end - tilt
         side = 1 if context.decide(end, NONNEG) else -1
-        share = Term("gammainc", shape, mul(HALF, power(end, 2)))
-    half = mul(power(2, Fraction(k - 2, 2)), gamma(shape), power(PI, Fraction(-1, 2)))
+        share = Term("gammainc", shape, HALF * end**2)
+    half = mul(power(2, Fraction(k - 2, 2)), gamma(shape), PI ** Fraction(-1, 2))
     return mul(side ** (k + 1), half, share)

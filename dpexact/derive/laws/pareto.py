@@ -9,7 +9,6 @@ from dpexact.derive.laws.kinds import Continuous
 from dpexact.derive.laws.law import CDF, Mean, Order, below, registered, require
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, POS, End, Support
-from dpexact.model.algebra import div, mul, power, sub
 from dpexact.model.terms import ONE, Term
 
 
@@ -31,13 +30,13 @@ class Pareto(Continuous):
         return below(self.shape)
 
     def density(self, x: Term, context: Context) -> Term:
-        return mul(self.shape, power(x, sub(-1, self.shape)))
+        return self.shape * x ** (-1 - self.shape)
 
     def integrate_unobserved(self, term: Term, draw: Term, context: Context) -> Term:
         u = new_beta("U", self.shape, ONE)
-        return changed_variables(term, {draw: div(1, u)}, [u.draw], context)
+        return changed_variables(term, {draw: 1 / u}, [u.draw], context)
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        require(context.holds(sub(x, 1), NONNEG))
-        return (div(mean(div(1, x)), sub(1, mean(div(1, x)))),)
+        require(context.holds(x - 1, NONNEG))
+        return (mean(1 / x) / (1 - mean(1 / x)),)

@@ -9,7 +9,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel import atoms
 from dpexact.kernel.facts import NEG, NIL, NONNEG, NONZERO, POS, fact_of
 from dpexact.kernel.normal import factor_list, linear_in, normal, polynomial_in
-from dpexact.model.algebra import add, div, factors, mul, neg, power, sub
+from dpexact.model.algebra import add, div, factors, mul
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, num
@@ -35,19 +35,19 @@ def flattened(term: Term, draw: Term, context: Context) -> Term | None:
         if edge.op == "indicator" and edge not in edges(others, draw):
             continue
         if edge.op == "abs":
-            x = edge.args[0]
-            options = [(atoms.indicator(x, s, context), v) for s, v in ((NONNEG, x), (NEG, neg(x)))]
+            x = edge.argument
+            options = [(atoms.indicator(x, s, context), v) for s, v in ((NONNEG, x), (NEG, -x))]
         else:
             options = [(edge, ONE), (_opposite(edge, context), ZERO)]
-        branches = [mul(when, assign(term, {edge: value})) for when, value in options]
+        branches = [when * assign(term, {edge: value}) for when, value in options]
         return context.settle(add(*branches))
     return None
 
 
 def _opposite(edge: Term, context: Context) -> Term:
-    if edge.args[0].op != "rel" or edge.args[0].args[0] == "=":
-        return sub(1, edge)
-    gap, signs = fact_of(edge.args[0])
+    if edge.event.op != "rel" or edge.event.sign == "=":
+        return 1 - edge
+    gap, signs = fact_of(edge.event)
     return atoms.indicator(gap, NEG if signs == NONNEG else NEG | NIL, context)
 
 
@@ -76,15 +76,15 @@ def over_region(
     smooth, conditions = apart(term, lambda factor: factor.op == "indicator")
     lows, highs = list(ends[0]), list(ends[1])
     for condition in factors(conditions):
-        if condition.args[0].op != "rel":
+        if condition.event.op != "rel":
             raise Undecided("a continuous variable is asked to lie in an abstract set")
-        gap, signs = fact_of(condition.args[0])
+        gap, signs = fact_of(condition.event)
         if signs == NIL and _has_finitely_many_roots(gap, x, context):
             return ZERO
         line = linear_in(gap, x, context)
         if line is None or signs == NIL or not context.decide(line[1], NONZERO):
             return _by_factor_signs(term, condition, draw, context)
-        (lows if context.decide(line[1], POS) else highs).append(normal(neg(div(*line)), context))
+        (lows if context.decide(line[1], POS) else highs).append(normal(-div(*line), context))
     return _bounded(smooth, lows, highs, between, context)
 
 
@@ -97,19 +97,16 @@ def _has_finitely_many_roots(gap: Term, x: Term, context: Context) -> bool:
 
 def _by_factor_signs(term: Term, condition: Term, draw: Term, context: Context) -> Term:
     """f g > 0 when both are positive or both are negative; where f is 0 needs its own case."""
-    gap, signs = fact_of(condition.args[0])
+    gap, signs = fact_of(condition.event)
     found = factor_list(gap, context)[1]
     if len(found) == 1 and found[0][1] == 1 or not found:
-        raise Undecided(f"there is no rule for the region given by {mention(condition.args[0])}")
+        raise Undecided(f"there is no rule for the region given by {mention(condition.event)}")
     first = found[0][0]
-    rest = div(gap, power(first, found[0][1]))
+    rest = gap / first ** found[0][1]
     options = [atoms.indicator(first, NIL, context)] if signs & NIL else []
     for side, sign in ((POS, 1), (NEG, (-1) ** abs(found[0][1]))):
         options.append(
-            mul(
-                atoms.indicator(first, side, context),
-                atoms.indicator(mul(sign, rest), signs, context),
-            )
+            atoms.indicator(first, side, context) * atoms.indicator(sign * rest, signs, context)
         )
     split = assign(term, {condition: add(*options)})
     return termwise(context.integrate, split, draw)
@@ -121,23 +118,23 @@ def _bounded(
     """Keep the greatest lower and the least upper bound, in each order that they can have."""
     for bounds, side in ((lows, 1), (highs, -1)):
         if len(bounds) > 1:
-            gap, total = mul(side, sub(bounds[0], bounds[1])), ZERO
+            gap, total = side * (bounds[0] - bounds[1]), ZERO
             for signs, kept in _orders(gap, bounds, context):
                 narrowed = [kept, *bounds[2:]]
                 pair = (narrowed, highs) if side > 0 else (lows, narrowed)
                 piece = partial(_bounded, smooth, *pair, between, context)
-                total = add(total, piece() if signs is ONE else mul(signs, termwise(piece)))
+                total = total + (piece() if signs is ONE else signs * termwise(piece))
             return total
     low, high = (bounds[0] if bounds else None for bounds in (lows, highs))
-    filled = ONE if low is None or high is None else _guard(sub(high, low), context)
+    filled = ONE if low is None or high is None else _guard(high - low, context)
     if filled is ZERO or filled is ONE:
         return filled if filled is ZERO else between(smooth, low, high)
-    return mul(filled, termwise(between, smooth, low, high))
+    return filled * termwise(between, smooth, low, high)
 
 
 def _guard(gap: Term, context: Context) -> Term:
     """The indicator of gap >= 0, where it does not matter what happens at 0."""
-    if context.holds(gap, NONNEG) or context.holds(neg(gap), NONNEG):
+    if context.holds(gap, NONNEG) or context.holds(-gap, NONNEG):
         return ONE if context.holds(gap, NONNEG) else ZERO
     return (
         atoms.indicator(gap, NONNEG, context)

@@ -7,7 +7,7 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.law import law_of
 from dpexact.kernel.facts import LINE, NEG, NIL, NONNEG, POS, End, Fact, Support
 from dpexact.kernel.vectors import is_concrete
-from dpexact.model.algebra import add, int_of, sub
+from dpexact.model.algebra import add, int_of
 from dpexact.model.laws import is_discrete, is_process, is_vector, total_of_parts, values_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num, substitute, walk
@@ -34,7 +34,7 @@ def random_support(atom: Term, context: Context) -> Support | None:
 
 
 def _of_function(term: Term, context: Context) -> Support:
-    low, high = (context.without_outcomes().signs(gap) for gap in (term, sub(1, term)))
+    low, high = (context.without_outcomes().signs(gap) for gap in (term, 1 - term))
     return None if low & NEG else End(ZERO, low == POS), None if high & NEG else End(
         ONE, high == POS
     )
@@ -49,11 +49,11 @@ def _held(ends: Support) -> Support:
 def measure_support(measure: Term, context: Context) -> Support:
     """Where a draw from a law or a measure lies."""
     if measure.op == "given":
-        return _held(measure_support(measure.args[0], context))
+        return _held(measure_support(measure.argument, context))
     if measure.op == "draw":
         return measure_support(measure.law, context)
     if measure.op == "delta" and not measure.names:
-        return End(measure.args[0]), End(measure.args[0])
+        return End(measure.argument), End(measure.argument)
     if measure.op in ("add", "mul"):
         parts = [measure_support(m, context) for m in measure.args if sort_of(m) == "measure"]
         low, high = ([part[side] for part in parts] for side in (0, 1))
@@ -66,14 +66,14 @@ def _outermost(ends: list[End | None], side: int) -> End | None:
     numbers = [end for end in ends if end and end.value.op == "num"]
     if len(ends) == 1 or len(numbers) < len(ends):
         return ends[0] if len(ends) == 1 else None
-    return max(numbers, key=lambda end: (side * end.value.args[0], not end.open), default=None)
+    return max(numbers, key=lambda end: (side * end.value.number, not end.open), default=None)
 
 
 def _of_average(atom: Term, context: Context) -> Support:
     """An average keeps the bounds 0 and 1 of what it averages."""
-    body = atom.args[0]
+    body = atom.body
     if atom.op == "against":
-        body = substitute(body, {atom.args[1]: draw_from(atom.measure)})
+        body = substitute(body, {atom.variable: draw_from(atom.measure)})
     context = context.without_outcomes()
     if atom.op == "E" and any(node is INFINITY for node in walk(body)):
         return End(ZERO) if context.holds(body, NONNEG) else None, None
@@ -81,27 +81,27 @@ def _of_average(atom: Term, context: Context) -> Support:
         End(ZERO)
         if context.holds(body, NONNEG)
         else End(num(-1))
-        if context.holds(add(body, 1), NONNEG)
+        if context.holds(body + 1, NONNEG)
         else None
     )
-    return low, End(ONE) if context.holds(sub(1, body), NONNEG) else None
+    return low, End(ONE) if context.holds(1 - body, NONNEG) else None
 
 
 def facts_of_parts(atoms: list[Term], context: Context) -> Iterator[Fact]:
     """Different parts of one vector add up to no more than its total."""
     vectors: dict[tuple[Term, str], dict[Term, Term]] = {}  # observed values keep to themselves
     for atom in atoms:
-        part = atom.args[0] if atom.op == "given" else atom
+        part = atom.argument if atom.op == "given" else atom
         if part.op == "part":
-            parts = vectors.setdefault((part.args[0], atom.op), {})
-            if all(not context.signs(sub(part.args[1], other)) & NIL for other in parts):
-                parts[part.args[1]] = atom
+            parts = vectors.setdefault((part.draw, atom.op), {})
+            if all(not context.signs(part.position - other) & NIL for other in parts):
+                parts[part.position] = atom
     for (draw, op), parts in vectors.items():
         whole = total_of_parts(draw.law)
         if len(parts) > 1 and not (op == "given" and whole.names):
             rest = _weights_left(draw.law.weights, set(map(int_of, parts)))
             signs = NONNEG if rest is None else law_of(draw.law).signs_of_parts(rest, context)
-            yield sub(whole, add(*parts.values())), NIL if rest == [] else signs
+            yield whole - add(*parts.values()), NIL if rest == [] else signs
 
 
 def _weights_left(weights: Term, taken: set[int | None]) -> list[Term] | None:
@@ -119,7 +119,7 @@ def finite_support(measures: list[Term], context: Context) -> list[Term] | None:
             if found is None:
                 return None
             points.update(found)
-    return sorted(points, key=lambda point: point.args[0]) or None
+    return sorted(points, key=lambda point: point.number) or None
 
 
 def _leads_to_points(node: Term) -> bool:

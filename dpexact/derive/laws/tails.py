@@ -12,7 +12,7 @@ from dpexact.derive.laws.law import Order, below, law_of
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS
 from dpexact.kernel.normal import polynomial_in
-from dpexact.model.algebra import natural_of, put, sub, value_of
+from dpexact.model.algebra import natural_of, put, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, Rational, Symbol, Term, fresh, num, substitute, walk
@@ -24,7 +24,7 @@ class Undeclared(Undecided):
     """It needs moments of abstract measures that their declarations do not give."""
 
     def __init__(self, orders: dict[Term, float]) -> None:
-        lines = [f"`{_declaration(measure.args[0], order)}`" for measure, order in orders.items()]
+        lines = [f"`{_declaration(measure.symbol, order)}`" for measure, order in orders.items()]
         super().__init__(f"it needs moments that are not declared; write {' and '.join(lines)}")
         self.orders = orders
 
@@ -103,22 +103,21 @@ def has_all_moments_pathwise(process: Term) -> bool:
     """
     nodes = walk(process, lambda t: sort_of(t) in ("measure", "law") and t.op != "delta")
     return not any(
-        t.op == "sym" and not t.symbol.moments or t.op == "sum" and t.args[3] is INFINITY
+        t.op == "sym" and not t.symbol.moments or t.op == "sum" and t.high is INFINITY
         for t in nodes
         if sort_of(t) == "measure"
     )
 
 
 def _is_fixed_range(run: Term) -> bool:
-    return run.args[3] is not INFINITY and not (run.args[2].names or run.args[3].names)
+    return run.high is not INFINITY and not (run.low.names or run.high.names)
 
 
 def _is_bounded_count(term: Term) -> bool:
     """z^N, for a fixed z and a count with a fixed number of trials."""
-    nodes = random_nodes(term.args[1])
-    return not term.args[0].names and not any(
-        t.op == "draw" and not is_listed(t) or t.op == "sum" and t.args[3] is INFINITY
-        for t in nodes
+    nodes = random_nodes(term.exponent)
+    return not term.base.names and not any(
+        t.op == "draw" and not is_listed(t) or t.op == "sum" and t.high is INFINITY for t in nodes
     )
 
 
@@ -155,7 +154,7 @@ def _degree_of_power(base: Term, exponent: Term, y: Term, context: Context) -> O
     if y in exponent.free:  # bounded, like exp(y - y^2), or faster than any power
         parts = _coefficients(exponent, y, context) if not base.free and not base.names else None
         falls = parts and len(parts) % 2 and context.holds(parts[-1], NEG)
-        return 0 if falls and context.holds(sub(base, 1), POS) else None
+        return 0 if falls and context.holds(base - 1, POS) else None
     n = value_of(exponent)
     if n is not None and n < 0:
         least = _exact_degree(base, y, context)

@@ -10,7 +10,6 @@ from dpexact.derive.laws.law import MOMENTS, Mean, Order, registered, require, v
 from dpexact.derive.laws.tails import has_all_moments, heaviness
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import POS, End, Support
-from dpexact.model.algebra import add, mul, power, sub
 from dpexact.model.terms import HALF, ONE, Term
 
 
@@ -22,7 +21,7 @@ class Uniform(Continuous):
     tails, transform = "bounded", MOMENTS
 
     def demand_valid(self, context: Context) -> None:
-        demand(sub(self.high, self.low), POS, context, "its interval is empty")
+        demand(self.high - self.low, POS, context, "its interval is empty")
 
     def support(self, context: Context) -> Support:
         return End(self.low, True), End(self.high, True)
@@ -31,15 +30,15 @@ class Uniform(Continuous):
         return max(heaviness(self.low), heaviness(self.high))
 
     def density(self, x: Term, context: Context) -> Term:
-        return power(sub(self.high, self.low), -1)
+        return (self.high - self.low) ** -1
 
     def integrate_unobserved(self, term: Term, draw: Term, context: Context) -> Term:
         u = new_beta("U", ONE, ONE)
-        value = add(self.low, mul(sub(self.high, self.low), u))
+        value = self.low + (self.high - self.low) * u
         return changed_variables(term, {draw: value}, [u.draw], context)
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
         require(has_all_moments(x))
-        radius = power(mul(3, variance(x, mean)), HALF)
-        return sub(mean(x), radius), add(mean(x), radius)
+        radius = (3 * variance(x, mean)) ** HALF
+        return mean(x) - radius, mean(x) + radius

@@ -10,7 +10,7 @@ from dpexact.derive.laws import tails
 from dpexact.derive.laws.domination import majorant
 from dpexact.derive.laws.measures import average, integral, is_opaque, point_in, total
 from dpexact.kernel.facts import Split
-from dpexact.model.algebra import add, mul, put
+from dpexact.model.algebra import add, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import Term, fresh, substitute
@@ -19,22 +19,22 @@ from dpexact.model.terms import Term, fresh, substitute
 def mass(run: Evaluator, term: Term) -> Term:
     y = fresh("y", "point")
     return against(
-        run, Term("against", Term("indicator", Term("in", y, term.args[1])), y, term.args[0])
+        run, Term("against", Term("indicator", Term("in", y, term.region)), y, term.measure)
     )
 
 
 def mean(run: Evaluator, term: Term) -> Term:
     y = fresh("y", "point")
-    return against(run, Term("against", y, y, term.args[0]))
+    return against(run, Term("against", y, y, term.measure))
 
 
 def against(run: Evaluator, term: Term) -> Term:
     body, variable, source = term.args
     while source.op == "named":
-        source = source.args[0]
+        source = source.meaning
     if source.op == "E" and not body.names:  # the mean of a random measure
         termwise(_check_fubini, run, term, source)
-        return run(Term("E", Term("against", body, variable, source.args[0]), *source.args[1:]))
+        return run(Term("E", Term("against", body, variable, source.body), *source.conditions))
     measure = run(source)
     y = point_in(measure, run.context)
     try:
@@ -52,24 +52,24 @@ def against(run: Evaluator, term: Term) -> Term:
 
 def _check_fubini(run: Evaluator, term: Term, source: Term) -> None:
     """For E[m] to be a measure that integrates f, the integral of 1 + |f| by |m| needs a mean."""
-    context, size = run.context, _variation(run(source.args[0]), run.context)
+    context, size = run.context, _variation(run(source.body), run.context)
     y = point_in(size, context)
-    function = run(substitute(term.args[0], {term.args[1]: y}))
+    function = run(substitute(term.body, {term.variable: y}))
     parts = total(size, context), Term("against", function, y, size)
     if not all(map(tails.has_all_moments, parts)):
-        larger = add(1, context.settle(Term("abs", function)))
-        run(Term("E", integral(larger, y, size, context), *source.args[1:]))
+        larger = 1 + context.settle(Term("abs", function))
+        run(Term("E", integral(larger, y, size, context), *source.conditions))
 
 
 def _variation(measure: Term, context: Context) -> Term:
     """A measure with no negative weight that is at least |measure|."""
     if measure.op == "sum":
         body, index, inner = context.enter(measure)
-        return Term("sum", _variation(body, inner), index, *measure.args[2:])
+        return Term("sum", _variation(body, inner), index, *measure.ends)
     if measure.op not in ("add", "mul"):
         return measure
     parts = expansion(measure, lambda t: sort_of(t) == "measure").items()
-    return add(*[mul(majorant(w, context), _variation(m, context)) for m, w in parts])
+    return add(*[majorant(w, context) * _variation(m, context) for m, w in parts])
 
 
 def at_drawn_points(case: Term, run: Evaluator) -> Term:
@@ -91,7 +91,7 @@ def _drawn_points(measure: Term, context: Context) -> list[Term]:
         parts = [part for part in measure.args if sort_of(part) == "measure"]
         return [x for part in parts for x in _drawn_points(part, context)]
     if measure.op == "delta":
-        return [measure.args[0]]
+        return [measure.argument]
     if measure.op == "sum":
         raise Undecided("a function may be undefined at an atom of its measure")
     draw = draw_from(measure)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.draws import draw_from, draws_of, random_nodes, released
+from dpexact.derive.calculus.draws import as_random, draw_from, draws_of, random_nodes
 from dpexact.derive.calculus.expansion import derivative, termwise
 from dpexact.derive.calculus.parts import apply, folded
 from dpexact.derive.context import Context, Evaluator
@@ -24,7 +24,7 @@ from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.defined import demand_all, is_defined
 from dpexact.kernel.facts import ANY, NEG, NIL, NONZERO, POS, Split
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, factors, mul, power, put, sub
+from dpexact.model.algebra import add, factors, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process
 from dpexact.model.sorts import sort_of
@@ -49,7 +49,7 @@ _ALWAYS_DEFINED |= {"meet", "union", "complement", "points", "interval"}
 def moment(run: Evaluator, term: Term) -> Term:
     if not run.checked:  # an expectation that was left without a closed form
         return term
-    if term.op == "E" and sort_of(term.args[0]) == "measure":
+    if term.op == "E" and sort_of(term.body) == "measure":
         return probes.mean_measure(run, term)
     inner = replace(run, context=run.context.without_outcomes(), event=ONE)
     start = CONDITIONS_FROM[term.op]
@@ -71,7 +71,7 @@ def moment(run: Evaluator, term: Term) -> Term:
         result = by_observed_cases(compute, given.names, inner.context)
     except Split as split:
         raise cases.unsettled(split) if split.term.names else split from None
-    return released(result, given.names) if given.names else result
+    return as_random(result, given.names) if given.names else result
 
 
 def by_observed_cases(
@@ -81,7 +81,7 @@ def by_observed_cases(
     try:
         return compute(context)
     except Split as split:
-        if split.term.names or released(split.term, names) is split.term:
+        if split.term.names or as_random(split.term, names) is split.term:
             raise
         parts = []
         for signs in (split.signs, ANY ^ split.signs):
@@ -92,7 +92,7 @@ def by_observed_cases(
                 value = termwise(partial(by_observed_cases, compute, names, case))
                 if value.op == "vec" or not is_defined(value, context):
                     raise cases.unsettled(split) from None
-                parts.append(mul(atoms.indicator(split.term, signs, context), value))
+                parts.append(atoms.indicator(split.term, signs, context) * value)
         return add(*parts)
 
 
@@ -106,18 +106,19 @@ def operand(x: Term, conditions: Sequence[Term], context: Context) -> Term:
 
 def posterior_parameter(measure: Term, conditions: Sequence[Term], context: Context) -> Term | None:
     """The parameter of a derived process, given some draws from it and nothing else."""
-    if measure.op != "draw" or not is_process(measure) or measure.args[1].names or not conditions:
+    if measure.op != "draw" or not is_process(measure) or measure.law.names or not conditions:
         return None
     given = Conditions(Evaluator(context), tuple(conditions))
     sources = [
-        seen.target.args[1] if seen.target.op == "draw" else None for seen in given.observations
+        observation.target.law if observation.target.op == "draw" else None
+        for observation in given.observations
     ]
     if given.indicators or any(source is not measure for source in sources):
         return None
-    pins = given.likelihood(context, measure.names)
-    if not all(map(is_observation, factors(pins))):
+    likelihoods = given.likelihood(context, measure.names)
+    if not all(map(is_observation, factors(likelihoods))):
         return None
-    return released(posterior(measure.law.measure, pins, context), given.names)
+    return as_random(posterior(measure.law.measure, likelihoods, context), given.names)
 
 
 def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
@@ -151,7 +152,7 @@ def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> Non
 
 def _can_be_undefined(term: Term) -> bool:
     def is_safe(node: Term) -> bool:
-        is_finite = node.op in ("sum", "prod") and node.args[3] is not INFINITY
+        is_finite = node.op in ("sum", "prod") and node.high is not INFINITY
         return is_finite or node.op in _ALWAYS_DEFINED or not node.names
 
     return not all(map(is_safe, walk(term)))
@@ -181,8 +182,8 @@ def _mean(run: Evaluator, given: Conditions, x: Term) -> Term:
 
 def _covariance(run: Evaluator, given: Conditions, x: Term, y: Term) -> Term:
     def of(inner: Evaluator, x: Term, y: Term) -> Term:
-        joint, *means = (_mean_or_atom(z, given, inner.context) for z in (mul(x, y), x, y))
-        return sub(joint, mul(*means))
+        joint, *means = (_mean_or_atom(z, given, inner.context) for z in (x * y, x, y))
+        return joint - mul(*means)
 
     return apply(run, of, [_integrand(run, given, x), _integrand(run, given, y)])
 
@@ -195,7 +196,7 @@ def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
         else:
             point = apply(run, lambda _, p: Term("given", p) if p.names else p, [point])
 
-    def by_pin() -> Term:
+    def directly() -> Term:
         return _by_bayes(_at(variable, point, run), given, run.context)
 
     def by_law() -> Term:
@@ -204,7 +205,7 @@ def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
             raise Undecided("there is no rule for this density")
         return _closed(_at(run(draw_from(law)), point, run), run.context)
 
-    for way in (by_pin, by_law):
+    for way in (directly, by_law):
         try:
             return run.context.attempt(way)
         except Undecided:
@@ -219,7 +220,7 @@ def _by_differentiation(x: Term, t: Term, given: Conditions, context: Context) -
     s, near = fresh("s"), context
     for _ in range(cases.MAX_DEPTH):
         try:
-            below = normal(_by_bayes(atoms.indicator(sub(s, x), POS, near), given, near), near)
+            below = normal(_by_bayes(atoms.indicator(s - x, POS, near), given, near), near)
             break
         except Split as split:
             if s not in split.term.free:
@@ -237,14 +238,14 @@ def _by_differentiation(x: Term, t: Term, given: Conditions, context: Context) -
 
 
 def _at(variable: Term, point: Term, run: Evaluator) -> Term:
-    if any(draw.args[1].op != "law" for draw in draws_of(variable)) or not variable.names:
+    if any(draw.law.op != "law" for draw in draws_of(variable)) or not variable.names:
         raise Undecided("there is no rule for this density")
-    pins = apply(
+    likelihoods = apply(
         run,
         lambda inner, x, t: likelihood_of(x, t, inner.context, observed=False),
         [variable, point],
     )
-    return folded("prod", pins, run.context) if pins.op == "vec" else pins
+    return folded("prod", likelihoods, run.context) if likelihoods.op == "vec" else likelihoods
 
 
 _MOMENTS: dict[str, Callable[..., Term]] = {
@@ -271,7 +272,7 @@ def _by_bayes(term: Term, given: Conditions, context: Context) -> Term:
     if not given.typed:
         return _closed(term, context)
     context.use("bayes")
-    if any(t.op == "pin" and given.is_observed(t.args[0]) for t in random_nodes(term)):
+    if any(t.op == "density_at" and given.is_observed(t.target) for t in random_nodes(term)):
         raise Undecided("a variable that is observed has no density")
     weight = given.likelihood(context, given.linked(term.names))
     evidence = _closed(weight, context)
@@ -284,13 +285,15 @@ def _by_bayes(term: Term, given: Conditions, context: Context) -> Term:
             )
         raise Unmet(bases.IMPOSSIBLE, evidence, POS)
     observed = termwise(context.settle, term, given.hook)
-    return mul(_closed(mul(observed, weight), context), power(evidence, -1))
+    return _closed(observed * weight, context) * evidence**-1
 
 
 def _closed(term: Term, context: Context) -> Term:
     """The expectation, in which every likelihood must have been used up."""
     value, nodes = context.expectation(term), walk(term, lambda t: t.op != "draw")
-    if any(t.op == "pin" for t in nodes) and any(t.op in ("pin", "seen") for t in walk(value)):
+    if any(t.op == "density_at" for t in nodes) and any(
+        t.op in ("density_at", "drawn") for t in walk(value)
+    ):
         raise Undecided("something that is observed has both atoms and a density")
     return value
 
@@ -299,7 +302,7 @@ def _is_bounded(term: Term, context: Context) -> bool:
     """Whether a term's expectation surely exists, so that it can stand as an unknown."""
     try:
         if not tails.has_all_moments(term):
-            check_dominated(term.args[0] if term.op == "abs" else term, context)
+            check_dominated(term.argument if term.op == "abs" else term, context)
     except Undecided:
         return is_small(term, context)
     return True

@@ -5,7 +5,13 @@ from itertools import combinations, product
 from operator import methodcaller
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.draws import draw_from, draws_of, random_nodes, released, share_nothing
+from dpexact.derive.calculus.draws import (
+    as_random,
+    draw_from,
+    draws_of,
+    random_nodes,
+    share_nothing,
+)
 from dpexact.derive.calculus.expansion import polynomial_degree
 from dpexact.derive.calculus.identities import in_free_variables, is_identity
 from dpexact.derive.calculus.parts import coordinates, folded
@@ -32,7 +38,7 @@ from dpexact.kernel.bounds import is_small
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.facts import NIL, NONNEG, is_integer
 from dpexact.kernel.normal import is_zero
-from dpexact.model.algebra import add, div, mul, power, sub
+from dpexact.model.algebra import mul, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_discrete, is_process, law_name
 from dpexact.model.sorts import simplex_base, sort_of
@@ -41,7 +47,7 @@ from dpexact.model.terms import ONE, Name, Term, fresh, walk
 Test = Callable[[Term, Context], Term]  # a function of a derived number or vector
 Sides = tuple[Term, Term]
 ODDS = MOMENTS._replace(
-    at=lambda x, n: power(div(x, add(1, x)), n), words="order n of the moments of x/(1 + x)"
+    at=lambda x, n: (x / (1 + x)) ** n, words="order n of the moments of x/(1 + x)"
 )
 SETS = CDF._replace(words="set B in the probability of x in B")
 
@@ -55,7 +61,7 @@ def holds(statement: Term, context: Context) -> bool:
     objects, conditions = operands(statement)
     values = derived_operands(statement, context)
     if statement.op == "follows":
-        demand_valid(statement.args[1], context)
+        demand_valid(statement.law, context)
         context.evaluate(Term("E", ONE, *conditions))
     if statement.op == "independent" and all(
         share_nothing(*pair, context) for pair in combinations(values, 2)
@@ -77,7 +83,7 @@ def holds(statement: Term, context: Context) -> bool:
 def operands(statement: Term) -> tuple[tuple[Term, ...], tuple[Term, ...]]:
     """The random objects that a statement is about, and its conditions."""
     if statement.op == "follows":
-        return statement.args[:1], statement.args[2:]
+        return statement.args[:1], statement.conditions
     return statement.args, ()
 
 
@@ -88,14 +94,14 @@ def derived_operands(statement: Term, context: Context) -> list[Term]:
 
 def _is_the_posterior(statement: Term, value: Term, context: Context) -> bool:
     law, alpha = (
-        context.evaluate(statement.args[1]),
-        conditioning.posterior_parameter(value, statement.args[2:], context),
+        context.evaluate(statement.law),
+        conditioning.posterior_parameter(value, statement.conditions, context),
     )
     if alpha is None or law.op != "law" or not is_process(law):
         return False
     region = probes.any_set()
     return is_zero(
-        sub(*[probes.mass_on(m, region, context) for m in (alpha, law.args[1])]), context
+        sub(*[probes.mass_on(m, region, context) for m in (alpha, law.measure)]), context
     )
 
 
@@ -110,7 +116,7 @@ def holds_for_numbers(statement: Term, context: Context) -> bool:
             left, right = sides(statement, tests, case)
             case.note(f"for every {kinds[0].words}, the left side gives", left)
             case.note("and the right side gives", right)
-            return is_identity(in_free_variables(sub(left, right), case), case)
+            return is_identity(in_free_variables(left - right, case), case)
 
         try:
             if context.attempt(
@@ -138,14 +144,14 @@ def sides(statement: Term, tests: Sequence[Test], context: Context) -> Sides:
     if statement.op == "same_law":
         _check_lengths(values[0], values[1], context)
         return mean(tests[0](values[0], context)), mean(tests[0](values[1], context))
-    model, names = from_law(statement.args[1], context)
+    model, names = from_law(statement.law, context)
     given = frozenset().union(*[c.names for c in conditions if not is_event(c)])
-    if not statement.args[1].names <= given:
+    if not statement.law.names <= given:
         raise Undecided("the law has random parameters that are not among the variables given")
     _check_lengths(values[0], model, context=context)
     under_law = methodcaller("evaluate", Term("E", tests[0](model, context)))
     expected = conditioning.by_observed_cases(under_law, names, context.without_outcomes())
-    return mean(tests[0](values[0], context)), released(expected, names)
+    return mean(tests[0](values[0], context)), as_random(expected, names)
 
 
 def from_law(law: Term, context: Context) -> tuple[Term, frozenset[Name]]:
@@ -153,12 +159,12 @@ def from_law(law: Term, context: Context) -> tuple[Term, frozenset[Name]]:
     value = context.evaluate(law)
 
     def hold(node: Term, _: Context) -> Term | None:
-        return Term("given", released(node, value.names)) if node.names else None
+        return Term("given", as_random(node, value.names)) if node.names else None
 
     held = context.settle(value, hold)
     model = context.evaluate(draw_from(held))
     if base := simplex_base(law):
-        model = coordinates(model, context.evaluate(base.args[1]))
+        model = coordinates(model, context.evaluate(base.shapes))
     return model, value.names
 
 
@@ -206,7 +212,7 @@ def _determining(statement: Term, context: Context) -> Iterator[tuple[Transform,
         yield from list(product(*[_kinds([x], context) for x in values]))[:4]
         return
     if statement.op == "follows":
-        values.append(from_law(statement.args[1], context)[0])
+        values.append(from_law(statement.law, context)[0])
     yield from ((kind,) for kind in _kinds(values, context))
 
 
@@ -215,7 +221,7 @@ def _kinds(values: list[Term], context: Context) -> list[Transform]:
     numbers = [_numbers(x, context) for x in values]
     every = [pair for each in numbers for pair in each]
     draws = sorted({draw for x in values for draw in draws_of(x)}, key=lambda draw: draw.order)
-    own = [law_of(draw.law).transform for draw in draws if is_from(draw, Distribution)]
+    transforms = [law_of(draw.law).transform for draw in draws if is_from(draw, Distribution)]
     light = any(all(_has_light_tails(x, inner) for x, inner in each) for each in numbers)
     listed = all(x.op != "vec" or vectors.is_concrete(x) for x in values)
     ops = {node.op for x in values for node in random_nodes(x)}
@@ -223,12 +229,12 @@ def _kinds(values: list[Term], context: Context) -> list[Transform]:
     suitable = [
         (SETS, listed and any(sort_of(x) == "point" for x, _ in every)),
         (PGF, all(is_integer(x) for x, _ in every) or all(map(is_discrete, draws))),
-        (MGF, MGF in own),
+        (MGF, MGF in transforms),
         (MOMENTS, light and "log" not in ops),
-        *[(kind, True) for kind in own if kind not in (PGF, MGF, MOMENTS, CDF)],
+        *[(kind, True) for kind in transforms if kind not in (PGF, MGF, MOMENTS, CDF)],
         (LAPLACE, "log" in ops),
         (ODDS, positive and not light),
-        (CDF, listed and (CDF in own or not ops.isdisjoint(("indicator", "abs")))),
+        (CDF, listed and (CDF in transforms or not ops.isdisjoint(("indicator", "abs")))),
         (MOMENTS, light),
     ]
     found = {kind.words: kind for kind, fits in suitable if fits}.values()

@@ -13,7 +13,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand, demand_integer
 from dpexact.kernel.facts import NONNEG
 from dpexact.kernel.normal import expanded, normal
-from dpexact.model.algebra import add, mul, sub, vector
+from dpexact.model.algebra import mul, vector
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process
 from dpexact.model.sorts import sort_of
@@ -25,7 +25,7 @@ def _symbol(run: Evaluator, term: Term) -> Term:
 
 
 def _member(run: Evaluator, term: Term) -> Term:
-    family, index = run(term.args[0]), expanded(run(term.args[1]), run.context)
+    family, index = run(term.family), expanded(run(term.index), run.context)
     if run.checked:
         demand_integer(index, "an index")
     if family.op == "table":
@@ -38,17 +38,17 @@ def _from_table(table: Term, index: Term, context: Context) -> Term:
     family, *values = table.args
     if len(values) > 1 and index.op != "num":
         raise Undecided("a witness has no value for a member at a symbolic index")
-    value = values[(index.args[0] - 1) % len(values)] if len(values) > 1 else values[0]
+    value = values[(index.whole - 1) % len(values)] if len(values) > 1 else values[0]
     context.record.members[Term("member", Term("sym", family), index)] = value
     return value
 
 
 def _within(run: Evaluator, term: Term) -> Term:
-    index = run(term.args[1])
+    index = run(term.index)
     low, high = _bounds(run, *term.ends)
-    for gap in [sub(index, low)] + ([] if high is INFINITY else [sub(high, index)]):
+    for gap in [index - low] + ([] if high is INFINITY else [high - index]):
         demand(gap, NONNEG, run.context, "an index is outside its range")
-    return run(term.args[0])
+    return run(term.meaning)
 
 
 def _range(run: Evaluator, term: Term) -> Term:
@@ -81,7 +81,7 @@ def _law(run: Evaluator, term: Term) -> Term:
     if not is_process(term):
         return Term("law", name, *values)
     if sort_of(values[-1]) == "law":  # its atoms are points that have coordinates
-        values[-1] = Term("law", "Simplex", values[-1].args[1])
+        values[-1] = Term("law", "Simplex", values[-1].shapes)
     return Term("law", name, mul(*values))
 
 
@@ -97,16 +97,16 @@ def _cases(run: Evaluator, term: Term) -> Term:
     if chosen is ONE or chosen is ZERO:
         return run(term.args[0] if chosen is ONE else rest)
     try:
-        return add(mul(chosen, run(term.args[0])), mul(sub(1, chosen), run(rest)))
+        return chosen * run(term.args[0]) + (1 - chosen) * run(rest)
     except Undefined as error:
         raise Undecided(f"in one of its random cases, {error}") from None
 
 
-def _pin(run: Evaluator, term: Term) -> Term:
-    target = normal(run(term.args[0]), run.context)
+def _density_at(run: Evaluator, term: Term) -> Term:
+    target = normal(run(term.target), run.context)
     if not target.names:
         raise Undecided("something that is observed has both atoms and a density")
-    return Term("pin", target, run(term.args[1]), term.args[2])
+    return Term("density_at", target, run(term.value), term.is_condition)
 
 
 def _infinite(run: Evaluator, term: Term) -> Term:
@@ -129,7 +129,7 @@ FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
     **dict.fromkeys(TYPED, _function),
     "sym": _symbol,
     "member": _member,
-    "named": lambda run, term: run(term.args[0]),
+    "named": lambda run, term: run(term.meaning),
     "within": _within,
     "oo": _infinite,
     "vec": _vector,
@@ -142,9 +142,9 @@ FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
     "given": variables.of_given,
     "coordinate": lambda run, term: Term("coordinate", *map(run, term.args)),
     "cases": _cases,
-    "pin": _pin,
-    "indicator": lambda run, term: events.indicator_of(term.args[0], run),
-    "distinct": lambda run, term: events.distinct(run(term.args[0]), run.context),
+    "density_at": _density_at,
+    "indicator": lambda run, term: events.indicator_of(term.event, run),
+    "distinct": lambda run, term: events.distinct(run(term.argument), run.context),
     "mass": averages.mass,
     "mean": averages.mean,
     "against": averages.against,

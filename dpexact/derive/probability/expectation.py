@@ -34,7 +34,7 @@ from dpexact.derive.probability import counts, families
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, power, put
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_discrete, law_name
 from dpexact.model.mentions import mention
@@ -139,7 +139,7 @@ def _by_independent_factors(term: Term, context: Context) -> Term | None:
 
 
 def _is_random_sum(term: Term) -> bool:
-    return term.op == "sum" and bool(term.names) and not any(end.names for end in term.args[2:])
+    return term.op == "sum" and bool(term.names) and not any(end.names for end in term.ends)
 
 
 def _through_sum(term: Term, context: Context) -> Term | None:
@@ -148,7 +148,7 @@ def _through_sum(term: Term, context: Context) -> Term | None:
     if found is None:
         return None
     context.use("linearity")
-    if found[0].args[3] is INFINITY and not has_one_sign(term, context):
+    if found[0].high is INFINITY and not has_one_sign(term, context):
         check_dominated(term, context)
     try:
         return sum_of(*found, expect, context)
@@ -162,9 +162,9 @@ def _by_elimination(term: Term, context: Context) -> Term:
     """Integrate out a variable on which no other depends; over a region, try each in turn."""
     context.use("definition")
     draws = draws_of(term)
-    parents = frozenset().union(*[draw.args[1].names for draw in draws])
-    ready = sorted((d for d in draws if d.args[0] not in parents), key=_priority)
-    names = list(dict.fromkeys(draw.args[0] for draw in ready))
+    parents = frozenset().union(*[draw.law.names for draw in draws])
+    ready = sorted((d for d in draws if d.name not in parents), key=_priority)
+    names = list(dict.fromkeys(draw.name for draw in ready))
     if any(t.op in ("indicator", "abs") for t in random_nodes(term)):
         for name in names[:3][:-1]:
             try:
@@ -176,12 +176,12 @@ def _by_elimination(term: Term, context: Context) -> Term:
 
 def _priority(draw: Term) -> tuple[bool, bool, int]:
     """Counts and points go first, since the rules for the others need to know their values."""
-    return not is_discrete(draw), law_name(draw) is not None, -draw.args[0].serial
+    return not is_discrete(draw), law_name(draw) is not None, -draw.name.serial
 
 
 def _without(name: Name, term: Term, context: Context) -> Term:
-    context.use(*["tower"] * any(draw.args[1].names for draw in draws_of(term)))
-    draws = sorted((d for d in draws_of(term) if d.args[0] is name), key=lambda d: d.order)
+    context.use(*["tower"] * any(draw.law.names for draw in draws_of(term)))
+    draws = sorted((d for d in draws_of(term) if d.name is name), key=lambda d: d.order)
     if is_from(draws[0], Gamma) and (shared := gathered(term, draws[0], context)):
         return expect(shared, context)
     if len(draws[0].args) > 2:
@@ -204,19 +204,19 @@ def without_draws(draws: list[Term], term: Term, context: Context) -> Term:
         rest, inner = _involving(draw, term, context)
         if not tails.is_integrable(term):
             return _carefully(draw, rest, inner, context)
-        term = mul(rest, integrate(inner, draw, context))
+        term = rest * integrate(inner, draw, context)
     return expect(term, context)
 
 
 def _one_by_one(draws: list[Term], term: Term, context: Context) -> Term | None:
     """Integrate many draws in a loop, where each stands in its own likelihood alone."""
-    own: dict[Term | None, list[Term]] = {draw: [] for draw in (*draws, None)}
+    by_draw: dict[Term | None, list[Term]] = {draw: [] for draw in (*draws, None)}
     for factor in factors(term):
-        held = [draw for draw in draws_of(factor) if draw in own]
+        held = [draw for draw in draws_of(factor) if draw in by_draw]
         if len(held) > 1 or held and not is_likelihood(factor):
             return None
-        own[held[0] if held else None].append(factor)
-    return mul(*own[None], *[integrate(mul(*own[draw]), draw, context) for draw in draws])
+        by_draw[held[0] if held else None].append(factor)
+    return mul(*by_draw[None], *[integrate(mul(*by_draw[draw]), draw, context) for draw in draws])
 
 
 def _involving(draw: Term, term: Term, context: Context) -> tuple[Term, Term]:
@@ -227,17 +227,17 @@ def _involving(draw: Term, term: Term, context: Context) -> tuple[Term, Term]:
         base, exponent = base_and_exponent(factor)
         if exponent.op == "add" and not involved(base) and context.holds(base, POS):
             free = add(*[part for part in exponent.args if not involved(part)])
-            rest, inner = mul(rest, power(base, free)), mul(inner, power(base, mul(-1, free)))
+            rest, inner = rest * base**free, inner * base ** (-1 * free)
     return rest, inner
 
 
 def _carefully(draw: Term, rest: Term, inner: Term, context: Context) -> Term:
     """Where moments may be infinite, no cancellation may hide that, so go term by term."""
-    whole = mul(rest, inner)
+    whole = rest * inner
     found = {inner: ONE} if is_listed(draw) else in_monomials(inner, draw, context)
     if found != {inner: ONE}:
         return _of_sum(whole, [mul(rest, c, monomial) for monomial, c in found.items()], context)
-    if (whole.names != {draw.args[0]} or rest.names) and not has_one_sign(inner, context):
+    if (whole.names != {draw.name} or rest.names) and not has_one_sign(inner, context):
         try:
             check_dominated(whole, context)
         except Undecided:
@@ -251,7 +251,7 @@ def _carefully(draw: Term, rest: Term, inner: Term, context: Context) -> Term:
         raise Undecided(f"{error}, but it has a factor that may be 0") from None
     # digamma(M + 1) - digamma(M) has no rule of its own, but 1/M has.
     has_digammas = any(node.op == "polygamma" for node in random_nodes(value))
-    return expect(mul(rest, normal(value, context) if has_digammas else value), context)
+    return expect(rest * (normal(value, context) if has_digammas else value), context)
 
 
 def _check_independent_factors(term: Term, context: Context) -> None:
@@ -261,7 +261,7 @@ def _check_independent_factors(term: Term, context: Context) -> None:
         is_apart = (
             rest.names and tails.has_all_moments(rest) and share_nothing(factor, rest, context)
         )
-        if is_apart and context.holds(expect(power(rest, 2), context), POS):
+        if is_apart and context.holds(expect(rest**2, context), POS):
             expect(factor, context)
 
 
@@ -281,12 +281,12 @@ def integrate(term: Term, draw: Term, context: Context) -> Term:
 
 def _integrate(term: Term, draw: Term, context: Context) -> Term:
     spend(60)
-    if any(draw in draws_of(other.args[1]) for other in draws_of(term)):
+    if any(draw in draws_of(other.law) for other in draws_of(term)):
         raise Undecided("a variable of integration is a parameter of a random variable")
     found = pulled(term, lambda base: base.op == "sum" and draw not in _draws_of_ends(base))
-    if found and found[0].args[3] is not INFINITY:
+    if found and found[0].high is not INFINITY:
         return termwise(sum_of, *found, lambda t, s: integrate(t, draw, s), context)
-    found = pulled(term, lambda base: base.op == "against" and draw not in draws_of(base.args[2]))
+    found = pulled(term, lambda base: base.op == "against" and draw not in draws_of(base.measure))
     if found and tails.is_integrable(term):
         return _inside_integral(*found, draw, context)
     if draw.law.op != "law":
@@ -306,9 +306,9 @@ def _inside_integral(average: Term, rest: Term, draw: Term, context: Context) ->
     """Fubini: a mean passes inside an integral against a measure that does not move with it."""
     body, variable, measure = average.args
     y = measures.point_in(measure, context)
-    inner = integrate(mul(rest, put(body, {variable: y})), draw, context)
+    inner = integrate(rest * put(body, {variable: y}), draw, context)
     return measures.integral(context.settle(inner), y, measure, context)
 
 
 def _draws_of_ends(run: Term) -> frozenset[Term]:
-    return draws_of(run.args[2]) | draws_of(run.args[3])
+    return draws_of(run.low) | draws_of(run.high)

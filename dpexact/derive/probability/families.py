@@ -13,18 +13,7 @@ from dpexact.derive.laws.law import is_from
 from dpexact.derive.probability import expectation
 from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_integer
 from dpexact.kernel.normal import expanded, is_zero, linear_in
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    div,
-    factors,
-    mul,
-    neg,
-    power,
-    put,
-    sub,
-    summands,
-)
+from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, put, sub, summands
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention_family
 from dpexact.model.terms import EULER_E, INFINITY, ZERO, Name, Term, fresh
@@ -35,7 +24,7 @@ def without_family(name: Name, term: Term, context: Context) -> Term:
 
     def is_running(node: Term) -> bool:
         return name in node.names and any(
-            not draw.args[2].free <= node.free for draw in _members(node, name)
+            not draw.index.free <= node.free for draw in _members(node, name)
         )
 
     if not is_running(term):
@@ -47,7 +36,7 @@ def without_family(name: Name, term: Term, context: Context) -> Term:
         return context.expect(pooled)
     found = expansion(term, is_running)
     if found.keys() != {apart(term, is_running)[1]}:
-        return termwise(lambda: add(*[context.expect(mul(c, m)) for m, c in found.items()]))
+        return termwise(lambda: add(*[context.expect(c * m) for m, c in found.items()]))
     rest, inner = apart(term, is_running)
     for factor in factors(inner):
         if (simpler := _simpler(factor, name, context)) is not None:
@@ -61,16 +50,12 @@ def without_family(name: Name, term: Term, context: Context) -> Term:
 def _pooled(term: Term, name: Name, context: Context) -> Term | None:
     """A sum of like Binomial counts is one, if the term holds them in no other way."""
     runs = [t for t in random_nodes(term) if t.op == "sum" and name in t.names]
-    if len(runs) != 1 or not runs[0].free <= term.free or runs[0].args[0].op != "part":
+    if len(runs) != 1 or not runs[0].free <= term.free or runs[0].body.op != "part":
         return None
     part, index, low, high = runs[0].args
     member, position = part.args
-    law, count = member.args[1], ZERO if high is INFINITY else add(high, 1, neg(low))
-    if (
-        member.args[0] is not name
-        or member.args[2:] != (index,)
-        or index in law.free | position.free
-    ):
+    law, count = member.law, ZERO if high is INFINITY else high + 1 - low
+    if member.name is not name or member.indices != (index,) or index in law.free | position.free:
         return None
     if (
         not is_from(member, Multinomial)
@@ -79,7 +64,7 @@ def _pooled(term: Term, name: Name, context: Context) -> Term | None:
         or not context.decide(count, NONNEG)
     ):
         return None
-    total = new_draw("N", "Multinomial", mul(count, law.args[1]), law.args[2])
+    total = new_draw("N", "Multinomial", count * law.trials, law.chances)
     pooled = assign(term, {runs[0]: Term("part", total, position)})
     return None if name in pooled.names else context.settle(pooled)
 
@@ -91,15 +76,15 @@ def _runs_have_one_sign(products: Term, context: Context) -> bool:
 
 
 def _members(term: Term, name: Name) -> list[Term]:
-    return sorted((d for d in draws_of(term) if d.args[0] is name), key=lambda draw: draw.order)
+    return sorted((d for d in draws_of(term) if d.name is name), key=lambda draw: draw.order)
 
 
 def _identified(term: Term, name: Name, context: Context) -> tuple[Term, list[Term]]:
     """The term with equal members made one, and the different members that are left."""
     members = _members(term, name)
-    if len({member.args[2] for member in members if member.args[2].op == "num"}) < len(members):
+    if len({member.index for member in members if member.index.op == "num"}) < len(members):
         for first, second in combinations(members, 2):
-            if context.decide(sub(first.args[2], second.args[2]), NIL):
+            if context.decide(first.index - second.index, NIL):
                 return _identified(assign(term, {second: first}), name, context)
     return term, members
 
@@ -109,13 +94,13 @@ def _simpler(factor: Term, name: Name, context: Context) -> Term | None:
     base, exponent = base_and_exponent(factor)
     if name in exponent.names:
         return _power_of_sum(base, exponent, context)
-    if base.op == "indicator" and base.args[0].op == "rel" and base.args[0].args[0] == "=":
-        product = _none_or_all(fact_of(base.args[0])[0], context)
-        return product and power(product, exponent)
-    if base.op == "log" and base.args[0].op in ("prod", "mul"):
-        parts = factors(base.args[0])
+    if base.op == "indicator" and base.event.op == "rel" and base.event.sign == "=":
+        product = _none_or_all(fact_of(base.event)[0], context)
+        return product and product**exponent
+    if base.op == "log" and base.argument.op in ("prod", "mul"):
+        parts = factors(base.argument)
         logs = [log for part in parts if (log := _log_of(part, context))]
-        return power(add(*logs), exponent) if len(logs) == len(parts) else None
+        return add(*logs) ** exponent if len(logs) == len(parts) else None
     return None
 
 
@@ -124,7 +109,7 @@ def _log_of(factor: Term, context: Context) -> Term | None:
     if not inner.holds(body, NONNEG):
         return None
     log = Term("log", body)
-    return log if index is None else Term("sum", log, index, *factor.args[2:])
+    return log if index is None else Term("sum", log, index, *factor.ends)
 
 
 def _power_of_sum(base: Term, exponent: Term, context: Context) -> Term | None:
@@ -134,11 +119,11 @@ def _power_of_sum(base: Term, exponent: Term, context: Context) -> Term | None:
     for monomial, c in expansion(exponent, lambda t: bool(t.names)).items():
         if monomial.op == "sum":
             body, index, _ = context.enter(monomial)
-            parts.append(Term("prod", power(base, mul(c, body)), index, *monomial.args[2:]))
+            parts.append(Term("prod", base ** (c * body), index, *monomial.ends))
         elif monomial.op == "log" and base is EULER_E:
-            parts.append(power(monomial.args[0], c))
+            parts.append(monomial.argument**c)
         else:
-            parts.append(power(base, mul(c, monomial)))
+            parts.append(base ** (c * monomial))
     return None if all(base_and_exponent(part)[0] is base for part in parts) else mul(*parts)
 
 
@@ -146,50 +131,50 @@ def _none_or_all(gap: Term, context: Context) -> Term | None:
     """A sum of zeros and ones is 0, or is as large as it can be, when each term is."""
     runs = [node for node in random_nodes(gap) if node.op == "sum"]
     line = linear_in(gap, runs[0], context) if len(runs) == 1 else None
-    if line is None or line[1].op != "num" or runs[0].args[3] is INFINITY:
+    if line is None or line[1].op != "num" or runs[0].high is INFINITY:
         return None
     body, index, _ = context.enter(runs[0])
-    (low, high), target = runs[0].args[2:], expanded(neg(div(*line)), context)
+    (low, high), target = runs[0].ends, expanded(-div(*line), context)
     # The normal form writes out the terms at the ends of a range; take them back in.
     while (last := put(body, {index: high})) in summands(target):
         high, target = add(high, -1), sub(target, last)
     while (first := put(body, {index: low})) in summands(target):
-        low, target = add(low, 1), sub(target, first)
-    while neg(after := put(body, {index: add(high, 1)})) in summands(target):
-        high, target = add(high, 1), add(target, after)
+        low, target = low + 1, target - first
+    while -(after := put(body, {index: high + 1})) in summands(target):
+        high, target = high + 1, target + after
     inner = context.between(index, low, high)
-    is_bit = is_integer(body) and inner.holds(body, NONNEG) and inner.holds(sub(1, body), NONNEG)
-    if not is_bit or not context.at_most(add(low, -1), high):
+    is_bit = is_integer(body) and inner.holds(body, NONNEG) and inner.holds(1 - body, NONNEG)
+    if not is_bit or not context.at_most(low - 1, high):
         return None
     if is_zero(target, context):
-        return Term("prod", sub(1, body), index, low, high)
-    is_full = is_zero(add(high, 1, neg(low), neg(target)), context)
+        return Term("prod", 1 - body, index, low, high)
+    is_full = is_zero(high + 1 - low - target, context)
     return Term("prod", body, index, low, high) if is_full else None
 
 
 def _runs(factor: Term, name: Name, context: Context) -> list[Run]:
     """A power of a product, as runs that each hold one member at the index itself."""
     base, exponent = base_and_exponent(factor)
-    if base.op != "prod" or base.args[3] is INFINITY or any(e.names for e in base.args[2:]):
+    if base.op != "prod" or base.high is INFINITY or any(e.names for e in base.ends):
         raise Undecided(f"there is no rule for this function of a range of {mention_family(name)}")
     if any(not member.free <= exponent.free for member in _members(exponent, name)):
         raise Undecided(f"a range of {mention_family(name)} stands in the exponent of another")
     body, index, inner = context.enter(base)
-    low, high = base.args[2:]
+    low, high = base.ends
     if not (is_integer(exponent) or all(inner.holds(part, NONNEG) for part in factors(body))):
         raise Undecided("a product whose factors may be negative is raised to a power")
-    if not context.decide(add(high, 1, neg(low)), NONNEG):
+    if not context.decide(high + 1 - low, NONNEG):
         return []
     runs, at = [], fresh("j", "integer")
     for part in factors(body):
-        shifts = {sub(member.args[2], index) for member in _members(part, name)} or {ZERO}
+        shifts = {member.index - index for member in _members(part, name)} or {ZERO}
         shift = shifts.pop()
         if shifts or index in shift.free or not shift.free <= base.free:
             raise Undecided(
                 f"a factor of a product joins several members of {mention_family(name)}"
             )
-        moved = put(power(part, exponent), {index: sub(at, shift)})
-        runs.append(Run(moved, at, (add(low, shift), add(high, shift))))
+        moved = put(part**exponent, {index: at - shift})
+        runs.append(Run(moved, at, (low + shift, high + shift)))
     return runs
 
 
@@ -197,7 +182,7 @@ def _by_segments(runs: list[Run], rest: Term, name: Name, context: Context) -> T
     """Integrate the runs, except at the members that stand alone, in `rest` or in an exponent."""
     context.use("independence")
     fixed = [m for run in runs for m in _members(run.body, name) if run.variable not in m.free]
-    singles = [(member.args[2], member.args[2]) for member in _members(rest, name) + fixed]
+    singles = [(member.index, member.index) for member in _members(rest, name) + fixed]
     segments = Segments([run.span for run in runs] + singles, context)
     alone = {segments.covered(span)[0] for span in singles}
     parts = [rest]
@@ -215,7 +200,7 @@ def _member_mean(runs: list[Run], name: Name) -> Body:
     def at(index: Term, context: Context) -> Term:
         body = context.settle(mul(*[run.at(index) for run in runs]))
         body, members = _identified(body, name, context)
-        members = [member for member in members if context.decide(sub(member.args[2], index), NIL)]
+        members = [member for member in members if context.decide(member.index - index, NIL)]
         if not members:
             return body
         if not tails.has_all_moments(body) and not has_one_sign(body, context):

@@ -1,7 +1,7 @@
 """Integrals over intervals and simplices, as means under a uniform or a Gamma law."""
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.draws import new_draw, released
+from dpexact.derive.calculus.draws import as_random, new_draw
 from dpexact.derive.calculus.events import is_infinite
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws import tails
@@ -12,7 +12,7 @@ from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, POS, Split
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import add, div, mul, neg, power, put, sub
+from dpexact.model.algebra import div, mul, put
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import (
     EULER_E,
@@ -31,7 +31,7 @@ from dpexact.model.terms import (
 def on_simplex(run: Evaluator, term: Term) -> Term:
     body, point = term.args
     draw = variables.whole_draw(run, point)
-    shapes = draw.args[1].args[1]
+    shapes = draw.law.shapes
     size = vectors.length(shapes)
     demand(size, POS, run.context, "a simplex has no coordinates")
     # The coordinates are held fixed while the body is derived, for it may hold expectations.
@@ -39,17 +39,17 @@ def on_simplex(run: Evaluator, term: Term) -> Term:
         function = run(substitute(body, {point: Term("given", point)}))
     except Split as split:
         raise cases.unsettled(split) if _holds(split.term, draw) else split from None
-    function = released(function, draw.names)
-    draws = [t for t in walk(function) if t.op == "draw" and t.args[0] is draw.args[0]]
+    function = as_random(function, draw.names)
+    draws = [t for t in walk(function) if t.op == "draw" and t.name is draw.name]
     if any(t.op == "E" and _holds(t, draw) for t in walk(function)):
         raise Undecided("an expectation with no closed form is integrated")
     mean = run.context.integrate(put(function, dict.fromkeys(draws, draw)), draw)
-    stretch = power(size, HALF) if term.op == "surface" else ONE
+    stretch = size**HALF if term.op == "surface" else ONE
     return mul(stretch, normaliser(shapes, run.context), mean)
 
 
 def _holds(term: Term, draw: Term) -> bool:
-    return any(t.op == "draw" and t.args[0] is draw.args[0] for t in walk(term))
+    return any(t.op == "draw" and t.name is draw.name for t in walk(term))
 
 
 def on_interval(run: Evaluator, term: Term) -> Term:
@@ -61,39 +61,39 @@ def on_interval(run: Evaluator, term: Term) -> Term:
         middle = ZERO if is_infinite(high) else high
         mirrored = substitute(body, {variable: Term("neg", variable)})
         left = run(Term("integral", mirrored, variable, Term("neg", middle), INFINITY))
-        return add(
-            left, run(Term("integral", body, variable, ZERO, high)) if middle is not high else 0
+        return left + (
+            run(Term("integral", body, variable, ZERO, high)) if middle is not high else 0
         )
     return _between(run, term, run(low), high if is_infinite(high) else run(high))
 
 
 def _between(run: Evaluator, term: Term, low: Term, high: Term) -> Term:
     context, x = run.context, fresh("x")
-    if high is not INFINITY and not context.decide(sub(high, low), POS):
-        return ZERO if context.decide(sub(high, low), NIL) else neg(_between(run, term, high, low))
-    ends = [sub(x, low)] + ([] if high is INFINITY else [sub(high, x)])
+    if high is not INFINITY and not context.decide(high - low, POS):
+        return ZERO if context.decide(high - low, NIL) else -_between(run, term, high, low)
+    ends = [x - low] + ([] if high is INFINITY else [high - x])
     inner = context.with_facts(
         (*context.facts, *[(normal(end, context), POS) for end in ends]), context.known
     )
     try:
-        function = run.within(inner)(substitute(term.args[0], {term.args[1]: x}))
+        function = run.within(inner)(substitute(term.body, {term.variable: x}))
     except Split as split:
         if x not in split.term.free:
             raise
         cut = _root(split, x, low, high, context)
-        return add(_between(run, term, low, cut), _between(run, term, cut, high))
+        return _between(run, term, low, cut) + _between(run, term, cut, high)
     if any(t.op in ("E", "draw", "given") and x in t.free for t in walk(function)):
         raise Undecided("a variable of integration is a parameter of a random variable")
     if high is INFINITY:
         return _to_infinity(normal(function, inner), x, low, context)
-    t, width = new_beta("t", ONE, ONE), sub(high, low)
+    t, width = new_beta("t", ONE, ONE), high - low
     try:
-        return mul(width, _mean(function, x, add(low, mul(width, t)), t.draw, context))
+        return width * _mean(function, x, low + width * t, t.draw, context)
     except Undecided:
         if not (context.at_most(ZERO, low) and context.at_most(high, ONE)):
             raise
     # A part of Euler's integral is an incomplete Beta function.
-    inside = [atoms.indicator(gap, POS, context) for gap in (sub(t, low), sub(high, t))]
+    inside = [atoms.indicator(gap, POS, context) for gap in (t - low, high - t)]
     return context.integrate(mul(put(normal(function, inner), {x: t}), *inside), t.draw)
 
 
@@ -101,10 +101,8 @@ def _root(split: Split, x: Term, low: Term, high: Term, context: Context) -> Ter
     """The point inside the interval at which a linear condition changes."""
     line = linear_in(split.term, x, context)
     if line is not None and not context.decide(line[1], NIL):
-        cut = normal(neg(div(*line)), context)
-        if context.decide(sub(cut, low), POS) and (
-            high is INFINITY or context.decide(sub(high, cut), POS)
-        ):
+        cut = normal(-div(*line), context)
+        if context.decide(cut - low, POS) and (high is INFINITY or context.decide(high - cut, POS)):
             return cut
     raise cases.unsettled(split)
 
@@ -118,17 +116,15 @@ def _mean(function: Term, x: Term, value: Term, draw: Term, context: Context) ->
 
 def _to_infinity(function: Term, x: Term, low: Term, context: Context) -> Term:
     """With an exponential factor it is a Gamma integral; else x = low + t/(1 - t) gives a Beta."""
-    exponents = [t.args[1] for t in walk(function) if t.op == "pow" and x in t.args[1].free]
+    exponents = [t.exponent for t in walk(function) if t.op == "pow" and x in t.exponent.free]
     if any(linear_in(exponent, x, context) is None for exponent in exponents):  # a Gaussian
         unit = new_draw("z", "Normal", ZERO, ONE)
-        weighed = mul(function, power(mul(2, PI), HALF), power(EULER_E, mul(HALF, power(x, 2))))
-        return _mean(
-            mul(weighed, atoms.indicator(sub(unit, low), POS, context)), x, unit, unit, context
-        )
+        weighed = mul(function, (2 * PI) ** HALF, EULER_E ** (HALF * x**2))
+        return _mean(weighed * atoms.indicator(unit - low, POS, context), x, unit, unit, context)
     if exponents:
         unit = new_draw("t", "Gamma", ONE, ONE)
-        weighed = mul(function, power(EULER_E, sub(x, low)))
-        return _mean(weighed, x, add(low, unit), unit, context)
+        weighed = function * EULER_E ** (x - low)
+        return _mean(weighed, x, low + unit, unit, context)
     t = new_beta("t", ONE, ONE)
-    weighed = mul(function, power(add(1, sub(x, low)), 2))
-    return _mean(weighed, x, add(low, div(t, sub(1, t))), t.draw, context)
+    weighed = function * (1 + (x - low)) ** 2
+    return _mean(weighed, x, low + t / (1 - t), t.draw, context)

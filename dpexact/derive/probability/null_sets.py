@@ -38,14 +38,14 @@ def checked(node: Term, run: Evaluator) -> Term:
 
 def _has_random_atoms(term: Term) -> bool:
     """Whether the chance of some value of a variable in a term may be random, and so at times 0."""
-    laws = [draw.args[1] for draw in walk(term) if draw.op == "draw" and draw.args[1].names]
+    laws = [draw.law for draw in walk(term) if draw.op == "draw" and draw.law.names]
     return any(
         law.op not in ("law", "draw") or law.op == "law" and is_discrete(law) for law in laws
     )
 
 
 def _one_if(indicator: Term, x: Term) -> Term:
-    if indicator.op == "indicator" and indicator.args[0].args == ("=", x, ZERO):
+    if indicator.op == "indicator" and indicator.event.args == ("=", x, ZERO):
         return algebra.add(x, indicator)
     return algebra.add(algebra.mul(x, algebra.sub(1, indicator)), indicator)
 
@@ -94,8 +94,8 @@ def _is_null(case: Term, run: Evaluator) -> bool:
 def _chance(case: Term, run: Evaluator) -> Term:
     """The probability of the case with this indicator, together with the evaluator's event."""
     both, context = algebra.mul(case, run.event), run.context
-    for test in (f for f in algebra.factors(both) if f.op == "indicator" and f.args[0].op == "rel"):
-        if (narrower := context.assume(*facts.fact_of(test.args[0]))) is None:
+    for test in (f for f in algebra.factors(both) if f.op == "indicator" and f.event.op == "rel"):
+        if (narrower := context.assume(*facts.fact_of(test.event))) is None:
             return ZERO
         context = narrower
     return normal(run.context.expectation(both), run.context)

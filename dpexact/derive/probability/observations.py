@@ -21,13 +21,13 @@ from dpexact.model.terms import EVENTS, INFINITY, ONE, ZERO, Name, Term, fresh, 
 
 
 def is_event(term: Term) -> bool:
-    return is_event(term.args[0]) if term.op == "named" else term.op in EVENTS
+    return is_event(term.meaning) if term.op == "named" else term.op in EVENTS
 
 
 def likelihood_of(target: Term, value: Term, context: Context, observed: bool = True) -> Term:
     if is_integer(target) or not target.names:
-        return events.comparison(sub(target, value), NIL, context)
-    return Term("pin", target, value, observed)
+        return events.comparison(target - value, NIL, context)
+    return Term("density_at", target, value, observed)
 
 
 class Observation(NamedTuple):
@@ -82,12 +82,8 @@ class Conditions:
             for part in event.args[: 1 if event.op == "named" else None]:
                 self._add_event(part)
             return
-        if (
-            event.op == "rel"
-            and event.args[0] == "="
-            and "measure" not in map(sort_of, event.args[1:])
-        ):
-            target, value = sorted(map(self.run, event.args[1:]), key=lambda side: not side.names)
+        if event.op == "rel" and event.sign == "=" and "measure" not in map(sort_of, event.sides):
+            target, value = sorted(map(self.run, event.sides), key=lambda side: not side.names)
             if (
                 target.op == value.op == "vec"
                 and vectors.is_concrete(target)
@@ -98,7 +94,7 @@ class Conditions:
                     self._add_event(Term("rel", "=", *pair))
                 return
             if target.names and not value.names and not self._has_atoms(target):
-                typed = sorted(map(unnamed, event.args[1:]), key=lambda side: not side.names)
+                typed = sorted(map(unnamed, event.sides), key=lambda side: not side.names)
                 self.fixed[typed[0]] = typed[1]
                 self._observe(target, value)
                 return
@@ -112,8 +108,8 @@ class Conditions:
         """Whether target = value is an ordinary event, to be weighed by its probability."""
         if target.op in ("vec", "each"):
             return all(map(self._has_atoms, target.args[: 1 if target.op == "each" else None]))
-        if target.op == "draw" and target.args[1].op != "law":
-            return bases.is_finite(bases.bottom(target.args[1]))
+        if target.op == "draw" and target.law.op != "law":
+            return bases.is_finite(bases.bottom(target.law))
         leaves = [t for t in walk(target, _may_be_continuous) if t.op in ("draw", "against")]
         return is_integer(target) or all(is_discrete(t) for t in leaves)
 
@@ -138,40 +134,40 @@ class Conditions:
         if span and index not in target.free:  # one variable, however often it is listed
             if value is not None and index in value.free:
                 raise Undecided("a variable is observed twice")
-            if span[1] is not INFINITY and not self.run.context.decide(
-                sub(span[1], span[0]), NONNEG
-            ):
+            if span[1] is not INFINITY and not self.run.context.decide(span[1] - span[0], NONNEG):
                 return
             span = ()
         if span and target.op == "draw" and not _is_one_to_one(target, index, self.run.context):
             raise Undecided("the observed members may not all be different")
-        if value is not None and target.op == "draw" and target.args[1].op != "law":
+        if value is not None and target.op == "draw" and target.law.op != "law":
             inner = self.run.context.between(index, *span) if span else self.run.context
-            self.at_an_end |= bases.is_at_an_end(value, bases.bottom(target.args[1]), inner)
+            self.at_an_end |= bases.is_at_an_end(value, bases.bottom(target.law), inner)
         if value is None and target.op == "part" and _is_scalar(target):
-            target = target.args[0]
-        seen = Observation(target, value or Term("given", target), index, *span)
+            target = target.draw
+        observation = Observation(target, value or Term("given", target), index, *span)
         spend(len(self.observations) / 4)
-        same = (other for other in self.observations if other[:2] == seen[:2])
-        if not any(other[3:] == seen[3:] for other in same):
-            self.observations.append(seen)
+        same = (other for other in self.observations if other[:2] == observation[:2])
+        if not any(other[3:] == observation[3:] for other in same):
+            self.observations.append(observation)
 
     def _observed_value(self, node: Term, context: Context) -> Term | None:
         """What an observed draw is replaced by, in the integrand and in other laws."""
-        draw = node.args[0] if node.op == "part" else node
+        draw = node.draw if node.op == "part" else node
         spend(len(self.observations) / 10)
-        for seen in self.observations:
+        for observation in self.observations:
             if (
                 draw.op == "draw"
-                and seen.target.op == "draw"
-                and seen.target.args[0] is draw.args[0]
+                and observation.target.op == "draw"
+                and observation.target.name is draw.name
             ):
-                at = _index_of(draw, seen, context)
+                at = _index_of(draw, observation, context)
                 if at is not None:
-                    value = seen.at(at)[1]
+                    value = observation.at(at)[1]
                     whole = node.op == "part"
                     return (
-                        Term("given", Term("part", value.args[0], node.args[1])) if whole else value
+                        Term("given", Term("part", value.argument, node.position))
+                        if whole
+                        else value
                     )
         return None
 
@@ -179,26 +175,28 @@ class Conditions:
         self, context: Context, linked: frozenset[Name], with_events: bool = True
     ) -> Term:
         parts = [context.settle(i, self.hook) for i in self.indicators if with_events]
-        for i, seen in enumerate(self.observations):
-            if not seen.is_variable or seen.target.names & linked:
+        for i, observation in enumerate(self.observations):
+            if not observation.is_variable or observation.target.names & linked:
 
                 def at(index: Term, inner: Context, i: int = i) -> Term:
                     return self._weight(i, index, inner)
 
-                if seen.high is INFINITY and not self._is_informative(seen, context):
+                if observation.high is INFINITY and not self._is_informative(observation, context):
                     continue
-                parts.append(context.over_range("prod", at, seen.low, seen.high))
-        pins = [t for t in factors(mul(*parts)) if t.op == "pin"]
-        if len(pins) > 1 and any(is_discrete(d) for pin in pins for d in draws_of(pin)):
+                parts.append(context.over_range("prod", at, observation.low, observation.high))
+        likelihoods = [t for t in factors(mul(*parts)) if t.op == "density_at"]
+        if len(likelihoods) > 1 and any(
+            is_discrete(d) for likelihood in likelihoods for d in draws_of(likelihood)
+        ):
             raise Undecided("which variables are observed depends on a count")
         return mul(*parts)
 
-    def _is_informative(self, seen: Observation, context: Context) -> bool:
-        inner = context.between(seen.variable, seen.low, seen.high)
+    def _is_informative(self, observation: Observation, context: Context) -> bool:
+        inner = context.between(observation.variable, observation.low, observation.high)
         if (
-            seen.target.op == "draw"
-            and seen.is_variable
-            and not inner.settle(seen.target.args[1], self.hook).names
+            observation.target.op == "draw"
+            and observation.is_variable
+            and not inner.settle(observation.target.law, self.hook).names
         ):
             return False
         raise Undecided("it is conditioned on infinitely many dependent variables")
@@ -218,29 +216,29 @@ class Conditions:
         for earlier in self.observations[:position]:
             if (
                 earlier.target.op == "draw"
-                and earlier.target.args[0] is target.args[0]
+                and earlier.target.name is target.name
                 and (at := _index_of(target, earlier, context)) is not None
             ):
                 if earlier.at(at)[1] is value or is_variable:
                     return ONE
                 if earlier.is_variable:
                     raise Undecided("a variable is observed twice")
-                return events.comparison(sub(earlier.at(at)[1], value), NIL, context)
-        law = context.settle(target.args[1], self.hook)
-        draw = Term("draw", target.args[0], law, *target.args[2:])
+                return events.comparison(earlier.at(at)[1] - value, NIL, context)
+        law = context.settle(target.law, self.hook)
+        draw = Term("draw", target.name, law, *target.indices)
         if is_variable and not law.names:
             return ONE
         if is_vector(draw):
             sides = [context.settle(side) for side in (draw, value)]
-            pins = part_by_part(lambda s, x, v: likelihood_of(x, v, s), sides, context)
-            return folded("prod", pins, context)
+            likelihoods = part_by_part(lambda s, x, v: likelihood_of(x, v, s), sides, context)
+            return folded("prod", likelihoods, context)
         if is_process(draw):
             raise Undecided("it is conditioned on a random measure whose own law is random")
         return likelihood_of(draw, value, context)
 
     def linked(self, names: frozenset[Name]) -> frozenset[Name]:
         """The variables that conditions tie to some others; the rest are independent of them."""
-        groups = [seen.target.names for seen in self.observations]
+        groups = [observation.target.names for observation in self.observations]
         groups += [indicator.names for indicator in self.indicators]
         names = names.union(*[s.target.names for s in self.observations if not s.is_variable])
         names = names.union(*[indicator.names for indicator in self.indicators])
@@ -249,13 +247,13 @@ class Conditions:
         return names
 
     def is_observed(self, target: Term) -> bool:
-        seen = {o.target.args[0] for o in self.observations if o.target.op == "draw"}
-        return any(draw.args[0] in seen for draw in draws_of(target))
+        families = {o.target.name for o in self.observations if o.target.op == "draw"}
+        return any(draw.name in families for draw in draws_of(target))
 
 
 def _is_one_to_one(draw: Term, index: Term, context: Context) -> bool:
     """Whether different values of an index choose different members of a family."""
-    line = linear_in(draw.args[-1], index, context) if len(draw.args) == 3 else None
+    line = linear_in(draw.index, index, context) if len(draw.args) == 3 else None
     return line is not None and not context.decide(line[1], NIL)
 
 
@@ -265,41 +263,48 @@ def _may_be_continuous(node: Term) -> bool:
 
 def _is_scalar(part: Term) -> bool:
     """Whether a part fixes its whole vector, as a Beta or a Binomial variable does."""
-    law = part.args[0].args[1]
+    law = part.draw.law
     fixed_total = values_of(law) == "shares" or not law.names
-    return fixed_total and len(law.args[-1].args) == 2 and vectors.is_concrete(law.args[-1])
+    return fixed_total and len(law.weights.args) == 2 and vectors.is_concrete(law.weights)
 
 
 def _whole_vector(items: Term, context: Context) -> Term | None:
     """The draw whose parts, in order, are the items."""
     first = items.args[0] if items.args else ZERO
-    first = first.args[0] if first.op == "each" else first
+    first = first.body if first.op == "each" else first
     if first.op == "coordinate":
         point, _, shapes = first.args
-        own = coordinates(point, shapes)
-        return point if items is own and point.op == "draw" else None
-    if first.op != "part" or not first.args[0].free <= items.free:
+        in_order = coordinates(point, shapes)
+        return point if items is in_order and point.op == "draw" else None
+    if first.op != "part" or not first.draw.free <= items.free:
         return None
     misplaced = vectors.mapped(
-        items, lambda x, p: ZERO if x is Term("part", first.args[0], p) else ONE
+        items, lambda x, p: ZERO if x is Term("part", first.draw, p) else ONE
     )
-    if any((item.args[0] if item.op == "each" else item) is ONE for item in misplaced.args):
+    if any((item.body if item.op == "each" else item) is ONE for item in misplaced.args):
         return None
-    size = vectors.length(first.args[0].args[1].args[-1])
-    return first.args[0] if context.holds(sub(size, vectors.length(items)), NIL) else None
+    size = vectors.length(first.draw.law.weights)
+    return first.draw if context.holds(size - vectors.length(items), NIL) else None
 
 
-def _index_of(draw: Term, seen: Observation, context: Context) -> Term | None:
+def _index_of(draw: Term, observation: Observation, context: Context) -> Term | None:
     """The index at which an observation is of this draw, if there is one."""
-    if len(draw.args) == 2:
-        if seen.low is not seen.high:
+    if not draw.indices:
+        if observation.low is not observation.high:
             raise Undecided("one variable is observed at many indices")
-        return seen.low
-    shift = sub(seen.target.args[2], seen.variable)
-    if seen.variable not in seen.target.args[2].free and seen.low is seen.high:
-        return seen.low if context.decide(sub(draw.args[2], seen.target.args[2]), NIL) else None
-    if seen.variable in shift.free or len(draw.args) > 3:
+        return observation.low
+    shift = observation.target.index - observation.variable
+    if (
+        observation.variable not in observation.target.index.free
+        and observation.low is observation.high
+    ):
+        return (
+            observation.low if context.decide(draw.index - observation.target.index, NIL) else None
+        )
+    if observation.variable in shift.free or len(draw.args) > 3:
         raise Undecided("the observed members are not a plain range")
-    at = sub(draw.args[2], shift)
-    gaps = [sub(at, seen.low)] + ([] if seen.high is INFINITY else [sub(seen.high, at)])
+    at = draw.index - shift
+    gaps = [at - observation.low] + (
+        [] if observation.high is INFINITY else [observation.high - at]
+    )
     return at if all(context.decide(gap, NONNEG) for gap in gaps) else None

@@ -10,7 +10,7 @@ from dpexact.derive.calculus.draws import apart
 from dpexact.derive.context import Context
 from dpexact.derive.laws.supports import finite_support
 from dpexact.kernel.facts import NIL
-from dpexact.model.algebra import add, mul, sub, vector
+from dpexact.model.algebra import add, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_process, values_of
 from dpexact.model.sorts import sort_of
@@ -37,7 +37,7 @@ def on_a_partition(statement: Term, context: Context) -> tuple[Term, Context]:
 def _on_points(statement: Term, points: list[Term]) -> Term:
     def masses(x: Term) -> Term:
         if x.op == "law" and is_process(x):
-            return Term("law", "Dirichlet", masses(Term("mul", *x.args[1:])))
+            return Term("law", "Dirichlet", masses(Term("mul", *x.parameters)))
         if sort_of(x) != "measure":
             return x
         return vector(Term("mass", x, Term("points", point)) for point in points)
@@ -61,17 +61,17 @@ class Partition:
     def law(self, law: Term) -> Term:
         if law.op != "law" or not is_process(law):
             raise Undecided("the law of a random measure must be a Dirichlet process")
-        return Term("law", "Dirichlet", self.masses(law.args[1]))
+        return Term("law", "Dirichlet", self.masses(law.measure))
 
     def translated(self, value: Term) -> Term:
         if value.op == "vec":
             return vector(map(self.translated, value.args))
         if value.op == "each":
-            return Term("each", self.translated(value.args[0]), *value.args[1:])
+            return Term("each", self.translated(value.body), *value.args[1:])
         if sort_of(value) == "measure":
             return self.masses(value)
-        is_point = value.op == "draw" and value.args[1].op != "law"
-        if is_point or value.op in ("draw", "part") and self._whole(value).args[0] in self.as_cells:
+        is_point = value.op == "draw" and value.law.op != "law"
+        if is_point or value.op in ("draw", "part") and self._whole(value).name in self.as_cells:
             return self._cell(value)
         return self._number(value)
 
@@ -80,8 +80,8 @@ class Partition:
             return self.translated(condition)
         if condition.op == "and":
             return Term("and", *map(self.condition, condition.args))
-        if condition.op == "rel" and condition.args[0] == "=":
-            sides = [self.context.evaluate(side) for side in condition.args[1:]]
+        if condition.op == "rel" and condition.sign == "=":
+            sides = [self.context.evaluate(side) for side in condition.sides]
             variable, value = sorted(sides, key=lambda side: not side.names)
             if not value.names and (cells := self.translated(variable)) is not variable:
                 if cells.op == "vec" and any(
@@ -107,7 +107,7 @@ class Partition:
             return add(*map(self._mass, args))
         if op == "mul":
             weight, inner = apart(measure, lambda factor: sort_of(factor) == "measure")
-            return mul(self._number(weight), self._mass(inner))
+            return self._number(weight) * self._mass(inner)
         if op == "sum" and args[3] is not INFINITY:
             return Term("sum", self._mass(args[0]), args[1], *map(self._number, args[2:]))
         if op == "delta":
@@ -123,12 +123,12 @@ class Partition:
         if measure not in self.fixed:
             family = self.fixed[measure] = fresh("p", low=0, low_open=True, family=True)
             total = Term("sum", Term("member", family, self.index), self.index, ONE, self.size)
-            self.context = self.context.assume(sub(total, 1), NIL) or self.context
+            self.context = self.context.assume(total - 1, NIL) or self.context
         return self.fixed[measure]
 
     @staticmethod
     def _whole(point: Term) -> Term:
-        return point.args[0] if point.op == "part" else point
+        return point.draw if point.op == "part" else point
 
     def _cell(self, point: Term) -> Term:
         if not point.names and point.free <= self.symbols and point.op != "each":
@@ -139,12 +139,12 @@ class Partition:
         draw = self._whole(point)
         if draw.op != "draw":
             raise Undecided("this point cannot be put on a finite partition")
-        measure = draw.args[1]
+        measure = draw.law
         if point.op == "part":
-            shapes = measure.args[-1].args
-            if values_of(draw) != "shares" or len(shapes) != 2 or point.args[1] is not ONE:
+            shapes = measure.shapes.args
+            if values_of(draw) != "shares" or len(shapes) != 2 or point.position is not ONE:
                 raise Undecided("this point cannot be put on a finite partition")
             measure = Term("law", "Beta", *shapes)
-        self.as_cells.add(draw.args[0])
+        self.as_cells.add(draw.name)
         law = Term("law", "Categorical", self.masses(measure))
-        return Term("draw", draw.args[0], law, *draw.args[2:])
+        return Term("draw", draw.name, law, *draw.indices)

@@ -43,23 +43,23 @@ def _is_smooth(node: Term) -> bool:
 
 def under_posterior(term: Term, given: Conditions) -> Term | None:
     """The same moment with the observed draws put in, and the others drawn from the posterior."""
-    priors = {_process_of(seen.target) for seen in given.observations}
+    priors = {_process_of(observation.target) for observation in given.observations}
     prior = priors.pop() if len(priors) == 1 and not given.variables else None
     if prior is None or any(t.op in CONDITIONS_FROM for arg in term.args for t in walk(arg)):
         return None
-    pins = given.likelihood(given.run.context, prior.names, with_events=False)
-    if not all(map(is_observation, factors(pins))):
+    likelihoods = given.likelihood(given.run.context, prior.names, with_events=False)
+    if not all(map(is_observation, factors(likelihoods))):
         return None
-    law = Term("law", "DP", posterior(prior.law.measure, pins, given.run.context))
+    law = Term("law", "DP", posterior(prior.law.measure, likelihoods, given.run.context))
 
     def hook(node: Term, inner: Context) -> Term | None:
-        draw = node.args[0] if node.op == "part" else node
+        draw = node.draw if node.op == "part" else node
         if draw.op != "draw":
             return None
-        if draw.args[0] is prior.args[0]:
-            return Term("draw", draw.args[0], law)
-        if draw.args[1].op == "law" and draw.args[1].names:
-            _demand_valid(draw.args[1], inner)
+        if draw.name is prior.name:
+            return Term("draw", draw.name, law)
+        if draw.law.op == "law" and draw.law.names:
+            _demand_valid(draw.law, inner)
         return given.hook(node, inner)
 
     def derived() -> Term:
@@ -70,9 +70,9 @@ def under_posterior(term: Term, given: Conditions) -> Term | None:
 
 def _process_of(target: Term) -> Term | None:
     """The process from which something is a draw, if it stands alone and has fixed parameters."""
-    source = target.args[1] if target.op == "draw" else ONE
+    source = target.law if target.op == "draw" else ONE
     is_alone = source.op == "draw" and is_process(source) and len(source.args) == 2
-    return source if is_alone and not source.args[1].names else None
+    return source if is_alone and not source.law.names else None
 
 
 def _demand_valid(law: Term, context: Context) -> None:
@@ -86,7 +86,7 @@ def _demand_valid(law: Term, context: Context) -> None:
 def _derived(term: Term, run: Evaluator) -> Term:
     """A number or an event, with each of its variables hooked."""
     if term.op == "named":
-        return _derived(term.args[0], run)
+        return _derived(term.meaning, run)
     if term.op == "in":
         return Term("rel", "=", run(Term("indicator", term)), ONE)
     if term.op in EVENTS:

@@ -10,7 +10,6 @@ from dpexact.derive.laws.measures import demand_measure
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS
-from dpexact.model.algebra import sub
 from dpexact.model.laws import is_process, values_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, Term, sym, unnamed
@@ -42,13 +41,13 @@ def demand_valid_on_outcomes(law: Term, context: Context) -> None:
             continue
         if node.op == "draw" and values_of(node) == "category" and not is_listed(node):
             category = sym("category", "integer", serial=hash(node.order))  # the same in each case
-            inner = context.between(category, ONE, vectors.length(node.args[1].args[1]))
+            inner = context.between(category, ONE, vectors.length(node.law.chances))
             return demand_valid_on_outcomes(assign(value, {node: category}), inner)
         if span := _outcome_range(node):
             low, high = span
             while low < high:
                 middle = (low + high) // 2
-                is_below = context.decide(sub(middle, node), NONNEG)
+                is_below = context.decide(middle - node, NONNEG)
                 low, high = (low, middle) if is_below else (middle + 1, high)
     for condition in cases.open_indicators(value):
         context.decide(*condition)
@@ -57,16 +56,16 @@ def demand_valid_on_outcomes(law: Term, context: Context) -> None:
 
 def _outcome_range(node: Term) -> tuple[int, int] | None:
     """The least and the greatest value of a count that has few."""
-    draw = node.args[0] if node.op == "part" else node
+    draw = node.draw if node.op == "part" else node
     if draw.op != "draw" or not is_listed(draw):
         return None
-    size = draw.args[1].args[1]
+    size = draw.law.args[1]
     if values_of(draw) == "category":
         return 1, len(size.args)
-    return (0, size.args[0]) if node.op == "part" and size.args[0] <= FEW else None
+    return (0, size.number) if node.op == "part" and size.number <= FEW else None
 
 
 def _demand_probability(measure: Term, context: Context) -> None:
     demand_measure(measure, context)
-    excess = sub(measures.total(measure, context), 1)
+    excess = measures.total(measure, context) - 1
     demand(excess, NIL, context, "its measure does not have total mass 1")

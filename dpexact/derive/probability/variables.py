@@ -11,7 +11,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand, demand_integer
 from dpexact.kernel.facts import NONNEG
 from dpexact.kernel.normal import expanded
-from dpexact.model.algebra import build, int_of, sub
+from dpexact.model.algebra import build, int_of
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_vector, values_of
 from dpexact.model.results import Derived
@@ -24,20 +24,20 @@ _rows: WeakKeyDictionary[Name, dict[tuple[Term, ...], Name]] = WeakKeyDictionary
 def whole_draw(run: Evaluator, term: Term) -> Term:
     """A draw with its law derived. Beta and Binomial variables become vectors of two parts."""
     if term.op == "named":
-        return whole_draw(run, term.args[0])
+        return whole_draw(run, term.argument)
     if term.op == "given":
-        return Term("given", whole_draw(replace(run, hook=None), term.args[0]))
+        return Term("given", whole_draw(replace(run, hook=None), term.argument))
     name, source, *typed = term.args
     indices = [expanded(run(index), run.context) for index in typed]
     pairs = zip(typed, indices, strict=True)
     if respelled := {old: new for old, new in pairs if run(old) is not new}:
         # The law holds copies of the indices, and u[3!] must be the same term as u[6].
-        respelled |= {old.args[0]: new for old, new in respelled.items() if old.op == "within"}
+        respelled |= {old.meaning: new for old, new in respelled.items() if old.op == "within"}
         source = substitute(source, respelled, Term if run.checked else build)
     if any(index.names for index in indices):
         raise Undecided(f"a member of {name.text} is chosen by a random index")
     if len(indices) > 1:
-        name = _row(run.require("draw", name, ZERO, *indices).args[0], tuple(indices[:-1]))
+        name = _row(run.require("draw", name, ZERO, *indices).name, tuple(indices[:-1]))
         indices = indices[-1:]
     return run.require("draw", name, _lowered(_source(run, source)), *indices)
 
@@ -51,7 +51,7 @@ def _row(name: Name, first: tuple[Term, ...]) -> Name:
     """x[2, j] is a family of its own."""
     if any(index.op != "num" for index in first):
         raise Undecided(f"only the last index of {name.text} may be symbolic")
-    spelling = name.text + "".join(f"[{index.args[0]}]" for index in first)
+    spelling = name.text + "".join(f"[{index.number}]" for index in first)
     return _rows.setdefault(name, {}).setdefault(first, replace(name, text=spelling))
 
 
@@ -61,22 +61,22 @@ def _lowered(law: Term) -> Term:
 
 
 def of_draw(run: Evaluator, term: Term) -> Term:
-    draw, source = whole_draw(run, term), _source(run, term.args[1])
-    law = draw.args[1]
-    if base := simplex_base(term.args[1]):
-        return coordinates(run.hooked(draw), run(base.args[1]))
+    draw, source = whole_draw(run, term), _source(run, term.law)
+    law = draw.law
+    if base := simplex_base(term.law):
+        return coordinates(run.hooked(draw), run(base.shapes))
     if not is_vector(draw):
         return run.hooked(draw)
     if law is not source:
         return _part_of(run, draw, ONE)
-    size = vectors.length(law.args[-1])
+    size = vectors.length(law.weights)
     return run.context.over_range("each", lambda p, s: _part_of(run.within(s), draw, p), ONE, size)
 
 
 def of_part(run: Evaluator, term: Term) -> Term:
-    if term.args[0].op == "draw" and term.args[0].args[1].op != "law":
-        return entry(run(term.args[0]), expanded(run(term.args[1]), run.context), run.context)
-    key = ("draw", term.args[0], run.checked, run.hook, run.event)
+    if term.draw.op == "draw" and term.draw.law.op != "law":
+        return entry(run(term.draw), expanded(run(term.position), run.context), run.context)
+    key = ("draw", term.draw, run.checked, run.hook, run.event)
 
     def derived() -> Derived:
         with run.context.step("aside") as step:
@@ -84,27 +84,27 @@ def of_part(run: Evaluator, term: Term) -> Term:
         return step
 
     draw = run.context.cite(run.context.remembered(key, derived))
-    position = expanded(run(term.args[1]), run.context)
-    size = vectors.length(_unheld(draw).args[1].args[-1])
+    position = expanded(run(term.position), run.context)
+    size = vectors.length(_unheld(draw).law.weights)
     if run.checked and not (0 < (int_of(position) or 0) <= (int_of(size) or 0)):
         demand_integer(position, "an index")
-        for gap in (sub(position, 1), sub(size, position)):
+        for gap in (position - 1, size - position):
             demand(gap, NONNEG, run.context, "an index is outside its vector")
     return _part_of(run, draw, position)
 
 
 def _unheld(draw: Term) -> Term:
-    return draw.args[0] if draw.op == "given" else draw
+    return draw.argument if draw.op == "given" else draw
 
 
 def _part_of(run: Evaluator, draw: Term, position: Term) -> Term:
     part = Term("part", _unheld(draw), position)
-    weights = part.args[0].args[1].args[-1]
+    weights = part.draw.law.weights
     if position.op == "num" and vectors.is_concrete(weights):
         weight = vectors.entry(weights, position, run.context)
         if weight is ZERO:
             return ZERO
-        if values_of(part.draw) == "shares" and _is_alone(weights, position.args[0]):
+        if values_of(part.draw) == "shares" and _is_alone(weights, position.whole):
             return ONE
     return Term("given", part) if draw.op == "given" else run.hooked(part)
 
@@ -114,5 +114,5 @@ def _is_alone(weights: Term, position: int) -> bool:
 
 
 def of_given(run: Evaluator, term: Term) -> Term:
-    value = replace(run, hook=None)(term.args[0])
+    value = replace(run, hook=None)(term.argument)
     return apply(run, lambda _, x: Term("given", x) if x.names else x, [value])

@@ -16,19 +16,7 @@ from dpexact.kernel.facts import (
 )
 from dpexact.kernel.functions.record import Function
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import (
-    add,
-    div,
-    factors,
-    int_of,
-    mul,
-    natural_of,
-    neg,
-    power,
-    sub,
-    summands,
-    value_of,
-)
+from dpexact.model.algebra import add, factors, int_of, mul, natural_of, summands, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import EULER_E, ONE, ZERO, Term, num
 
@@ -56,29 +44,29 @@ def _signs_of_power(base: Term, exponent: Term, scope: Scope) -> int:
 def _power(base: Term, exponent: Term, scope: Scope) -> Term:
     exponent = form.expanded(exponent, scope)
     if int_of(exponent) is not None:
-        return power(form.rewritten(base, scope), exponent)
+        return form.rewritten(base, scope) ** exponent
     positive, others = positive_factors(base, scope)
-    parts = [_positive_power(f, form.expanded(mul(n, exponent), scope), scope) for f, n in positive]
+    parts = [_positive_power(f, form.expanded(n * exponent, scope), scope) for f, n in positive]
     if is_integer(exponent) or all(scope.holds(f, NONNEG) for f, _ in others):
-        return mul(*parts, *[_plain_power(f, mul(n, exponent), scope) for f, n in others])
+        return mul(*parts, *[_plain_power(f, n * exponent, scope) for f, n in others])
     # An even power is a power of an absolute value; what remains is not negative as a whole.
-    even = [(_abs(f, scope), n) for f, n in others if n.args[0] % 2 == 0]
-    odd = mul(*[power(f, n) for f, n in others if n.args[0] % 2])
+    even = [(_abs(f, scope), n) for f, n in others if n.number % 2 == 0]
+    odd = mul(*[f**n for f, n in others if n.number % 2])
     if not scope.holds(odd, NONNEG) and not all(scope.holds(f, NONZERO) for f, _ in even):
-        return mul(*parts, power(mul(*[power(f, n) for f, n in others]), exponent))
-    return mul(*parts, *[power(f, mul(n, exponent)) for f, n in even], power(odd, exponent))
+        return mul(*parts, mul(*[f**n for f, n in others]) ** exponent)
+    return mul(*parts, *[f ** (n * exponent) for f, n in even], odd**exponent)
 
 
 def _positive_power(base: Term, exponent: Term, scope: Scope) -> Term:
     if base is not EULER_E:
-        return power(base, exponent)
+        return base**exponent
     parts = []
     for part in summands(exponent):
         logs = [factor for factor in factors(part) if factor.op == "log"]
         if len(logs) == 1:  # exp(c log x) = x^c
-            parts.append(form.rewritten(power(logs[0].args[0], div(part, logs[0])), scope))
+            parts.append(form.rewritten(logs[0].argument ** (part / logs[0]), scope))
         else:
-            parts.append(power(base, part))
+            parts.append(base**part)
     return mul(*parts)
 
 
@@ -88,20 +76,20 @@ def _plain_power(base: Term, exponent: Term, scope: Scope) -> Term:
     if base is ZERO:
         return indicator(exponent, NIL, scope)
     if base.op == "indicator" and exponent.op != "num":
-        return add(base, mul(add(1, neg(base)), indicator(exponent, NIL, scope)))
-    return power(base, exponent)
+        return base + (1 - base) * indicator(exponent, NIL, scope)
+    return base**exponent
 
 
 def _log(argument: Term, scope: Scope) -> Term:
     positive, others = positive_factors(argument, scope)
-    rest = mul(*[power(factor, n) for factor, n in others])
-    logs = [mul(n, _log_of_factor(factor, scope)) for factor, n in positive]
+    rest = mul(*[factor**n for factor, n in others])
+    logs = [n * _log_of_factor(factor, scope) for factor, n in positive]
     return add(*logs, ZERO if rest is ONE else Term("log", rest))
 
 
 def _log_of_factor(factor: Term, scope: Scope) -> Term:
     if factor.op == "prod" and scope.holds((opened := scope.enter(factor))[0], POS):
-        logs = Term("sum", Term("log", opened[0]), opened[1], *factor.args[2:])
+        logs = Term("sum", Term("log", opened[0]), opened[1], *factor.ends)
         return form.rewritten(logs, scope)
     return ONE if factor is EULER_E else Term("log", factor)
 
@@ -111,8 +99,8 @@ def _abs(argument: Term, scope: Scope) -> Term:
     parts = []
     for factor, n in found:
         if n % 2 and not scope.holds(factor, NONNEG):
-            factor = neg(factor) if scope.holds(factor, NONPOS) else Term("abs", factor)
-        parts.append(power(factor, n))
+            factor = -factor if scope.holds(factor, NONPOS) else Term("abs", factor)
+        parts.append(factor**n)
     return mul(max(coefficient, -coefficient), *parts)
 
 
@@ -122,7 +110,7 @@ POWER = Function(
     # A root brings in its base, and so what is known about that.
     bounds=lambda _, x, n, scope: [(x, scope.signs(x))] * (n.op == "num"),
     canonical=_power,
-    partials=lambda x, n: [mul(n, power(x, sub(n, 1))), mul(power(x, n), Term("log", x))],
+    partials=lambda x, n: [n * x ** (n - 1), x**n * Term("log", x)],
     ball=pow,
     pace=600,
 )
@@ -130,17 +118,17 @@ LOG = Function(
     demand=lambda x, scope: demand(
         x, POS, scope, "it takes the logarithm of a number that is not positive"
     ),
-    signs=lambda x, scope: scope.signs(sub(x, 1)),
+    signs=lambda x, scope: scope.signs(x - 1),
     bounds=lambda *_: [],
     canonical=_log,
-    partials=lambda x: [power(x, -1)],
+    partials=lambda x: [x**-1],
     ball=lambda x: x.log(),
     pace=600,
 )
 ABS = Function(
     demand=lambda *_: None,
     signs=lambda x, scope: power_signs(scope.evident_signs(x), 2),
-    bounds=lambda size, x, _: [(sub(size, x), NONNEG), (add(size, x), NONNEG)],
+    bounds=lambda size, x, _: [(size - x, NONNEG), (size + x, NONNEG)],
     canonical=_abs,
     partials=lambda _: [None],
     ball=abs,

@@ -12,21 +12,10 @@ from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, NONPOS, NONZERO, POS, ev
 from dpexact.kernel.functions.record import LARGE, Function
 from dpexact.kernel.polynomials import from_flint, gcd_work, to_flint
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import (
-    add,
-    div,
-    gamma,
-    mul,
-    natural_of,
-    neg,
-    power,
-    split_constant,
-    sub,
-    value_of,
-)
+from dpexact.model.algebra import add, gamma, mul, natural_of, power, split_constant, value_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
-from dpexact.model.terms import HALF, ONE, PI, ZERO, Rational, Term, num
+from dpexact.model.terms import HALF, ONE, PI, ZERO, Term, num
 
 EXACT = 20_000  # Gamma of a smaller number is shifted all the way down
 STRIDE = 1024  # the longest shift of any other argument
@@ -35,11 +24,11 @@ STRIDE = 1024  # the longest shift of any other argument
 def rising(a: Term, n: int) -> Term:
     """Gamma(a + n)/Gamma(a) as a product, for any whole n."""
     if n < 0:
-        return power(rising(add(a, n), -n), -1)
+        return rising(a + n, -n) ** -1
     if (value := value_of(a)) is not None:
         return num(from_flint(rising_number(to_flint(value), n)))
     spend(10 * n)
-    return mul(*[add(a, i) for i in range(n)])
+    return mul(*[a + i for i in range(n)])
 
 
 def rising_number(a: fmpq, n: int) -> fmpq:
@@ -65,15 +54,15 @@ def representative(x: Term, scope: Scope) -> tuple[Term, int]:
     whole = floor(constant)
     if abs(whole) > (EXACT if rest is ZERO else STRIDE // 2):
         # The first large argument that is met serves its neighbours.
-        anchors = scope.widest(ONE).remembered(("anchors", add(x, -whole)), list[int])
+        anchors = scope.widest(ONE).remembered(("anchors", x - whole), list[int])
         if not any(abs(whole - anchor) <= STRIDE for anchor in anchors):
             anchors.append(whole)
         steps = whole - next(anchor for anchor in anchors if abs(whole - anchor) <= STRIDE)
-        safe = steps <= 0 or scope.holds(add(x, -steps), POS)
-        return (add(x, -steps), steps) if safe else (x, 0)
-    lowest = (n for n in range(whole, 0, -1) if scope.holds(add(x, -n), POS))
+        safe = steps <= 0 or scope.holds(x - steps, POS)
+        return (x - steps, steps) if safe else (x, 0)
+    lowest = (n for n in range(whole, 0, -1) if scope.holds(x - n, POS))
     steps = whole if whole < 0 else next(lowest, 0)
-    return add(x, -steps), steps
+    return x - steps, steps
 
 
 def _gamma(x: Term, scope: Scope) -> Term:
@@ -81,29 +70,29 @@ def _gamma(x: Term, scope: Scope) -> Term:
     if start is ONE and steps >= 0:
         spend(steps)
         return num(int(fmpz.fac_ui(steps)))
-    return mul(power(PI, HALF) if start is HALF else gamma(start), rising(start, steps))
+    return (PI**HALF if start is HALF else gamma(start)) * rising(start, steps)
 
 
 def _polygamma(order: Term, x: Term, scope: Scope) -> Term:
     """psi_n(x + 1) = psi_n(x) + (-1)^n n!/x^(n + 1)."""
-    n = order.args[0]
+    n = order.whole
     start, steps = representative(x, scope)
     spend(abs(steps) * (1000 + abs(steps) * (n + 1) ** 2) // 50 + n + n * n // 2000)
-    passed = add(*[power(add(start, i), -n - 1) for i in range(min(steps, 0), max(steps, 0))])
+    passed = add(*[(start + i) ** (-n - 1) for i in range(min(steps, 0), max(steps, 0))])
     scale = (-1) ** n * factorial(n) * (1 if steps > 0 else -1)
-    return add(_polygamma_value(n, start), mul(scale, passed))
+    return _polygamma_value(n, start) + scale * passed
 
 
 def _polygamma_value(n: int, x: Term) -> Term:
     if x is HALF and n == 0:
-        return add(_polygamma_value(0, ONE), mul(-2, Term("log", num(2))))
+        return _polygamma_value(0, ONE) + -2 * Term("log", num(2))
     if x is HALF:
-        return mul(2 ** (n + 1) - 1, _polygamma_value(n, ONE))
+        return (2 ** (n + 1) - 1) * _polygamma_value(n, ONE)
     if x is ONE and n == 0:
-        return neg(Term("euler"))
+        return -Term("euler")
     if x is ONE and n % 2:  # n! zeta(n + 1), by Euler's formula
         bernoulli = from_flint(abs(fmpq.bernoulli(n + 1)))
-        return mul(bernoulli * Fraction(2**n, n + 1), power(PI, n + 1))
+        return (bernoulli * Fraction(2**n, n + 1)) * PI ** (n + 1)
     return Term("polygamma", num(n), x)
 
 
@@ -111,24 +100,24 @@ def _rising(a: Term, n: Term, scope: Scope) -> Term:
     a, n = form.expanded(a, scope), form.expanded(n, scope)
     if (count := natural_of(n)) is not None and count <= EXACT:
         return rising(a, count)
-    last = add(a, n, -1)
+    last = a + n - 1
     if scope.holds(a, POS):
-        return form.rewritten(div(gamma(add(a, n)), gamma(a)), scope)
+        return form.rewritten(gamma(a + n) / gamma(a), scope)
     if a is ZERO:
         return form.rewritten(Term("indicator", event_of(n, NIL)), scope)
-    if scope.holds(neg(last), POS):
-        mirrored = div(gamma(sub(1, a)), gamma(neg(last)))
-        return form.rewritten(mul(power(-1, n), mirrored), scope)
+    if scope.holds(-last, POS):
+        mirrored = gamma(1 - a) / gamma(-last)
+        return form.rewritten(power(-1, n) * mirrored, scope)
     if is_integer(a) and scope.holds(a, NONPOS) and scope.holds(last, NONNEG):
         return ZERO
     constant, rest = split_constant(n)
     if 0 < constant < STRIDE and is_integer(rest) and scope.holds(rest, NONNEG):
-        return mul(Term("rising", a, rest), rising(add(a, rest), int(constant)))
+        return Term("rising", a, rest) * rising(a + rest, int(constant))
     return Term("rising", a, n)
 
 
-def falling(a: Term | Rational, n: int) -> Term:
-    return rising(add(a, 1 - n), n)
+def falling(a: Term, n: int) -> Term:
+    return rising(a + (1 - n), n)
 
 
 def _demand_no_pole(x: Term, scope: Scope) -> None:
@@ -136,7 +125,7 @@ def _demand_no_pole(x: Term, scope: Scope) -> None:
         return
     if is_integer(x) or scope.holds(x, NIL):
         raise Unmet("it meets a pole of the Gamma function", x, POS)
-    if scope.decide(x, NIL) or not scope.holds(add(x, 1), POS):
+    if scope.decide(x, NIL) or not scope.holds(x + 1, POS):
         raise Undecided(f"{mention(x)} may be a pole of the Gamma function")
 
 
@@ -158,7 +147,7 @@ GAMMA = Function(
     signs=lambda x, scope: POS if scope.holds(x, POS) else NONZERO,
     bounds=lambda *_: [],
     canonical=_gamma,
-    partials=lambda x: [mul(gamma(x), Term("polygamma", ZERO, x))],
+    partials=lambda x: [gamma(x) * Term("polygamma", ZERO, x)],
     ball=lambda x: x.gamma(),
     pace=40,
 )
@@ -167,7 +156,7 @@ POLYGAMMA = Function(
     signs=_signs_of_polygamma,
     bounds=lambda *_: [],
     canonical=_polygamma,
-    partials=lambda order, x: [None, Term("polygamma", add(order, 1), x)],
+    partials=lambda order, x: [None, Term("polygamma", order + 1, x)],
     ball=lambda n, x: acb(x).polygamma(acb(n)).real if n < LARGE else arb.nan(),
     pace=15,
 )

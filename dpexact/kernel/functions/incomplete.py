@@ -13,7 +13,7 @@ from dpexact.kernel.functions.gammas import STRIDE, representative
 from dpexact.kernel.functions.record import LARGE, Function
 from dpexact.kernel.incomplete_gamma import regularized_gamma
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, div, gamma, int_of, mul, neg, power, split_constant, sub
+from dpexact.model.algebra import add, gamma, int_of, mul, split_constant
 from dpexact.model.terms import EULER_E, HALF, ONE, ZERO, Term
 
 MAX_SHAPE = 3000  # of an incomplete beta function that is written out
@@ -21,18 +21,18 @@ MAX_SHAPE = 3000  # of an incomplete beta function that is written out
 
 def _incomplete_beta(x: Term, a: Term, b: Term, scope: Scope) -> Term:
     x, a, b = form.normal(x, scope), form.expanded(a, scope), form.expanded(b, scope)
-    rest = form.normal(sub(1, x), scope)
+    rest = form.normal(1 - x, scope)
     if x is ZERO or x is ONE or x is HALF and a is b:
         return x
-    if _is_small(b) and not (_is_small(a) and a.args[0] < b.args[0]):
-        spend(b.args[0] * (100 if a.op == "num" else 10 * b.args[0]))
+    if _is_small(b) and not (_is_small(a) and a.number < b.number):
+        spend(b.whole * (100 if a.op == "num" else 10 * b.whole))
         weights = accumulate(
-            range(1, b.args[0]), lambda w, i: mul(w, add(a, i - 1), Fraction(1, i)), initial=ONE
+            range(1, b.whole), lambda w, i: mul(w, a + (i - 1), Fraction(1, i)), initial=ONE
         )
-        terms = [mul(weight, power(rest, i)) for i, weight in enumerate(weights)]
-        return form.rewritten(mul(power(x, a), add(*terms)), scope)
+        terms = [weight * rest**i for i, weight in enumerate(weights)]
+        return form.rewritten(x**a * add(*terms), scope)
     if _is_small(a) or (a.order, x.order) > (b.order, rest.order):
-        return sub(1, _incomplete_beta(rest, b, a, scope))
+        return 1 - _incomplete_beta(rest, b, a, scope)
     return _lowered_beta(x, a, b, scope)
 
 
@@ -42,13 +42,13 @@ def _is_small(shape: Term) -> bool:
 
 def _lowered_beta(x: Term, a: Term, b: Term, scope: Scope) -> Term:
     """I(a + 1, b) = I(a, b) - t/a and I(a, b + 1) = I(a, b) + t/b, t = x^a (1 - x)^b/B(a, b)."""
-    for shapes, sign in (((add(a, -1), b), -1), ((a, add(b, -1)), 1)):
+    for shapes, sign in (((a - 1, b), -1), ((a, b - 1), 1)):
         lowered = shapes[sign > 0]
         if 0 <= split_constant(lowered)[0] < 20 and scope.holds(lowered, POS):
             p, q = shapes
-            kernel = mul(power(x, p), power(sub(1, x), q), gamma(add(p, q)))
-            step = div(mul(sign, kernel), mul(gamma(p), gamma(q), lowered))
-            return form.rewritten(add(Term("betainc", x, p, q), step), scope)
+            kernel = mul(x**p, (1 - x) ** q, gamma(p + q))
+            step = sign * kernel / mul(gamma(p), gamma(q), lowered)
+            return form.rewritten(Term("betainc", x, p, q) + step, scope)
     return Term("betainc", x, a, b)
 
 
@@ -62,15 +62,15 @@ def _incomplete_gamma(a: Term, x: Term, scope: Scope) -> Term:
         start, steps = ZERO, steps + 1
     if not 0 <= steps <= STRIDE // 2:
         return Term("gammainc", form.expanded(a, scope), x)
-    terms = [div(power(x, add(start, i)), gamma(add(start, i + 1))) for i in range(steps)]
-    passed = form.rewritten(mul(power(EULER_E, neg(x)), add(*terms)), scope)
-    return sub(ONE if start is ZERO else Term("gammainc", start, x), passed)
+    terms = [x ** (start + i) / gamma(start + (i + 1)) for i in range(steps)]
+    passed = form.rewritten(EULER_E**-x * add(*terms), scope)
+    return (ONE if start is ZERO else Term("gammainc", start, x)) - passed
 
 
 def _demand_beta(x: Term, a: Term, b: Term, scope: Scope) -> None:
     for shape in (a, b):
         demand(shape, POS, scope, "a shape of the incomplete beta function is not positive")
-    for end in (x, sub(1, x)):
+    for end in (x, 1 - x):
         demand(end, NONNEG, scope, "the incomplete beta function is taken outside [0, 1]")
 
 
@@ -84,14 +84,14 @@ def _signs_of_mass(width: Term, scope: Scope) -> int:
 
 
 def beta_density(x: Term, a: Term, b: Term) -> Term:
-    kernel = mul(power(x, sub(a, 1)), power(sub(1, x), sub(b, 1)))
-    return div(mul(kernel, gamma(add(a, b))), mul(gamma(a), gamma(b)))
+    kernel = x ** (a - 1) * (1 - x) ** (b - 1)
+    return kernel * gamma(a + b) / (gamma(a) * gamma(b))
 
 
 BETAINC = Function(
     demand=_demand_beta,
     signs=lambda x, _a, _b, scope: _signs_of_mass(x, scope),
-    bounds=lambda mass, x, _a, _b, scope: [(sub(1, mass), _signs_of_mass(sub(1, x), scope))],
+    bounds=lambda mass, x, _a, _b, scope: [(1 - mass, _signs_of_mass(1 - x, scope))],
     canonical=_incomplete_beta,
     partials=lambda x, a, b: [beta_density(x, a, b), None, None],
     ball=lambda x, a, b: x.beta_lower(a, b, regularized=1) if a + b < LARGE else arb.nan(),
@@ -100,9 +100,9 @@ BETAINC = Function(
 GAMMAINC = Function(
     demand=_demand_gamma,
     signs=lambda _, x, scope: _signs_of_mass(x, scope),
-    bounds=lambda mass, *_: [(sub(1, mass), POS)],
+    bounds=lambda mass, *_: [(1 - mass, POS)],
     canonical=_incomplete_gamma,
-    partials=lambda a, x: [None, div(mul(power(x, sub(a, 1)), power(EULER_E, neg(x))), gamma(a))],
+    partials=lambda a, x: [None, x ** (a - 1) * EULER_E**-x / gamma(a)],
     ball=regularized_gamma,
     pace=30,
 )

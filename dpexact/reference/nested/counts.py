@@ -92,7 +92,7 @@ def _counts(
     if total:  # the trials left over are one more outcome, unless the others explain them all
         counts[:, -1] = left = 2 * counts[:, -1] - counts.sum(axis=1)
         if left.min() < 0:
-            message = f"the counts exceed the trials in {table.name(*total)}; mend the row"
+            message = f"the counts exceed the trials in {table.name(*total)}; fix the row"
             raise InputError(message, table.place(body[chosen[left.argmin()]].line, *total))
         titles += ["other"] * bool(left.any() or len(kept) == 1)
     names = tuple(labels[i] or f"row {n}" for n, i in enumerate(chosen, 1))

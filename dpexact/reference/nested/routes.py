@@ -76,7 +76,7 @@ def _fits(route: Route, limit: int) -> bool:
     return route.cost <= limit and route.memory <= MAX_BYTES
 
 
-def _within(problem: Problem, routes: list[Route], limit: int, mend: str) -> list[Route]:
+def _within(problem: Problem, routes: list[Route], limit: int, fix: str) -> list[Route]:
     routes = sorted(routes, key=lambda route: route.cost)
     if affordable := [route for route in routes if _fits(route, limit)]:
         return affordable
@@ -85,7 +85,7 @@ def _within(problem: Problem, routes: list[Route], limit: int, mend: str) -> lis
         f"{problem.rows} rows, {len(problem.kinds)} of them distinct, form "
         f"{_rough(problem.blocks)} different blocks. Summing over them would take about "
         f"{_rough(cost / Decimal(_SECOND))} s and {_rough(memory / Decimal(10**9))} GB, "
-        f"and the limits are {limit / _SECOND:g} s and {MAX_BYTES / 10**9:g} GB; {mend}"
+        f"and the limits are {limit / _SECOND:g} s and {MAX_BYTES / 10**9:g} GB; {fix}"
         + (", or raise the budget" if memory <= MAX_BYTES else "")
     )
 

@@ -124,7 +124,7 @@ def parse_json(text: str, file: str, **options: Any) -> Any:
         return json.loads(text, **options)
     except json.JSONDecodeError as error:
         place = Place(file, error.lineno, error.colno)
-        raise InputError(f"this is not JSON ({error.msg}); mend it here", place) from None
+        raise InputError(f"this is not JSON ({error.msg}); fix it here", place) from None
     except (RecursionError, ValueError):
         raise InputError("this JSON is too deep or too long to read", Place(file)) from None
 

@@ -88,13 +88,13 @@ def _label(result: Result) -> str:
 
 def _in_order(top: str, labelled: Mapping[str, Result]) -> Iterator[str]:
     """Each step just after all that it uses, depth first, which keeps tracks short."""
-    seen, stack = {top}, [(top, iter(labelled[top].parents))]
+    visited, stack = {top}, [(top, iter(labelled[top].parents))]
     while stack:
-        label = next((label for label in stack[-1][1] if label not in seen), None)
+        label = next((label for label in stack[-1][1] if label not in visited), None)
         if label is None:
             yield stack.pop()[0]
         else:
-            seen.add(label)
+            visited.add(label)
             stack.append((label, iter(labelled[label].parents)))
 
 

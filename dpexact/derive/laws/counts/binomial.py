@@ -9,7 +9,7 @@ from dpexact.derive.laws.law import PGF, Mean, registered, variance
 from dpexact.kernel.conditions import demand, demand_integer
 from dpexact.kernel.facts import NONNEG
 from dpexact.kernel.normal import expanded, normal
-from dpexact.model.algebra import div, power, sub, vector
+from dpexact.model.algebra import vector
 from dpexact.model.terms import ONE, Term
 
 
@@ -21,24 +21,24 @@ class Binomial(FirstPart):
     tails, transform = "bounded", PGF
 
     def pair(self) -> Term:
-        return Term("law", "Multinomial", self.trials, vector([self.chance, sub(1, self.chance)]))
+        return Term("law", "Multinomial", self.trials, vector([self.chance, 1 - self.chance]))
 
     def demand_valid(self, context: Context) -> None:
         demand_trials(self.trials, context)
-        for gap in (self.chance, sub(1, self.chance)):
+        for gap in (self.chance, 1 - self.chance):
             demand(gap, NONNEG, context, "its probability is outside [0, 1]")
 
     def is_nonatomic(self, context: Context) -> bool:
         return False
 
     def density(self, x: Term, context: Context) -> Term:
-        cells = [(self.chance, x), (sub(1, self.chance), sub(self.trials, x))]
+        cells = [(self.chance, x), (1 - self.chance, self.trials - x)]
         return probability(self.trials, cells)
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        trials = normal(div(power(mean(x), 2), sub(mean(x), variance(x, mean))), context)
-        return trials, div(mean(x), trials)
+        trials = normal(mean(x) ** 2 / (mean(x) - variance(x, mean)), context)
+        return trials, mean(x) / trials
 
 
 @registered

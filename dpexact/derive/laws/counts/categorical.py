@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from dpexact.derive.calculus.draws import is_own
+from dpexact.derive.calculus.draws import is_value_of
 from dpexact.derive.calculus.parts import entry
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.listing import at_outcome, observed_value
@@ -24,7 +24,7 @@ class Categorical(Distribution):
 
     def demand_valid(self, context: Context) -> None:
         total = checked_total(self.chances, "a probability", context)
-        demand(sub(total, 1), NIL, context, "its probabilities do not add up to 1")
+        demand(total - 1, NIL, context, "its probabilities do not add up to 1")
 
     def support(self, context: Context) -> Support:
         return End(ONE), End(vectors.length(self.chances))
@@ -59,11 +59,11 @@ class Categorical(Distribution):
 
         for factor in factors(term):
             value = observed_value(factor, draw, context)
-            if value is not None and is_own(value, draw):
-                return mul(self.density(value, context), given(value, context))
+            if value is not None and is_value_of(value, draw):
+                return self.density(value, context) * given(value, context)
 
         def at(value: Term, inner: Context) -> Term:
             chance = entry(self.chances, value, inner)
-            return chance if chance is ZERO else mul(chance, given(value, inner))
+            return chance if chance is ZERO else chance * given(value, inner)
 
         return context.over_range("sum", at, ONE, vectors.length(self.chances))

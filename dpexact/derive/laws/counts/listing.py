@@ -11,7 +11,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NIL, fact_of, is_integer
 from dpexact.kernel.normal import expanded, linear_in
-from dpexact.model.algebra import add, div, factorial, mul, natural_of, neg, power, sub
+from dpexact.model.algebra import add, div, factorial, mul, natural_of, power
 from dpexact.model.laws import values_of
 from dpexact.model.terms import ZERO, Term, num, walk
 
@@ -28,12 +28,12 @@ def is_listed(draw: Term) -> bool:
 
 def observed_value(factor: Term, leaf: Term, context: Context) -> Term | None:
     """v, if a factor is the indicator of leaf = v for a whole number v."""
-    if factor.op != "indicator" or factor.args[0].args[0] != "=":
+    if factor.op != "indicator" or factor.event.sign != "=":
         return None
-    line = linear_in(fact_of(factor.args[0])[0], leaf, context)
+    line = linear_in(fact_of(factor.event)[0], leaf, context)
     if line is None or line[1].op != "num" or line[0].names:
         return None
-    value = expanded(neg(div(*line)), context)
+    value = expanded(-div(*line), context)
     return value if is_integer(value) else None
 
 
@@ -42,15 +42,15 @@ def probability(trials: Term, cells: list[tuple[Term, Term]]) -> Term:
 
 
 def cell(chance: Term, count: Term) -> Term:
-    return div(power(chance, count), factorial(count))
+    return chance**count / factorial(count)
 
 
 def outcome_count(term: Term, draw: Term) -> int:
-    used = [t for t in random_nodes(term) if t.op == "part" and t.args[0] is draw]
+    used = [t for t in random_nodes(term) if t.op == "part" and t.draw is draw]
     cells = min(len(used) + 1, len(draw.law.chances.args))
-    if any(part.args[1].op != "num" for part in used):
+    if any(part.position.op != "num" for part in used):
         return MAX_LISTED + 1
-    return comb(min(draw.args[1].args[1].args[0], MAX_LISTED) + cells - 1, cells - 1)
+    return comb(min(draw.law.trials.whole, MAX_LISTED) + cells - 1, cells - 1)
 
 
 def _compositions(total: int, cells: int) -> Iterator[tuple[int, ...]]:
@@ -63,10 +63,10 @@ def _compositions(total: int, cells: int) -> Iterator[tuple[int, ...]]:
 
 
 def by_listing(term: Term, draw: Term, context: Context) -> Term:
-    parts, trials = parts_of(draw, term), draw.args[1].args[1].args[0]
-    chances = [draw.law.chances.args[part.args[1].args[0] - 1] for part in parts]
+    parts, trials = parts_of(draw, term), draw.law.trials.whole
+    chances = [draw.law.chances.args[part.position.whole - 1] for part in parts]
     if len(parts) < len(draw.law.chances.args):
-        chances.append(sub(1, add(*chances)))
+        chances.append(1 - add(*chances))
     terms = []
     for counts in _compositions(trials, len(chances)):
         spend(100 + trials * trials / 10_000)
@@ -74,10 +74,7 @@ def by_listing(term: Term, draw: Term, context: Context) -> Term:
         chance = mul(ways, *map(power, chances, counts))
         if chance is not ZERO:
             terms.append(
-                mul(
-                    chance,
-                    at_outcome(term, dict(zip(parts, map(num, counts), strict=False)), context),
-                )
+                chance * at_outcome(term, dict(zip(parts, map(num, counts), strict=False)), context)
             )
     return add(*terms)
 
@@ -90,16 +87,16 @@ def weighted_outcomes(
     if values_of(draw) == "category":
         found = [(chance, {draw: num(i)}) for i, chance in enumerate(chances, 1)]
     else:
-        trials = draw.args[1].args[1]
+        trials = draw.law.trials
         parts = [Term("part", draw, num(i)) for i in range(1, len(chances) + 1)]
-        used = {t for t in walk(term) if t.op == "part" and t.args[0] is draw}
+        used = {t for t in walk(term) if t.op == "part" and t.draw is draw}
         if (
             not used <= set(parts)
-            or comb(min(trials.args[0], 40) + len(parts) - 1, len(parts) - 1) > 40
+            or comb(min(trials.whole, 40) + len(parts) - 1, len(parts) - 1) > 40
         ):
             return []
         found = []
-        for counts in _compositions(trials.args[0], len(parts)):
+        for counts in _compositions(trials.whole, len(parts)):
             cells = list(zip(chances, map(num, counts), strict=True))
             values = dict(zip(parts, map(num, counts), strict=True))
             found.append((probability(trials, cells), values))
@@ -112,4 +109,4 @@ def at_outcome(term: Term, outcome: dict[Term, Term], context: Context) -> Term:
     tests = context.settle(assign(tests, outcome))
     if tests is ZERO:
         return ZERO
-    return mul(tests, termwise(lambda: context.settle(assign(rest, outcome))))
+    return tests * termwise(lambda: context.settle(assign(rest, outcome)))

@@ -10,7 +10,7 @@ from dpexact.derive.calculus.draws import (
     assign,
     draws_of,
     holding,
-    is_own,
+    is_value_of,
     new_draw,
     parts_of,
     random_nodes,
@@ -48,9 +48,6 @@ from dpexact.model.algebra import (
     int_of,
     mul,
     natural_of,
-    neg,
-    power,
-    sub,
     vector,
 )
 from dpexact.model.errors import Undecided
@@ -85,7 +82,7 @@ class Multinomial(VectorLaw):
 
     def density(self, x: Term, context: Context) -> Term:
         cells = part_by_part(lambda _, p, n: cell(p, n), [self.chances, x], context)
-        return mul(factorial(self.trials), folded("prod", cells, context))
+        return factorial(self.trials) * folded("prod", cells, context)
 
     def outcome(self, choices: Choices, context: Context) -> Term:
         possible, counts = possible_parts(self.chances, context), [0] * len(self.chances.args)
@@ -115,7 +112,7 @@ class Multinomial(VectorLaw):
             return result
         found = expansion(term, holding(draw))
         try:
-            return add(*[mul(c, _moment(monomial, draw, context)) for monomial, c in found.items()])
+            return add(*[c * _moment(monomial, draw, context) for monomial, c in found.items()])
         except Undecided:
             if is_listed(draw) and outcome_count(term, draw) <= MAX_LISTED:
                 return by_listing(term, draw, context)
@@ -127,12 +124,8 @@ def _through_a_category(term: Term, draw: Term, context: Context) -> Term:
     chosen = new_draw("J", "Categorical", draw.law.chances)
 
     def as_indicator(node: Term, inner: Context) -> Term | None:
-        if (
-            node.op == "part"
-            and node.args[0].args[0] is draw.args[0]
-            and node.args[0].args[2:] == draw.args[2:]
-        ):
-            return atoms.indicator(sub(chosen, node.args[1]), NIL, inner)
+        if node.op == "part" and node.draw.name is draw.name and node.draw.indices == draw.indices:
+            return atoms.indicator(chosen - node.position, NIL, inner)
         return None
 
     return context.integrate(context.settle(term, as_indicator), chosen)
@@ -144,28 +137,28 @@ def _at_observed_counts(term: Term, draw: Term, context: Context) -> Term | None
         return _at_a_whole_vector(term, draw, context)
     values: dict[Term, Term] = {}
     for factor in factors(term):
-        parts = [t for t in random_nodes(factor) if t.op == "part" and t.args[0] is draw]
+        parts = [t for t in random_nodes(factor) if t.op == "part" and t.draw is draw]
         if (
             len(parts) == 1
-            and parts[0].args[1].op == "num"
+            and parts[0].position.op == "num"
             and (value := observed_value(factor, parts[0], context)) is not None
         ):
             values.setdefault(parts[0], value)
     if not values:
         return None
-    trials, chances = draw.args[1].args[1], draw.law.chances.args
+    trials, chances = draw.law.trials, draw.law.chances.args
     free = [p for p in range(1, len(chances) + 1) if Term("part", draw, num(p)) not in values]
-    left, spare = sub(trials, add(*values.values())), add(*[chances[p - 1] for p in free])
-    observed = all(is_own(value, part) for part, value in values.items())
+    left, spare = trials - add(*values.values()), add(*[chances[p - 1] for p in free])
+    observed = all(is_value_of(value, part) for part, value in values.items())
     if not observed or trials.names:
         if not all(context.decide(count, NONNEG) for count in (*values.values(), left)):
             return ZERO
         if not free and not context.decide(left, NIL):
             return ZERO
-    cells = [(chances[part.args[1].args[0] - 1], count) for part, count in values.items()]
+    cells = [(chances[part.position.whole - 1], count) for part, count in values.items()]
     chance = probability(trials, cells + ([(spare, left)] if free else []))
     rest = context.settle(assign(term, values))
-    return mul(chance, _given_the_others(rest, draw, free, left, context))
+    return chance * _given_the_others(rest, draw, free, left, context)
 
 
 def _given_the_others(
@@ -179,34 +172,34 @@ def _given_the_others(
     chances = [draw.law.chances.args[p - 1] for p in free]
     if not context.decide(add(*chances), POS):
         raise Undecided("the counts that are left have no chance")
-    rest = new_draw("N", "Multinomial", left, vector(div(c, add(*chances)) for c in chances))
+    rest = new_draw("N", "Multinomial", left, vector(c / add(*chances) for c in chances))
     values = {Term("part", draw, num(p)): Term("part", rest, num(i)) for i, p in enumerate(free, 1)}
     return changed_variables(term, values, [rest], context)
 
 
 def _at_a_whole_vector(term: Term, draw: Term, context: Context) -> Term | None:
     """As above, when one product of indicators fixes every count of a symbolic vector."""
-    size, trials = vectors.length(draw.law.chances), draw.args[1].args[1]
+    size, trials = vectors.length(draw.law.chances), draw.law.trials
     for factor in factors(term):
-        if factor.op != "prod" or factor.args[2:] != (ONE, size):
+        if factor.op != "prod" or factor.ends != (ONE, size):
             continue
         body, j, inner = context.enter(factor)
         value = observed_value(body, Term("part", draw, j), inner)
         if value is None or not inner.holds(value, NONNEG):
             continue
         counts = vector([Term("each", value, j, ONE, size)])
-        own = is_own(value, Term("part", draw, j)) and not trials.names
-        if not own and not context.decide(sub(folded("sum", counts, context), trials), NIL):
+        is_observed = is_value_of(value, Term("part", draw, j)) and not trials.names
+        if not is_observed and not context.decide(folded("sum", counts, context) - trials, NIL):
             return ZERO
 
         def as_count(node: Term, at: Context, counts: Term = counts) -> Term | None:
-            here = node.op == "part" and node.args[0] is draw
-            return entry(counts, node.args[1], at) if here else None
+            here = node.op == "part" and node.draw is draw
+            return entry(counts, node.position, at) if here else None
 
         rest = context.settle(mul(*[f for f in factors(term) if f is not factor]), as_count)
         if holding(draw)(rest):
             return None
-        return mul(law_of(draw.law).density(counts, context), rest)
+        return law_of(draw.law).density(counts, context) * rest
     return None
 
 
@@ -217,25 +210,25 @@ def _moment(monomial: Term, draw: Term, context: Context) -> Term:
     scale = ONE
     for factor in factors(monomial):
         base, exponent = base_and_exponent(factor)
-        if base.op == "part" and natural_of(exponent) and not base.args[1].names:
-            orders[base] = exponent.args[0]
+        if base.op == "part" and natural_of(exponent) and not base.position.names:
+            orders[base] = exponent.whole
             continue
         if holding(draw)(base) or not (context.holds(base, POS) or exponent.op == "part"):
             raise Undecided("there is no rule for this function of a count")
         for part, c in expansion(exponent, holding(draw)).items():
             if part is ONE:
-                scale = mul(scale, power(base, c))
-            elif part.op == "part" and not part.args[1].names:
-                tilts[part] = mul(tilts.get(part, ONE), power(base, c))
+                scale = mul(scale, base**c)
+            elif part.op == "part" and not part.position.names:
+                tilts[part] = tilts.get(part, ONE) * base**c
             else:
                 raise Undecided("there is no rule for this function of a count")
     parts = list(orders.keys() | tilts.keys())
     for i, first in enumerate(parts):
         for second in parts[:i]:
-            if context.decide(sub(first.args[1], second.args[1]), NIL):
+            if context.decide(first.position - second.position, NIL):
                 return context.integrate(assign(monomial, {second: first}), draw)
-    chance = {part: entry(draw.law.chances, part.args[1], context) for part in parts}
-    return mul(scale, _falling_sum(draw.args[1].args[1], orders, tilts, chance, context))
+    chance = {part: entry(draw.law.chances, part.position, context) for part in parts}
+    return scale * _falling_sum(draw.law.trials, orders, tilts, chance, context)
 
 
 def _falling_sum(
@@ -245,7 +238,7 @@ def _falling_sum(
     chance: dict[Term, Term],
     context: Context,
 ) -> Term:
-    whole = add(1, *[mul(chance[part], sub(z, 1)) for part, z in tilts.items()])
+    whole = add(1, *[chance[part] * (z - 1) for part, z in tilts.items()])
     if orders and not context.holds(whole, POS):
         raise Undecided("there is no rule for this function of a count")
     spend(prod(orders.values()) * (50 + sum(orders.values()) ** 2 // 100))
@@ -254,41 +247,39 @@ def _falling_sum(
         ways = prod(
             int(fmpz.stirling_s2(k, r)) for k, r in zip(orders.values(), falls, strict=True)
         )
-        chosen = [
-            power(mul(chance[p], tilts.get(p, ONE)), r) for p, r in zip(orders, falls, strict=True)
-        ]
+        chosen = [(chance[p] * tilts.get(p, ONE)) ** r for p, r in zip(orders, falls, strict=True)]
         terms.append(
-            mul(ways, falling(trials, sum(falls)), *chosen, power(whole, sub(trials, sum(falls))))
+            mul(ways, falling(trials, sum(falls)), *chosen, whole ** (trials - sum(falls)))
         )
     return add(*terms)
 
 
 def _tail(term: Term, draw: Term, context: Context) -> Term | None:
     """P[N >= k] = I_p(k, n - k + 1), for 1 <= k <= n."""
-    parts, trials = [t for t in random_nodes(term) if t.op == "part"], draw.args[1].args[1]
-    if term.op != "indicator" or term.args[0].op != "rel" or len(parts) != 1 or draw.args[1].names:
+    parts, trials = [t for t in random_nodes(term) if t.op == "part"], draw.law.trials
+    if term.op != "indicator" or term.event.op != "rel" or len(parts) != 1 or draw.law.names:
         return None
-    gap, signs = fact_of(term.args[0])
+    gap, signs = fact_of(term.event)
     line = linear_in(gap, parts[0], context)
     if signs == NIL or line is None or line[0].names or line[1] not in (ONE, MINUS_ONE):
         return None
-    upper, edge = line[1] is ONE, expanded(neg(div(*line)), context)
-    k = edge if upper == (signs == NONNEG) else add(edge, 1)
-    if not is_integer(k) or not (context.decide(k, POS) and context.decide(sub(trials, k), NONNEG)):
+    upper, edge = line[1] is ONE, expanded(-div(*line), context)
+    k = edge if upper == (signs == NONNEG) else edge + 1
+    if not is_integer(k) or not (context.decide(k, POS) and context.decide(trials - k, NONNEG)):
         return None
-    chance = entry(draw.law.chances, parts[0].args[1], context)
-    above = Term("betainc", chance, k, add(sub(trials, k), 1))
-    return above if upper else sub(1, above)
+    chance = entry(draw.law.chances, parts[0].position, context)
+    above = Term("betainc", chance, k, trials - k + 1)
+    return above if upper else 1 - above
 
 
 def _over_binomial(term: Term, draw: Term, context: Context) -> Term:
-    parts, trials = parts_of(draw, term), draw.args[1].args[1]
+    parts, trials = parts_of(draw, term), draw.law.trials
     if len(parts) != 1:
         raise Undecided("there is no rule for this function of several counts")
-    chance = entry(draw.law.chances, parts[0].args[1], context)
+    chance = entry(draw.law.chances, parts[0].position, context)
 
     def at(k: Term, inner: Context) -> Term:
         weight = Binomial(trials, chance).density(k, inner)
-        return mul(weight, at_outcome(term, {parts[0]: k}, inner))
+        return weight * at_outcome(term, {parts[0]: k}, inner)
 
     return termwise(context.over_range, "sum", at, ZERO, trials)

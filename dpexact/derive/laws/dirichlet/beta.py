@@ -17,7 +17,7 @@ from dpexact.derive.laws.law import (
 from dpexact.kernel.facts import POS
 from dpexact.kernel.functions.incomplete import beta_density
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import div, mul, sub, vector
+from dpexact.model.algebra import vector
 from dpexact.model.terms import ONE, Term
 
 
@@ -46,12 +46,12 @@ class Beta(FirstPart):
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
         require(may_be_positive(x, context))
         total = concentration(x, mean, context)
-        return mul(total, mean(x)), mul(total, mean(sub(1, x)))
+        return total * mean(x), total * mean(1 - x)
 
 
 def concentration(x: Term, mean: Mean, context: Context) -> Term:
     """a + b = E[x] (1 - E[x])/Var[x] - 1, if x ~ Beta(a, b)."""
-    return normal(sub(div(mul(mean(x), sub(1, mean(x))), variance(x, mean)), 1), context)
+    return normal(mean(x) * (1 - mean(x)) / variance(x, mean) - 1, context)
 
 
 def new_beta(text: str, a: Term, b: Term) -> Term:

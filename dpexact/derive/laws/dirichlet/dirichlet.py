@@ -73,13 +73,13 @@ class Dirichlet(VectorLaw):
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
         total = concentration(first_random_part(x, context), mean, context)
-        return (vectors.mapped(mean(x), lambda part, _: mul(total, part)),)
+        return (vectors.mapped(mean(x), lambda part, _: total * part),)
 
     def integrate(self, term: Term, draw: Term, context: Context) -> Term:
         parts = factors(term)
-        if any(factor.op == "pin" for factor in parts):
-            return densities.pinned(term, draw, context)
-        if term.op == "prod" and term.args[0].op == "pin":
+        if any(factor.op == "density_at" for factor in parts):
+            return densities.at_observed_groups(term, draw, context)
+        if term.op == "prod" and term.body.op == "density_at":
             return densities.density_of_whole(term, draw, context)
         if regions.has_edges(term, draw):
             return intervals.integrate(term, draw, context)
@@ -115,8 +115,8 @@ class Simplex(Law):
 
     def integrate(self, term: Term, draw: Term, context: Context) -> Term:
         point = new_draw("y", "Dirichlet", self.shapes)
-        own = [t for t in walk(term) if t.op == "coordinate" and t.args[0] is draw]
-        term = put(term, {t: Term("part", point, t.position) for t in own})
+        places = [t for t in walk(term) if t.op == "coordinate" and t.point is draw]
+        term = put(term, {t: Term("part", point, t.position) for t in places})
         if draw in walk(term):
             raise Undecided("the points of this measure are vectors, and are used as numbers")
         return context.integrate(context.settle(term), point)
@@ -131,7 +131,7 @@ def _is_plain(factor: Term, draw: Term, context: Context) -> bool:
     if holding(draw)(exponent):
         return False
     if base.op == "log":
-        return natural_of(exponent) is not None and is_group(base.args[0], draw, context)
+        return natural_of(exponent) is not None and is_group(base.argument, draw, context)
     return base.op == "prod" or is_group(base, draw, context)
 
 

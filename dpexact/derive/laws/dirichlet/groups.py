@@ -9,7 +9,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.normal import is_zero
 from dpexact.kernel.vectors import length
-from dpexact.model.algebra import add, split_coefficient, sub, summands
+from dpexact.model.algebra import add, split_coefficient, summands
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import values_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num
@@ -38,19 +38,19 @@ def _span(term: Term, draw: Term, context: Context) -> Span | None:
     if term is ONE:
         return ONE, vectors.length(draw.law.shapes)
     if term.op == "part":
-        return None if term.args[1].names else (term.args[1], term.args[1])
-    if term.op != "sum" or term.args[0].op != "part" or term.args[3] is INFINITY:
+        return None if term.position.names else (term.position, term.position)
+    if term.op != "sum" or term.body.op != "part" or term.high is INFINITY:
         return None
-    shift = sub(term.args[0].args[1], term.args[1])
-    low, high = add(term.args[2], shift), add(term.args[3], shift)
-    usable = term.args[1] not in shift.free and not (low.names or high.names)
-    return (low, high) if usable and context.decide(add(sub(high, low), 1), NONNEG) else None
+    shift = term.body.position - term.variable
+    low, high = term.low + shift, term.high + shift
+    usable = term.variable not in shift.free and not (low.names or high.names)
+    return (low, high) if usable and context.decide(high - low + 1, NONNEG) else None
 
 
 def is_group(term: Term, draw: Term, context: Context) -> bool:
     """Whether a term is a multiple of a sum of parts."""
     if term.op == "part":
-        return not term.args[1].names
+        return not term.position.names
     if term.op not in ("add", "sum") or polynomial_degree(term, holding(draw)) != 1:
         return False
 
@@ -93,9 +93,7 @@ def group_of(form: LinearForm, segments: Segments) -> tuple[Term, Group] | None:
     context, weights = segments.context, weights_of(form, segments)
     members = [i for i, weight in enumerate(weights) if not is_zero(weight, context)]
     scale = weights[members[0]] if members else ZERO
-    if any(
-        weights[i] is not scale and not is_zero(sub(weights[i], scale), context) for i in members
-    ):
+    if any(weights[i] is not scale and not is_zero(weights[i] - scale, context) for i in members):
         return None
     return scale, frozenset(members)
 
@@ -103,7 +101,7 @@ def group_of(form: LinearForm, segments: Segments) -> tuple[Term, Group] | None:
 def total_shape(draw: Term, span: Span, context: Context) -> Term:
     """The sum of the shapes in a span."""
     if all(end.op == "num" for end in span) and vectors.is_concrete(draw.law.shapes):
-        return vectors.total_between(draw.law.shapes, span[0].args[0], span[1].args[0])
+        return vectors.total_between(draw.law.shapes, span[0].whole, span[1].whole)
     shapes = draw.law.shapes
     return context.over_range("sum", lambda p, inner: entry(shapes, p, inner), *span)
 

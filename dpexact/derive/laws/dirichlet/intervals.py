@@ -14,16 +14,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    div,
-    factors,
-    mul,
-    natural_of,
-    sub,
-    value_of,
-)
+from dpexact.model.algebra import add, base_and_exponent, factors, natural_of, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, num
@@ -38,8 +29,8 @@ def integrate(term: Term, draw: Term, context: Context) -> Term:
     x, other = Term("part", draw, ONE), Term("part", draw, num(2))
     for shape, value in zip(shapes.args, (ZERO, ONE), strict=True):
         if not context.decide(shape, POS):
-            return changed_variables(term, {x: value, other: sub(1, value)}, [], context)
-    term = context.settle(assign(term, {other: sub(1, x)}))
+            return changed_variables(term, {x: value, other: 1 - value}, [], context)
+    term = context.settle(assign(term, {other: 1 - x}))
     rest, term = apart(term, holding(draw))
     between = partial(_beta_between, x, context=context)
     return scaled(
@@ -52,11 +43,11 @@ def _beta_between(
 ) -> Term:
     assert low and high
     if low is ZERO and high is ONE:
-        return context.integrate(smooth, x.args[0])
-    found = expansion(normal(smooth, context), holding(x.args[0]), lambda base: base is sub(1, x))
+        return context.integrate(smooth, x.draw)
+    found = expansion(normal(smooth, context), holding(x.draw), lambda base: base is 1 - x)
     if low is ZERO and context.holds(high, POS):
         _demand_no_pole_at_zero(found, x, context)
-    return add(*[mul(c, _partial_mean(m, x, low, high, context)) for m, c in found.items()])
+    return add(*[c * _partial_mean(m, x, low, high, context) for m, c in found.items()])
 
 
 def _demand_no_pole_at_zero(terms: dict[Term, Term], x: Term, context: Context) -> None:
@@ -65,37 +56,33 @@ def _demand_no_pole_at_zero(terms: dict[Term, Term], x: Term, context: Context) 
     if None not in orders and all(m is ONE or base_and_exponent(m)[0] is x for m in terms):
         least = min(filter(None, orders), default=0)
         if least < 0 and context.holds(orders[least], NONZERO):
-            shape = add(x.draw.law.shapes.args[0], least)
+            shape = x.draw.law.shapes.args[0] + least
             demand(shape, POS, context, "an expectation or an integral diverges")
 
 
 def _partial_mean(monomial: Term, x: Term, low: Term, high: Term, context: Context) -> Term:
     """E[monomial; low < x < high]."""
-    draw, exponents = x.args[0], dict(map(base_and_exponent, factors(monomial)))
+    draw, exponents = x.draw, dict(map(base_and_exponent, factors(monomial)))
     a, b = draw.law.shapes.args
-    p, q = add(a, exponents.pop(x, ZERO)), add(b, exponents.pop(sub(1, x), ZERO))
-    if (
-        not exponents
-        and not holding(draw)(add(p, q))
-        and all(context.decide(s, POS) for s in (p, q))
-    ):
-        share = sub(_distribution(high, p, q, context), _distribution(low, p, q, context))
-        return mul(context.integrate(monomial, draw), share)
+    p, q = a + exponents.pop(x, ZERO), b + exponents.pop(1 - x, ZERO)
+    if not exponents and not holding(draw)(p + q) and all(context.decide(s, POS) for s in (p, q)):
+        share = _distribution(high, p, q, context) - _distribution(low, p, q, context)
+        return context.integrate(monomial, draw) * share
     if (plain := beta_integral(monomial, x, low, high, context)) is not None:
         return plain
     if low.names or high.names:
         raise Undecided(f"there is no rule for a partial mean of {mention(monomial)}")
     # Stretch the interval to [0, 1]; powers of the distances to its ends make Euler's integral.
-    t, width = new_beta("t", ONE, ONE), sub(high, low)
-    weighed = mul(monomial, Beta(a, b).density(x, context))
-    stretched = normal(assign(weighed, {x: add(low, mul(width, t))}), context)
-    return mul(width, termwise(context.integrate, stretched, t.draw))
+    t, width = new_beta("t", ONE, ONE), high - low
+    weighed = monomial * Beta(a, b).density(x, context)
+    stretched = normal(assign(weighed, {x: low + width * t}), context)
+    return width * termwise(context.integrate, stretched, t.draw)
 
 
 def _distribution(x: Term, a: Term, b: Term, context: Context) -> Term:
     """I_x(a, b). A random x may leave [0, 1] where its indicator is 0, and must stay defined."""
     whole = [0 < (natural_of(normal(shape, context)) or 0) <= 200 for shape in (a, b)]
-    above, below = context.holds(x, NONNEG), context.holds(sub(1, x), NONNEG)
+    above, below = context.holds(x, NONNEG), context.holds(1 - x, NONNEG)
     if x.names and not (all(whole) or above and below or whole[1] and above):
         raise Undecided("a probability has no closed form unless some shapes are whole numbers")
     share = Term("betainc", x, a, b)
@@ -104,34 +91,34 @@ def _distribution(x: Term, a: Term, b: Term, context: Context) -> Term:
 
 def beta_integral(term: Term, x: Term, low: Term, high: Term, context: Context) -> Term | None:
     """E[term; low < x < high], for a Beta variable x; None if it is not of this kind."""
-    a, b = x.args[0].args[1].args[1].args
+    a, b = x.draw.law.shapes.args
     if not all(context.holds(shape, POS) and (natural_of(shape) or 0) <= 60 for shape in (a, b)):
         return None
-    integrand = normal(mul(term, Beta(a, b).density(x, context)), context)
+    integrand = normal(term * Beta(a, b).density(x, context), context)
     bases = _curved_bases(integrand, x)
     line = linear_in(bases[0] if bases else x, x, context) if len(bases) <= 1 else None
     if line is None or not context.holds(line[1], NONZERO):
         return None
-    ends = [normal(add(line[0], mul(line[1], end)), context) for end in (low, high)]
+    ends = [normal(line[0] + line[1] * end, context) for end in (low, high)]
     if bases and not all(end is ZERO or context.holds(end, POS) for end in ends):
         return None
     y = draw_from(Term("law", "Gamma", ONE, ONE))  # stands for the positive base
-    changed = assign(integrand, dict.fromkeys(bases, y) | {x: div(sub(y, line[0]), line[1])})
+    changed = assign(integrand, dict.fromkeys(bases, y) | {x: (y - line[0]) / line[1]})
     try:
         parts = [
-            mul(c, elementary_integral(m, y, ends, context))
+            c * elementary_integral(m, y, ends, context)
             for m, c in expansion(changed, holding(y)).items()
         ]
     except Undecided:
         return None
     context.use("calculus")
-    return div(add(*parts), line[1])
+    return add(*parts) / line[1]
 
 
 def _curved_bases(term: Term, x: Term) -> list[Term]:
     curved = (
         t
         for t in random_nodes(term)
-        if t.op == "log" or t.op == "pow" and natural_of(t.args[1]) is None
+        if t.op == "log" or t.op == "pow" and natural_of(t.exponent) is None
     )
-    return list(dict.fromkeys(t.args[0] for t in curved if holding(x.args[0])(t.args[0])))
+    return list(dict.fromkeys(t.args[0] for t in curved if holding(x.draw)(t.args[0])))

@@ -30,7 +30,7 @@ from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS, is_integer
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, base_and_exponent, div, factors, gamma, mul, power, put, sub
+from dpexact.model.algebra import add, base_and_exponent, factors, gamma, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh
@@ -42,8 +42,8 @@ def gamma_ratio(shape: Term, exponent: Term, context: Context) -> Term:
         return Term("rising", shape, exponent)
     if not context.decide(shape, POS):  # g is 0, and a negative power of it was refused before
         return atoms.indicator(exponent, NIL, context)
-    demand(add(shape, exponent), POS, context, "an expectation or an integral diverges")
-    return div(gamma(add(shape, exponent)), gamma(shape))
+    demand(shape + exponent, POS, context, "an expectation or an integral diverges")
+    return gamma(shape + exponent) / gamma(shape)
 
 
 @dataclass
@@ -65,10 +65,10 @@ class Monomial:
             if base.op == "prod":
                 self._read_product(base, exponent)
                 continue
-            form = linear_form(base.args[0] if base.op == "log" else base, self.draw, self.context)
+            form = linear_form(base.argument if base.op == "log" else base, self.draw, self.context)
             assert form is not None
             if base.op == "log":
-                self.logs.append((form, exponent.args[0]))
+                self.logs.append((form, exponent.whole))
             else:
                 self.powers.append((form, exponent))
         forms = [form for form, _ in self.powers] + [form for form, _ in self.logs]
@@ -77,43 +77,43 @@ class Monomial:
 
     def _read_product(self, product: Term, outer: Term) -> None:
         body, index, inner = self.context.enter(product)
-        low, high = product.args[2:]
+        low, high = product.ends
         if high is INFINITY or low.names or high.names:
             raise Undecided("a product of parts has no fixed end")
-        if not self.context.decide(add(sub(high, low), 1), NONNEG):
+        if not self.context.decide(high - low + 1, NONNEG):
             return
         rest, body = apart(normal(body, inner), holding(self.draw))
         if rest is not ONE:
             if not is_integer(outer) and not inner.holds(rest, POS):
                 raise Undecided("a product whose factors may be negative is raised to a power")
             run = self.context.over_range("prod", lambda i, _: put(rest, {index: i}), low, high)
-            self.outside.append(power(run, outer))
+            self.outside.append(run**outer)
         for factor in factors(body):
             self._read_factor(factor, outer, index, (low, high))
 
     def _read_factor(self, factor: Term, outer: Term, index: Term, span: Span) -> None:
         base, exponent = base_and_exponent(factor)
         usable = (
-            base.op == "part" and not base.args[1].names
+            base.op == "part" and not base.position.names
             if index in base.free
             else is_group(base, self.draw, self.context)
         )
         if holding(self.draw)(exponent) or not usable:
             raise Undecided(f"there is no rule for a product with {mention(factor)} as a factor")
-        exponent = mul(exponent, outer)
+        exponent = exponent * outer
         if index in base.free:
-            self.runs.append(self._run(base.args[1], exponent, index, span))
+            self.runs.append(self._run(base.position, exponent, index, span))
         else:
             total = self.context.over_range("sum", lambda i, _: put(exponent, {index: i}), *span)
             self.powers.append((linear_form(base, self.draw, self.context) or [], total))
 
     def _run(self, position: Term, exponent: Term, index: Term, span: Span) -> Run:
-        at, shift = fresh("j", "integer"), sub(position, index)
+        at, shift = fresh("j", "integer"), position - index
         if index not in shift.free:
-            moved = add(span[0], shift), add(span[1], shift)
-            return Run(put(exponent, {index: sub(at, shift)}), at, moved)
+            moved = span[0] + shift, span[1] + shift
+            return Run(put(exponent, {index: at - shift}), at, moved)
         # The part at a position gathers the exponents of all the factors that choose it.
-        chosen = mul(exponent, Term("indicator", Term("rel", "=", sub(position, at), ZERO)))
+        chosen = exponent * Term("indicator", Term("rel", "=", position - at, ZERO))
         return Run(
             Term("sum", chosen, index, *span), at, (ONE, vectors.length(self.draw.law.shapes))
         )
@@ -148,8 +148,8 @@ class Monomial:
             if not group:
                 outside.append(atoms.indicator(exponent, NIL, self.context))
                 continue
-            outside.append(power(scale, exponent))
-            exponents[group] = add(exponents.get(group, ZERO), exponent)
+            outside.append(scale**exponent)
+            exponents[group] = exponents.get(group, ZERO) + exponent
         logs = [(*self._group(form), count) for form, count in self.logs]
         if not all(group for _, group, _ in logs):
             raise Undecided("it takes the logarithm of a part of shape 0")
@@ -175,15 +175,15 @@ class Monomial:
             return self._formula(exponents, {})
         if all(group == logs[0][1] for group in [*exponents, *[log[1] for log in logs]]):
             self._formula(exponents, {})
-        else:  # a logarithm is 0 where its group is 1, which may tame a pole there
+        else:  # a logarithm is 0 where its group is 1, which may cancel a pole there
             termwise(self._formula, exponents, {})
         self.context.use("calculus")
         nudges: dict[Group, Term] = {}
         scales, steps = [], []
         for scale, group, count in logs:
             t = fresh("t")
-            nudges[group] = add(nudges.get(group, ZERO), t)
-            scales.append(power(scale, t))
+            nudges[group] = nudges.get(group, ZERO) + t
+            scales.append(scale**t)
             steps.append((t, count))
         value = mul(*scales, self._formula(exponents, nudges))
         for t, count in steps:
@@ -199,18 +199,18 @@ class Monomial:
         gained = [self._over(i, "sum", lambda _, e, __: e) for i in range(count)]
         for group in sorted(exponents.keys() | nudges.keys(), key=lambda g: (len(g), sorted(g))):
             if len(group) < count - len(self.null):
-                shape = add(*[add(shapes[i], gained[i]) for i in group])
-                exponent = add(exponents.get(group, ZERO), nudges.get(group, ZERO))
+                shape = add(*[shapes[i] + gained[i] for i in group])
+                exponent = exponents.get(group, ZERO) + nudges.get(group, ZERO)
                 parts.append(self._ratio(shape, exponent, nudges))
-                gained[min(group)] = add(gained[min(group)], exponent)
+                gained[min(group)] = gained[min(group)] + exponent
         whole = total_shape(self.draw, (ONE, vectors.length(self.draw.law.shapes)), context)
-        return div(mul(*parts), _whole_ratio(whole, add(*gained), context))
+        return mul(*parts) / _whole_ratio(whole, add(*gained), context)
 
     def _ratio(self, shape: Term, exponent: Term, nudges: dict[Group, Term]) -> Term:
         moving = frozenset().union(*[nudge.free for nudge in nudges.values()])
         if moving.isdisjoint(shape.free | exponent.free):
             return gamma_ratio(shape, exponent, self.context)
-        return div(gamma(add(shape, exponent)), gamma(shape))
+        return gamma(shape + exponent) / gamma(shape)
 
     def _over(self, segment: int, op: str, function: Callable[..., Term]) -> Term:
         """The sum, product or vector of function(shape, exponent, context) along a segment."""
@@ -231,13 +231,13 @@ class Monomial:
         raised: list[Term] = []
         for segment in range(len(self.segments)):
             alone = exponents.get(frozenset({segment}), ZERO) if len(self.segments) > 1 else ZERO
-            raised += self._over(segment, "each", lambda a, e, _, more=alone: add(a, e, more)).args
+            raised += self._over(segment, "each", lambda a, e, _, more=alone: a + e + more).args
         self.context.use("definition")
         below = normaliser(self.draw.law.shapes, self.context, "a shape of 0 has no density")
-        return div(normaliser(Term("vec", *raised), self.context), below)
+        return normaliser(Term("vec", *raised), self.context) / below
 
 
 def _whole_ratio(shape: Term, exponent: Term, context: Context) -> Term:
     if is_integer(exponent) and context.holds(exponent, NONNEG):
         return Term("rising", shape, exponent)
-    return div(gamma(add(shape, exponent)), gamma(shape))
+    return gamma(shape + exponent) / gamma(shape)

@@ -7,7 +7,7 @@ from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import POS
 from dpexact.kernel.normal import expanded
 from dpexact.kernel.ranges import bound
-from dpexact.model.algebra import add, div, gamma, mul, put, split_constant, vector
+from dpexact.model.algebra import gamma, put, split_constant, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import ONE, Term
 
@@ -25,7 +25,7 @@ def normaliser(shapes: Term, context: Context, unless: str = "") -> Term:
     if not context.is_on("normaliser"):
         return _by_fubini(shapes, context)
     context.use("normaliser")
-    return div(folded("prod", gammas, context), gamma(folded("sum", shapes, context)))
+    return folded("prod", gammas, context) / gamma(folded("sum", shapes, context))
 
 
 def _by_fubini(shapes: Term, context: Context) -> Term:
@@ -38,14 +38,14 @@ def _by_fubini(shapes: Term, context: Context) -> Term:
         body, index, low, high = last.args
         if split_constant(high)[0] <= 0 or not context.at_most(low, high):
             return _unevaluated(shapes, context)
-        first.append(Term("each", body, index, low, add(high, -1)))
+        first.append(Term("each", body, index, low, high - 1))
         last = put(body, {index: high})
     rest = vector(first)
     if not context.decide(vectors.length(rest), POS):
         return ONE
     total = folded("sum", rest, context)
-    euler = div(mul(gamma(total), gamma(last)), gamma(add(total, last)))
-    return mul(euler, _by_fubini(rest, context))
+    euler = gamma(total) * gamma(last) / gamma(total + last)
+    return euler * _by_fubini(rest, context)
 
 
 def _unevaluated(shapes: Term, context: Context) -> Term:
@@ -54,5 +54,5 @@ def _unevaluated(shapes: Term, context: Context) -> Term:
     for item in shapes.args:
         body, index, inner = context.enter(item) if item.op == "each" else (item, None, context)
         body = expanded(body, inner)
-        items.append(body if index is None else bound("each", body, index, *item.args[2:]))
+        items.append(body if index is None else bound("each", body, index, *item.ends))
     return Term("normaliser", vector(items))

@@ -28,7 +28,6 @@ from dpexact.model.algebra import (
     add,
     base_and_exponent,
     bits_of,
-    div,
     factors,
     mul,
     natural_of,
@@ -51,7 +50,7 @@ def integrate(term: Term, draw: Term, context: Context) -> Term | None:
         or any(t.op == "sum" for t in nodes)
     ):
         return None
-    if any(part.args[1].op != "num" for part in parts):
+    if any(part.position.op != "num" for part in parts):
         return None
     shapes = draw.law.shapes
     total = total_shape(draw, (ONE, vectors.length(shapes)), context)
@@ -63,7 +62,7 @@ def integrate(term: Term, draw: Term, context: Context) -> Term | None:
         if heavy or len(parts) > MANY_PARTS:
             return _of_linear_forms(powers, draw, total, context)
     context.use(moment_rule(draw))
-    shape = {part: entry(shapes, part.args[1], context) for part in parts}
+    shape = {part: entry(shapes, part.position, context) for part in parts}
     return _by_rising_powers(term, shape, total, holding(draw))
 
 
@@ -73,7 +72,7 @@ def _by_rising_powers(
     """Replace each X^k by rising(a, k) t^k, and then each t^d by 1/rising(total, d)."""
 
     def is_coefficient(node: Term) -> bool:
-        is_monomial = node.op == "mul" or node.op == "pow" and natural_of(node.args[1])
+        is_monomial = node.op == "mul" or node.op == "pow" and natural_of(node.exponent)
         return not involved(node) and not is_monomial
 
     shapes = [*shape.values(), *(summands(total) if len(total.args) <= MANY_PARTS + 1 else [total])]
@@ -92,16 +91,12 @@ def _by_rising_powers(
             top = times(top, start + (d - 1)) + part
         if total.op == "num" or not top:
             return ring.term(
-                top / gammas.rising_number(to_flint(total.args[0]), len(by_degree) - 1)
+                top / gammas.rising_number(to_flint(total.number), len(by_degree) - 1)
                 if top
                 else top
             )
     return add(
-        *[
-            div(ring.term(top), Term("rising", total, num(d)))
-            for d, top in enumerate(by_degree)
-            if top
-        ]
+        *[ring.term(top) / Term("rising", total, num(d)) for d, top in enumerate(by_degree) if top]
     )
 
 
@@ -113,7 +108,7 @@ def _of_linear_forms(
     segments = segments_of(forms, draw, context)
     shapes = [total_shape(draw, segments.span(i), context) for i in range(len(segments))]
     weights = [weights_of(form, segments) for form in forms]
-    counts = tuple(exponent.args[0] for _, exponent in powers)
+    counts = tuple(exponent.whole for _, exponent in powers)
     if len(forms) == 1 and all(number.op == "num" for number in (*shapes, *weights[0])):
         return _by_series(shapes, weights[0], counts[0], total, context)
 
@@ -130,16 +125,16 @@ def _by_series(
 ) -> Term:
     """E[(sum c X)^n] = n!/rising(total, n) [t^n] exp(sum_k t^k/k sum_i a_i c_i^k)."""
     context.use("urn")
-    bits = max(bits_of(number.args[0]) for number in (*shapes, *weights))
+    bits = max(bits_of(number.number) for number in (*shapes, *weights))
     spend((n * len(shapes) * (1000 + n) + 2 * n**3) * (1 + bits // 16) // 1000)
-    values = [to_flint(weight.args[0]) for weight in weights]
-    terms, logarithm = [to_flint(shape.args[0]) for shape in shapes], [fmpq(0)]
+    values = [to_flint(weight.number) for weight in weights]
+    terms, logarithm = [to_flint(shape.number) for shape in shapes], [fmpq(0)]
     for k in range(1, n + 1):
         terms = [term * value for term, value in zip(terms, values, strict=True)]
         logarithm.append(sum(terms, fmpq(0)) / k)
     with working_precision(53, terms=n + 1):
         coefficient = fmpq_series(logarithm, prec=n + 1).exp()[n]
-    return div(mul(factorial(n), from_flint(coefficient)), Term("rising", total, num(n)))
+    return mul(factorial(n), from_flint(coefficient)) / Term("rising", total, num(n))
 
 
 def joint_moment(
@@ -155,7 +150,7 @@ def joint_moment(
     """
     context.use("urn")
     spend(60 * prod((n + 1) * (n + 2) // 2 for n in counts))
-    weight = cache(lambda block: mul(factorial(sum(block) - 1), base_moment(block)))
+    weight = cache(lambda block: factorial(sum(block) - 1) * base_moment(block))
     sums = {(0,) * len(counts): ONE}
     for state in list(product(*[range(n + 1) for n in counts]))[1:]:
         first = next(i for i, n in enumerate(state) if n)
@@ -166,4 +161,4 @@ def joint_moment(
             left = tuple(n - b for n, b in zip(state, block, strict=True))
             terms.append(mul(prod(map(comb, others, joining)), weight(block), sums[left]))
         sums[state] = add(*terms)
-    return div(sums[counts], Term("rising", total, num(sum(counts))))
+    return sums[counts] / Term("rising", total, num(sum(counts)))

@@ -17,18 +17,7 @@ from dpexact.derive.laws.dirichlet.intervals import beta_integral
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, NONPOS, POS, Split, is_integer
 from dpexact.kernel.normal import factor_list, normal
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    div,
-    factorial,
-    factors,
-    mul,
-    natural_of,
-    power,
-    put,
-    sub,
-)
+from dpexact.model.algebra import add, base_and_exponent, factorial, factors, mul, natural_of, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, fresh
@@ -49,7 +38,7 @@ def integrate(term: Term, draw: Term, context: Context) -> Term:
         sums,
         key=lambda f: (
             is_group(base_and_exponent(f)[0], draw, context),
-            f.op == "pow" and f.args[1].op != "num",
+            f.op == "pow" and f.exponent.op != "num",
         ),
     )
     base, n = base_and_exponent(chosen)
@@ -58,8 +47,8 @@ def integrate(term: Term, draw: Term, context: Context) -> Term:
     context.use("binomial_theorem")
 
     def at(s: Term, inner: Context) -> Term:
-        expanded_term = mul(_ways(s, sub(n, s)), power(left, s), power(right, sub(n, s)))
-        return inner.integrate(mul(rest, expanded_term), draw)
+        expanded_term = mul(_ways(s, n - s), left**s, right ** (n - s))
+        return inner.integrate(rest * expanded_term, draw)
 
     return termwise(context.over_range, "sum", at, ZERO, n)
 
@@ -68,7 +57,7 @@ def _by_primitive(term: Term, draw: Term, context: Context) -> Term | None:
     shapes, x = draw.law.shapes, Term("part", draw, ONE)
     if len(shapes.args) != 2 or not vectors.is_concrete(shapes):
         return None
-    term = assign(term, {Term("part", draw, add(2)): sub(1, x)})
+    term = assign(term, {Term("part", draw, add(2)): 1 - x})
     return beta_integral(term, x, ZERO, ONE, context)
 
 
@@ -90,20 +79,20 @@ def _of_distribution_function(term: Term, draw: Term, context: Context) -> Term 
         return None
     orders = dict(map(base_and_exponent, factors(weight)))
     a, b = (
-        add(shapes.args[0], orders.pop(x, ZERO)),
-        add(shapes.args[1], orders.pop(sub(1, x), ZERO)),
+        shapes.args[0] + orders.pop(x, ZERO),
+        shapes.args[1] + orders.pop(1 - x, ZERO),
     )
-    if orders or holding(draw)(add(a, b)) or not (context.holds(a, POS) and context.holds(b, POS)):
+    if orders or holding(draw)(a + b) or not (context.holds(a, POS) and context.holds(b, POS)):
         return None
-    for own in (Term("betainc", x, a, b), Term("betainc", sub(1, x), b, a)):
-        excess = normal(sub(base, own), context)
+    for cdf in (Term("betainc", x, a, b), Term("betainc", 1 - x, b, a)):
+        excess = normal(base - cdf, context)
         if excess is ZERO or k is ONE and all(t.op != "betainc" for t in random_nodes(excess)):
-            return context.integrate(mul(weight, add(div(1, add(k, 1)), excess)), draw)
+            return context.integrate(weight * (1 / (k + 1) + excess), draw)
     return None
 
 
 def _ways(s: Term, r: Term) -> Term:
-    return div(factorial(add(s, r)), mul(factorial(s), factorial(r)))
+    return factorial(s + r) / (factorial(s) * factorial(r))
 
 
 def _is_whole_power_of_sum(factor: Term, draw: Term, context: Context) -> bool:
@@ -120,8 +109,8 @@ def _halves(base: Term, draw: Term, context: Context) -> tuple[Term, Term]:
     form = linear_form(base, draw, context)
     if form is not None and (ONE not in found or any(context.holds(c, NONPOS) for _, c in form)):
         return _by_segments(form, draw, context)
-    others = add(*[mul(c, m) for m, c in found.items() if m is not monomial])
-    return mul(slope, monomial), normal(others, context) if len(found) == 2 else others
+    others = add(*[c * m for m, c in found.items() if m is not monomial])
+    return slope * monomial, normal(others, context) if len(found) == 2 else others
 
 
 def _by_segments(form: LinearForm, draw: Term, context: Context) -> tuple[Term, Term]:
@@ -131,11 +120,11 @@ def _by_segments(form: LinearForm, draw: Term, context: Context) -> tuple[Term, 
         if (weight := normal(weight, context)) is not ZERO:
             (low, high), j = segments.span(i), fresh("j", "integer")
             if segments.is_single(i):
-                terms.append(mul(weight, Term("part", draw, low)))
+                terms.append(weight * Term("part", draw, low))
             elif low.op == "num" and high.op == "num":
                 terms += [
                     mul(weight, Term("part", draw, add(p)))
-                    for p in range(low.args[0], high.args[0] + 1)
+                    for p in range(low.whole, high.whole + 1)
                 ]
             else:
                 terms.append(mul(weight, Term("sum", Term("part", draw, j), j, low, high)))
@@ -152,7 +141,7 @@ def _is_binomial(term: Term, context: Context) -> bool:
 
 def _one_term(base: Term, s: Term, r: Term, context: Context) -> Term:
     halves = [normal(half, context) for half in base.args]
-    return mul(_ways(s, r), power(halves[0], s), power(halves[1], r))
+    return mul(_ways(s, r), halves[0] ** s, halves[1] ** r)
 
 
 def over_mixtures(term: Term, draw: Term, context: Context) -> Term | None:
@@ -164,7 +153,7 @@ def over_mixtures(term: Term, draw: Term, context: Context) -> Term | None:
     context.use("binomial_theorem")
     pairs = [[fresh(name, "integer", low=0) for name in "sr"] for _ in binomials]
     values = {
-        f: _one_term(f.args[0], s, r, context) for f, (s, r) in zip(binomials, pairs, strict=True)
+        f: _one_term(f.base, s, r, context) for f, (s, r) in zip(binomials, pairs, strict=True)
     }
     try:
         mean = context.expect(context.settle(assign(term, values)))
@@ -175,7 +164,7 @@ def over_mixtures(term: Term, draw: Term, context: Context) -> Term | None:
             raise
         return None
     for binomial, (s, r) in zip(binomials, pairs, strict=True):
-        mean = _summed(normal(mean, context), s, r, binomial.args[1], context)
+        mean = _summed(normal(mean, context), s, r, binomial.exponent, context)
     return mean
 
 
@@ -183,7 +172,7 @@ def _summed(term: Term, s: Term, r: Term, n: Term, context: Context) -> Term:
     """The sum over s + r = n."""
 
     def at(k: Term, inner: Context) -> Term:
-        return inner.settle(put(term, {s: k, r: sub(n, k)}))
+        return inner.settle(put(term, {s: k, r: n - k}))
 
     return context.over_range("sum", at, ZERO, n)
 
@@ -203,7 +192,7 @@ def _over_a_product(term: Term, draw: Term, context: Context) -> Term | None:
     context.use("binomial_theorem")
     s, r = (fresh(name, "integer", low=0, family=True) for name in "sr")
     one_term = _one_term(base, Term("member", s, j), Term("member", r, j), inner)
-    low, high = products[0].args[2:]
+    low, high = products[0].ends
     run = context.settle(Term("prod", one_term, j, low, high))
     mean = context.expect(assign(term, {products[0]: run}))
     return _summed_by_cell(mean, (s, r), lambda at: put(n, {j: at}), (low, high), context)
@@ -218,23 +207,21 @@ def _summed_by_cell(
 ) -> Term:
     s, r = families
     coefficient, found = factor_list(mean, context)
-    in_cells = [
-        (f, e) for f, e in found if f.op == "prod" and f.args[2:] == span and f.free & {s, r}
-    ]
-    outside = mul(coefficient, *[power(f, e) for f, e in found if (f, e) not in in_cells])
+    in_cells = [(f, e) for f, e in found if f.op == "prod" and f.ends == span and f.free & {s, r}]
+    outside = mul(coefficient, *[f**e for f, e in found if (f, e) not in in_cells])
 
     def remainder(node: Term, _: Context) -> Term | None:
-        if node.op != "member" or node.args[0] is not r:
+        if node.op != "member" or node.family is not r:
             return None
-        return sub(total(node.args[1]), Term("member", s, node.args[1]))
+        return total(node.index) - Term("member", s, node.index)
 
     outside = normal(context.settle(outside, remainder), context)
 
     def cell(j: Term, in_cell: Context) -> Term:
-        body = mul(*[power(put(f.args[0], {f.args[1]: j}), e) for f, e in in_cells])
+        body = mul(*[put(f.body, {f.variable: j}) ** e for f, e in in_cells])
         return _summed(body, Term("member", s, j), Term("member", r, j), total(j), in_cell)
 
-    result = mul(outside, context.over_range("prod", cell, *span))
+    result = outside * context.over_range("prod", cell, *span)
     if result.free & {s, r}:
         raise Undecided("a product of binomial sums does not separate")
     return result

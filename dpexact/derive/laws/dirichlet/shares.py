@@ -6,7 +6,7 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import POS
-from dpexact.model.algebra import add, mul, sub, vector
+from dpexact.model.algebra import add, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import ONE, ZERO, Term, num
 
@@ -28,31 +28,31 @@ def split(
     context.use("splitting")
     shapes = concrete_shapes(draw)
     shares = new_draw("V", "Dirichlet", vector(shapes[p - 1] for p in positions))
-    return {x: mul(total, Term("part", shares, num(i))) for i, x in enumerate(parts, 1)}, [shares]
+    return {x: total * Term("part", shares, num(i)) for i, x in enumerate(parts, 1)}, [shares]
 
 
 def with_a_pair_merged(term: Term, draw: Term, context: Context) -> Term:
     """Write two parts as S B and S (1 - B), where S is a part of a shorter vector."""
     shapes = draw.law.shapes
-    used = [part.args[1].args[0] for part in parts_of(draw, term)]
+    used = [part.position.number for part in parts_of(draw, term)]
     context.use("splitting")
-    own = [entry(shapes, num(p), context) for p in used]
+    used_shapes = [entry(shapes, num(p), context) for p in used]
     whole = folded("sum", shapes, context)
-    others = [] if vectors.length(shapes) is num(len(used)) else [sub(whole, add(*own))]
+    others = [] if vectors.length(shapes) is num(len(used)) else [whole - add(*used_shapes)]
     if len(used) == 1:
-        shorter = new_draw("B", "Dirichlet", vector(own + others))
+        shorter = new_draw("B", "Dirichlet", vector(used_shapes + others))
         return changed_variables(
             term, {Term("part", draw, num(used[0])): Term("part", shorter, ONE)}, [shorter], context
         )
-    for position, shape in zip(used[:2], own, strict=False):
+    for position, shape in zip(used[:2], used_shapes, strict=False):
         if not context.decide(shape, POS):  # shapes are not negative, so this one is 0
             return changed_variables(
                 term, {Term("part", draw, num(position)): ZERO}, [draw], context
             )
-    shorter = new_draw("S", "Dirichlet", vector([add(*own[:2]), *own[2:], *others]))
-    pair = new_draw("B", "Dirichlet", vector(own[:2]))
+    shorter = new_draw("S", "Dirichlet", vector([add(*used_shapes[:2]), *used_shapes[2:], *others]))
+    pair = new_draw("B", "Dirichlet", vector(used_shapes[:2]))
     total, share = Term("part", shorter, ONE), Term("part", pair, ONE)
-    new = [mul(total, share), mul(total, sub(1, share))]
+    new = [total * share, total * (1 - share)]
     new += [Term("part", shorter, num(i)) for i in range(2, len(used))]
     values = {Term("part", draw, num(p)): value for p, value in zip(used, new, strict=True)}
     return changed_variables(term, values, [pair, shorter], context)

@@ -11,7 +11,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, mul, sub
+from dpexact.model.algebra import add
 from dpexact.model.laws import values_of
 from dpexact.model.terms import ONE, Term, num
 
@@ -30,23 +30,23 @@ def constant_average(term: Term, context: Context) -> Term | None:
             if not total.names:
                 context.use("euler_integrals")  # an exchange is a change of variables
                 context.use("null_sets")
-                return mul(num(Fraction(1, len(copies))), total)
+                return num(Fraction(1, len(copies))) * total
     return None
 
 
 def _is_plain(term: Term, context: Context) -> bool:
     """Whether a term is a function of known parts of independent vectors that have densities."""
     nodes = random_nodes(term)
-    if not all(t.op in _PLAIN and (t.op != "part" or t.args[1].op == "num") for t in nodes):
+    if not all(t.op in _PLAIN and (t.op != "part" or t.position.op == "num") for t in nodes):
         return False
     return are_different(term) and all(_has_a_density(draw, context) for draw in draws_of(term))
 
 
 def _has_a_density(draw: Term, context: Context) -> bool:
-    if values_of(draw) != "shares" or draw.args[1].names:
+    if values_of(draw) != "shares" or draw.law.names:
         return False
     shapes = draw.law.shapes
-    listed = vectors.is_concrete(shapes) and all(index.op == "num" for index in draw.args[2:])
+    listed = vectors.is_concrete(shapes) and all(index.op == "num" for index in draw.indices)
     return listed and len(shapes.args) > 1 and all(context.holds(a, POS) for a in shapes.args)
 
 
@@ -55,10 +55,10 @@ def _exchangeable(term: Term) -> Iterator[list[Term]]:
     groups = defaultdict(list)
     for node in random_nodes(term):
         if node.op == "draw":
-            groups[node.args[1], None].append(node)
+            groups[node.law, None].append(node)
         elif node.op == "part":
             draw, position = node.args
-            groups[draw, draw.law.shapes.args[position.args[0] - 1]].append(node)
+            groups[draw, draw.law.shapes.args[position.number - 1]].append(node)
     yield from groups.values()
 
 
@@ -67,5 +67,5 @@ def _in_order(group: list[Term], context: Context) -> Context | None:
     numbers = [Term("part", t, ONE) if t.op == "draw" else t for t in group]
     ordered: Context | None = context
     for larger, smaller in combinations(numbers, 2):
-        ordered = ordered and ordered.assume(sub(larger, smaller), POS)
+        ordered = ordered and ordered.assume(larger - smaller, POS)
     return ordered

@@ -10,7 +10,7 @@ from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NIL
 from dpexact.kernel.normal import is_zero, normal
-from dpexact.model.algebra import add, mul, put, sub, vector
+from dpexact.model.algebra import add, mul, put, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_process
 from dpexact.model.sorts import sort_of
@@ -30,19 +30,19 @@ def in_cells(
     term: Term, draw: Term, alpha: Term, context: Context
 ) -> tuple[dict[Term, Term], Term]:
     """A term's masses through the cells that its sets cut out, and the cells' Dirichlet vector."""
-    averages = [t for t in random_nodes(term) if t.op == "against" and t.args[2] is draw]
+    averages = [t for t in random_nodes(term) if t.op == "against" and t.measure is draw]
     y = point_of(draw, alpha, context)
-    functions = {t: put(t.args[0], {t.args[1]: y}) for t in averages}
+    functions = {t: put(t.body, {t.variable: y}) for t in averages}
     tests = {
         i: None
         for f in functions.values()
         for i in walk(f, _is_outside_test)
         if i.op == "indicator" and y in i.free
     }
-    if any(not t.free <= term.free or t.args[0].names for t in averages):
+    if any(not t.free <= term.free or t.body.names for t in averages):
         raise Undecided("there is no rule for this function of a Dirichlet process")
     if points := finite_support([alpha], context):
-        at_points = [atoms.indicator(sub(y, point), NIL, context) for point in points]
+        at_points = [atoms.indicator(y - point, NIL, context) for point in points]
         cells = [
             ({y: p}, measures.integral(at, y, alpha, context))
             for p, at in zip(points, at_points, strict=True)
@@ -55,9 +55,7 @@ def in_cells(
         heights = [context.settle(put(function, cell)) for cell, _ in cells]
         if any(y in height.free for height in heights):
             raise Undecided("only whole powers of a random mean have a closed form")
-        values[average] = add(
-            *[mul(h, Term("part", masses, num(i))) for i, h in enumerate(heights, 1)]
-        )
+        values[average] = add(*[h * Term("part", masses, num(i)) for i, h in enumerate(heights, 1)])
     return values, masses
 
 
@@ -65,14 +63,14 @@ def on_its_atoms(term: Term, context: Context) -> Term:
     """A term with the same law: DP(sum a[i] delta(s[i])) is sum W[i] delta(s[i]), W Dirichlet."""
     draws = {node for node in walk(term) if node.op == "draw"}
     for draw in sorted(draws, key=lambda d: d.order):
-        is_alone = all(other.args[0] is not draw.args[0] for other in draws - {draw})
+        is_alone = all(other.name is not draw.name for other in draws - {draw})
         if not is_process(draw) or not is_alone or not draw.free <= term.free:
             continue
-        alpha = expansion(draw.args[1].args[1], lambda t: sort_of(t) == "measure")
-        if all(leaf.op == "delta" for leaf in alpha):
+        alpha = expansion(draw.law.measure, lambda t: sort_of(t) == "measure")
+        if all(component.op == "delta" for component in alpha):
             context.use("definition")
             weights = new_draw("W", "Dirichlet", vector(alpha.values()))
-            parts = [mul(Term("part", weights, num(i)), x) for i, x in enumerate(alpha, 1)]
+            parts = [Term("part", weights, num(i)) * x for i, x in enumerate(alpha, 1)]
             if (changed := assign(term, {draw: add(*parts)})) is not term:
                 return on_its_atoms(context.settle(changed), context)
     return term
@@ -87,7 +85,7 @@ def _cells(
 ) -> list[tuple[dict[Term, Term], Term]]:
     """Each way for the tests to come out, with its mass; those of mass 0 are left out."""
     spend(200)
-    inside = mul(*[test if value is ONE else sub(1, test) for test, value in chosen.items()])
+    inside = mul(*[test if value is ONE else 1 - test for test, value in chosen.items()])
     shape = measures.integral(inside, y, alpha, context)
     if is_zero(shape, context):
         return []
@@ -98,4 +96,4 @@ def _cells(
 
 
 def point_of(draw: Term, alpha: Term, context: Context) -> Term:
-    return measures.point_in(draw if alpha is draw.args[1].args[1] else alpha, context)
+    return measures.point_in(draw if alpha is draw.law.measure else alpha, context)

@@ -8,7 +8,7 @@ from dpexact.derive.laws.counts.binomial import Bernoulli
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONZERO, POS
 from dpexact.kernel.normal import polynomial_in
-from dpexact.model.algebra import add, div, put, sub
+from dpexact.model.algebra import put
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_process
 from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, fresh, num
@@ -19,7 +19,7 @@ LONG = 12  # draws
 def for_any_size(term: Term, context: Context) -> Term | None:
     """The mean of a polynomial in one long count, found for a symbolic length first."""
     counts = [node for node in random_nodes(term) if node.op == "distinct"]
-    if len(counts) != 1 or len(counts[0].args[0].args) <= LONG or not context.is_on("restaurant"):
+    if len(counts) != 1 or len(counts[0].argument.args) <= LONG or not context.is_on("restaurant"):
         return None
     mark, size = fresh("K"), fresh("n", "integer", low=2)
     outline = assign(term, {counts[0]: mark})
@@ -29,7 +29,7 @@ def for_any_size(term: Term, context: Context) -> Term | None:
     if values is None:
         return None
     mean = context.expect(assign(term, values))
-    return put(mean, {size: vectors.length(counts[0].args[0])})
+    return put(mean, {size: vectors.length(counts[0].argument)})
 
 
 def without_distinct(term: Term, context: Context) -> Term:
@@ -40,7 +40,7 @@ def without_distinct(term: Term, context: Context) -> Term:
     if any(not count.free <= term.free for count in counts):
         raise Undecided("the number of different values stands inside a sum or a product")
     values = _by_restaurant(term, counts, context) if context.is_on("restaurant") else None
-    values = values or {count: events.count_new(count.args[0], context) for count in counts}
+    values = values or {count: events.count_new(count.argument, context) for count in counts}
     return context.settle(assign(term, values))
 
 
@@ -48,53 +48,50 @@ def _by_restaurant(
     term: Term, counts: list[Term], context: Context, any_size: Term | None = None
 ) -> dict[Term, Term] | None:
     """Draw i opens a new table with chance M/(M + i - 1), independently of the others."""
-    sources = {_source(count.args[0], context) for count in counts}
+    sources = {_source(count.argument, context) for count in counts}
     process = sources.pop()
-    if sources or process is None or not _are_nested([count.args[0] for count in counts]):
+    if sources or process is None or not _are_nested([count.argument for count in counts]):
         return None
-    alpha = process.args[1].args[1]
+    alpha = process.law.measure
     if not measures.is_nonatomic(alpha, context):
         return None
     marks = {count: Term("given", count) for count in counts}
-    if process.args[0] in assign(term, marks).names:
+    if process.name in assign(term, marks).names:
         return None
     context.use("restaurant")
     total, name = measures.total(alpha, context), Name("new", is_auxiliary=True)
 
     def is_new(i: Term, _: Context) -> Term:
-        chance = div(total, add(total, i, -1))
+        chance = total / (total + i - 1)
         law = Bernoulli(chance).pair()
         return Term("part", Term("draw", name, law, i), ONE)
 
     def tables(size: Term) -> Term:
         if not context.decide(size, POS):
             return ZERO
-        return add(1, context.over_range("sum", is_new, num(2), size))
+        return 1 + context.over_range("sum", is_new, num(2), size)
 
-    return {count: tables(any_size or vectors.length(count.args[0])) for count in counts}
+    return {count: tables(any_size or vectors.length(count.argument)) for count in counts}
 
 
 def _source(items: Term, context: Context) -> Term | None:
     """The Dirichlet process of which the items are different draws, if there is one."""
-    draws = [item.args[0] if item.op == "each" else item for item in items.args]
-    if any(draw.op != "draw" or not is_process(draw.args[1]) for draw in draws):
+    draws = [item.body if item.op == "each" else item for item in items.args]
+    if any(draw.op != "draw" or not is_process(draw.law) for draw in draws):
         return None
-    if len({draw.args[1] for draw in draws}) != 1 or draws[0].args[1].op != "draw":
+    if len({draw.law for draw in draws}) != 1 or draws[0].law.op != "draw":
         return None
     if not vectors.is_concrete(items):
         run = items.args[0]
-        plain = (
-            len(draws) == 1 and run.args[3] is not INFINITY and draws[0].args[2:] == (run.args[1],)
-        )
-        return draws[0].args[1] if plain and run.args[1] not in draws[0].args[1].free else None
+        plain = len(draws) == 1 and run.high is not INFINITY and draws[0].indices == (run.variable,)
+        return draws[0].law if plain and run.variable not in draws[0].law.free else None
     for i, first in enumerate(draws):
         for second in draws[:i]:
-            if first.args[0] is second.args[0] and (
-                len(first.args) == 2
-                or not context.decide(sub(first.args[2], second.args[2]), NONZERO)
+            if first.name is second.name and (
+                not first.indices or not context.decide(first.index - second.index, NONZERO)
             ):
                 return None
-    return draws[0].args[1]
+    return draws[0].law
 
 
 def _are_nested(lists: list[Term]) -> bool:
@@ -103,7 +100,4 @@ def _are_nested(lists: list[Term]) -> bool:
         longest = max(lists, key=lambda items: len(items.args)).args
         return all(items.args == longest[: len(items.args)] for items in lists)
     runs = [items.args[0] for items in lists]
-    return (
-        all(r.op == "each" for r in runs)
-        and len({(r.args[0].args[0], r.args[2]) for r in runs}) == 1
-    )
+    return all(r.op == "each" for r in runs) and len({(r.body.name, r.low) for r in runs}) == 1

@@ -15,7 +15,7 @@ from dpexact.derive.laws.tails import heaviness_of_draws
 from dpexact.kernel.budget import spend
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, POS, Support
-from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, natural_of, power, put
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Term
 
@@ -39,11 +39,12 @@ class DP(Law):
         return heaviness_of_draws(self.alpha)
 
     def integrate(self, term: Term, draw: Term, context: Context) -> Term:
-        term, seen = apart(
-            term, lambda f: is_observation(f) and "pin" not in {t.op for t in random_nodes(f)}
+        term, drawn = apart(
+            term,
+            lambda f: is_observation(f) and "density_at" not in {t.op for t in random_nodes(f)},
         )
-        alpha = posterior(self.alpha, seen, context) if seen is not ONE else self.alpha
-        if any(node.op == "seen" for node in random_nodes(term)):
+        alpha = posterior(self.alpha, drawn, context) if drawn is not ONE else self.alpha
+        if any(node.op == "drawn" for node in random_nodes(term)):
             raise Undecided("there is no rule for this use of an observed draw")
         if context.is_on("urn"):
             found = expansion(term, holding(draw))
@@ -51,7 +52,7 @@ class DP(Law):
                 return _by_urn(term, draw, alpha, context)
             if all(_is_product_of_averages(monomial, draw) for monomial in found):
                 means = {m: termwise(_by_urn, m, draw, alpha, context) for m in found}
-                return add(*[mul(c, means[m]) for m, c in found.items()])
+                return add(*[c * means[m] for m, c in found.items()])
         elif (base := _single_average(term, draw)) is not None:
             return _mean_of_one(base, draw, alpha, context)
         return on_cells(term, draw, alpha, context)
@@ -59,34 +60,34 @@ class DP(Law):
 
 def is_observation(factor: Term) -> bool:
     base = base_and_exponent(factor)[0]
-    return is_observation(base.args[0]) if base.op == "prod" else base.op in ("seen", "pin")
+    return is_observation(base.body) if base.op == "prod" else base.op in ("drawn", "density_at")
 
 
-def posterior(alpha: Term, seen: Term, context: Context) -> Term:
+def posterior(alpha: Term, drawn: Term, context: Context) -> Term:
     """The likelihood of the values is left out: it is not random, so it cancels in Bayes' rule."""
     if alpha.names:
         raise Undecided("draws are observed from a process whose own parameters are random")
     context.use("posterior")
-    return add(alpha, _point_masses(seen))
+    return alpha + _point_masses(drawn)
 
 
-def _point_masses(seen: Term) -> Term:
-    if seen.op == "mul" or seen is ONE:
-        return add(*map(_point_masses, factors(seen)))
-    if seen.op == "pow":
-        return mul(seen.args[1], _point_masses(seen.args[0]))
-    if seen.op == "prod":
-        return Term("sum", _point_masses(seen.args[0]), *seen.args[1:])
-    return Term("delta", seen.args[1])
+def _point_masses(drawn: Term) -> Term:
+    if drawn.op == "mul" or drawn is ONE:
+        return add(*map(_point_masses, factors(drawn)))
+    if drawn.op == "pow":
+        return drawn.exponent * _point_masses(drawn.base)
+    if drawn.op == "prod":
+        return Term("sum", _point_masses(drawn.body), drawn.variable, *drawn.ends)
+    return Term("delta", drawn.value)
 
 
 def _is_product_of_averages(monomial: Term, draw: Term) -> bool:
     powers = [base_and_exponent(factor) for factor in factors(monomial)]
-    return all(b.op == "against" and b.args[2] is draw and natural_of(n) for b, n in powers)
+    return all(b.op == "against" and b.measure is draw and natural_of(n) for b, n in powers)
 
 
 def _single_average(term: Term, draw: Term) -> Term | None:
-    alone = term.op == "against" and term.args[2] is draw and not holding(draw)(term.args[0])
+    alone = term.op == "against" and term.measure is draw and not holding(draw)(term.body)
     return term if alone else None
 
 
@@ -94,8 +95,8 @@ def _mean_of_one(average: Term, draw: Term, alpha: Term, context: Context) -> Te
     """E F(A) = alpha(A)/alpha(all) is the mean of a Beta variable, and integrals follow."""
     context.use("definition", "moments", "linearity")
     y = measures.point_in(alpha, context)
-    function = put(average.args[0], {average.args[1]: y})
-    return div(measures.integral(function, y, alpha, context), measures.total(alpha, context))
+    function = put(average.body, {average.variable: y})
+    return measures.integral(function, y, alpha, context) / measures.total(alpha, context)
 
 
 def _by_urn(monomial: Term, draw: Term, alpha: Term, context: Context) -> Term:
@@ -103,15 +104,15 @@ def _by_urn(monomial: Term, draw: Term, alpha: Term, context: Context) -> Term:
     if not powers:
         return ONE
     total = measures.total(alpha, context)
-    if any(holding(draw)(average.args[0]) for average, _ in powers):
+    if any(holding(draw)(average.body) for average, _ in powers):
         return termwise(_draw_by_draw, monomial, draw, alpha, total, context)
     y = point_of(draw, alpha, context)
-    functions = [put(average.args[0], {average.args[1]: y}) for average, _ in powers]
+    functions = [put(average.body, {average.variable: y}) for average, _ in powers]
 
     def base_moment(block: tuple[int, ...]) -> Term:
         return measures.integral(mul(*map(power, functions, block)), y, alpha, context)
 
-    counts = tuple(n.args[0] for _, n in powers)
+    counts = tuple(n.whole for _, n in powers)
     try:
         return joint_moment(counts, base_moment, total, context)
     except Undefined as error:
@@ -131,7 +132,7 @@ def _draw_by_draw(monomial: Term, draw: Term, alpha: Term, total: Term, context:
             repeats = [context.settle(put(function, {y: earlier})) for earlier in points]
             function = add(measures.integral(function, y, alpha, context), *repeats)
             found = expansion(function, partial(_mentions, frozenset(points)))
-            function = div(add(*[mul(c, m) for m, c in found.items()]), add(total, len(points)))
+            function = add(*[c * m for m, c in found.items()]) / (total + len(points))
         result.append(function)
     return add(*result)
 
@@ -153,7 +154,7 @@ def _opened(
             raise Undecided("there is no rule for this function of nested integrals")
         first = base_and_exponent(factors(monomial)[0])[0]
         y = point_of(draw, alpha, context)
-        body = put(first.args[0], {first.args[1]: y})
-        inner = mul(coefficient, div(monomial, first), body)
+        body = put(first.body, {first.variable: y})
+        inner = mul(coefficient, monomial / first, body)
         opened += _opened(inner, [*points, y], draw, alpha, context)
     return opened
