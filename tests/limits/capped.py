@@ -10,6 +10,7 @@ import sys
 import tempfile
 import traceback
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple
 
 import dpexact
@@ -17,6 +18,7 @@ from dpexact.cli import main
 from dpexact.recheck import verdicts
 
 MEMORY, SECONDS = 2 << 30, 10
+_FRESH = 300 * 2**20  # the address space of a new process with the package loaded
 _CRASHED = 99
 
 
@@ -63,6 +65,8 @@ def _command(arguments: list[str], output, memory: int) -> int:
     for stream in (1, 2):
         os.dup2(output.fileno(), stream)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    inherited = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+    memory += max(0, inherited - _FRESH)  # what other tests left in this process is not charged
     resource.setrlimit(resource.RLIMIT_AS, (memory, memory))
     resource.setrlimit(resource.RLIMIT_CPU, (SECONDS, SECONDS + 2))
     faulthandler.enable(output)

@@ -28,7 +28,7 @@ def is_listed(draw: Term) -> bool:
 
 def observed_value(factor: Term, leaf: Term, context: Context) -> Term | None:
     """v, if a factor is the indicator of leaf = v for a whole number v."""
-    if factor.op != "indicator" or factor.event.sign != "=":
+    if factor.op != "indicator" or factor.event.op != "rel" or factor.event.sign != "=":
         return None
     line = linear_in(fact_of(factor.event)[0], leaf, context)
     if line is None or line[1].op != "num" or line[0].names:
