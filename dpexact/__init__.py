@@ -15,41 +15,26 @@ if TYPE_CHECKING:
         surface_integral,
     )
     from dpexact.api.claims import check, independent, same_law
-    from dpexact.api.laws import (
-        DP,
-        Bernoulli,
-        Beta,
-        Binomial,
-        Categorical,
-        Dirichlet,
-        Gamma,
-        Multinomial,
-        Normal,
-        Pareto,
-        Uniform,
-        draw,
-    )
+    from dpexact.api.laws import draw
     from dpexact.api.objects import Family, Law, MeasurableSet, Measure, Vector, mass
     from dpexact.api.questions import E, P, covariance, density, evaluate, law, variance
     from dpexact.api.results import Report, StepResult, Verdict, run
     from dpexact.model.errors import InputError, Undecided
     from dpexact.reference.nested import nested
 
-__all__ = [
-    "Bernoulli", "Beta", "Binomial", "Categorical", "DP", "Dirichlet", "E", "Family", "Gamma",
-    "InputError", "Law", "MeasurableSet", "Measure", "Multinomial", "Normal", "P", "Pareto",
-    "Report", "StepResult", "Undecided", "Uniform", "Vector", "Verdict", "check",
-    "covariance", "delta", "density", "distinct", "draw", "each", "evaluate", "independent",
-    "indicator", "integral", "law", "mass", "mean", "nested", "run", "same_law",
-    "simplex_integral", "surface_integral", "variance",
-]  # fmt: skip
+    __all__ = [
+        "E", "Family", "InputError", "Law", "MeasurableSet", "Measure", "P", "Report",
+        "StepResult", "Undecided", "Vector", "Verdict", "check", "covariance", "delta", "density",
+        "distinct", "draw", "each", "evaluate", "independent", "indicator", "integral", "law",
+        "mass", "mean", "nested", "run", "same_law", "simplex_integral", "surface_integral",
+        "variance",
+    ]  # fmt: skip
 
 # Each module is imported when one of its names is first used, so that commands start quickly.
 _EXPORTS = {
     "api.building": "delta distinct each indicator integral mean simplex_integral surface_integral",
     "api.claims": "check independent same_law",
-    "api.laws": "DP Bernoulli Beta Binomial Categorical Dirichlet Gamma Multinomial Normal "
-    "Pareto Uniform draw",
+    "api.laws": "draw",
     "api.objects": "Family Law MeasurableSet Measure Vector mass",
     "api.questions": "E P covariance density evaluate law variance",
     "api.results": "Report StepResult Verdict run",
@@ -58,13 +43,18 @@ _EXPORTS = {
 }
 _HOMES = {name: module for module, names in _EXPORTS.items() for name in names.split()}
 
-if not TYPE_CHECKING:
 
-    def __getattr__(name: str) -> Any:
-        if name not in _HOMES:
-            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        globals()[name] = getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
-        return globals()[name]
+def _laws() -> list[str]:
+    return import_module(f"{__name__}.model.laws").LAWS
+
+
+def __getattr__(name: str) -> Any:
+    if name == "__all__":
+        return [*_HOMES, *_laws()]
+    if name not in _HOMES and not (name[:1].isupper() and name in _laws()):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    globals()[name] = getattr(import_module(f"{__name__}.{_HOMES.get(name, 'api.laws')}"), name)
+    return globals()[name]
 
 
 def load_ipython_extension(shell: Any) -> None:
@@ -75,4 +65,4 @@ def load_ipython_extension(shell: Any) -> None:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_HOMES})
+    return sorted({*globals(), *_HOMES, *_laws()})

@@ -7,10 +7,10 @@ import sympy
 from dpexact.api import questions
 from dpexact.api.objects import embed, settled, to_sympy
 from dpexact.api.reading import Reader, all_of, read, shown
-from dpexact.language.vectors import length
 from dpexact.model.algebra import add
 from dpexact.model.errors import InputError
 from dpexact.model.positions import gap, linear
+from dpexact.model.sorts import length
 from dpexact.model.terms import ONE, Name, Term, substitute
 from dpexact.model.text import text
 

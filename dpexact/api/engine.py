@@ -7,9 +7,9 @@ from contextlib import contextmanager
 import sympy
 
 from dpexact.api.reading import read
-from dpexact.language.vectors import length
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.results import Piece, Verdict
+from dpexact.model.sorts import length
 from dpexact.model.terms import ZERO, Symbol, Term, walk
 from dpexact.report.symbols import SympySymbol, skips_zero, symbol_term
 from dpexact.verify import judge

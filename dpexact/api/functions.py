@@ -13,6 +13,7 @@ from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.facts import NONNEG, POS, event_of, is_integer
 from dpexact.model.algebra import add, mul, natural_of, neg, sub
 from dpexact.model.errors import InputError
+from dpexact.model.laws import values_of
 from dpexact.model.terms import EULER_E, INFINITY, MINUS_ONE, ONE, PI, ZERO, Term, num, walk
 
 _add, _mul, _div, _neg, _pow = (partial(Term, op) for op in ("add", "mul", "div", "neg", "pow"))
@@ -46,8 +47,7 @@ def _no_rule(name: str, *args: Term) -> Term:
 def _is_whole(term: Term) -> bool:
     if term.op in ("add", "mul"):
         return all(map(_is_whole, term.args))
-    law = term.args[1] if term.op == "draw" else term
-    return is_integer(term) or law.op == "law" and law.args[0] in ("Bernoulli", "Binomial")
+    return is_integer(term) or values_of(term) == "integer"
 
 
 def _polygamma(order: Term, x: Term) -> Term:

@@ -13,10 +13,10 @@ from sympy.printing.precedence import PRECEDENCE
 from dpexact.api import constants, engine, vectors
 from dpexact.api.reading import Carrier, combined, kind_of, moment_order, named, read, shown
 from dpexact.api.variables import member, moved, observed, restored
-from dpexact.language.vectors import length
 from dpexact.model.algebra import by_order, int_of, sub
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.positions import linear
+from dpexact.model.sorts import length
 from dpexact.model.terms import INFINITY, ZERO, Term, num, sym
 from dpexact.model.text import text
 from dpexact.report.expressions import Translator

@@ -15,9 +15,8 @@ import sympy
 from dpexact.api import functions, numbers, ranges
 from dpexact.api.variables import moved, moves_with
 from dpexact.api.vectors import require_alike
-from dpexact.language.vectors import sort
 from dpexact.model.errors import InputError
-from dpexact.model.sorts import Sort
+from dpexact.model.sorts import Sort, sort
 from dpexact.model.terms import ZERO, Term, num, sym
 from dpexact.model.text import text
 from dpexact.report.symbols import symbol_term

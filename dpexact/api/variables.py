@@ -9,12 +9,12 @@ from uuid import UUID, uuid4
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from dpexact.api.vectors import guarded
-from dpexact.language.vectors import ARITHMETIC, length, sort
 from dpexact.model.algebra import build, sub
 from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.laws import law_name, values_of
 from dpexact.model.positions import linear
-from dpexact.model.sorts import simplex_base
-from dpexact.model.terms import CONDITIONS_FROM, ONE, Name, Term, substitute, walk
+from dpexact.model.sorts import parts_drawn, sort
+from dpexact.model.terms import ARITHMETIC, CONDITIONS_FROM, ONE, Name, Term, substitute, walk
 from dpexact.report.symbols import SympySymbol
 
 
@@ -152,14 +152,16 @@ def restored(term: Term) -> Term:
 
 def _part(draw: Term, position: Term) -> Term:
     """The engine holds a Beta or Binomial variable as the first of two parts."""
-    name, *parameters = (simplex_base(draw.args[1]) or draw.args[1]).args
-    if name in ("Dirichlet", "Multinomial"):
-        if not _is_guarded(position):
-            position = guarded(linear(position), length(parameters[-1]))
+    if (size := parts_drawn(draw.law)) is not None:
+        position = position if _is_guarded(position) else guarded(linear(position), size)
         return Term("part", draw, position)
-    if name == "Categorical":
+    if values_of(draw) == "category":
         return Term("indicator", Term("rel", "=", draw, position))
-    return draw if position is ONE else sub(parameters[0] if name == "Binomial" else 1, draw)
+    return (
+        draw
+        if position is ONE
+        else sub(draw.law.trials if law_name(draw) == "Binomial" else 1, draw)
+    )
 
 
 def _is_guarded(position: Term) -> bool:

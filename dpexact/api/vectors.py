@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from dpexact.language.vectors import element, length, sort
+from dpexact.language.vectors import element
 from dpexact.model.algebra import add, int_of, sub
 from dpexact.model.errors import InputError
 from dpexact.model.positions import linear, surely_ordered
-from dpexact.model.sorts import simplex_base
+from dpexact.model.sorts import length, simplex_base, sort
 from dpexact.model.terms import ONE, Term, num, sym
 from dpexact.model.text import text
 

@@ -19,8 +19,10 @@ from dpexact.language.operands import (
 )
 from dpexact.language.scope import Barred, Indexed, Scope, Value
 from dpexact.language.sizes import bounded, literal
-from dpexact.language.vectors import bare, length, sort
-from dpexact.model.sorts import Sort, sort_of
+from dpexact.model.checked import Misfit
+from dpexact.model.errors import InputError
+from dpexact.model.laws import LAWS
+from dpexact.model.sorts import Sort, bare, length, sort, sort_of
 from dpexact.model.terms import INFINITY, Term
 
 MINUS_INFINITY = Term("neg", INFINITY)
@@ -42,6 +44,7 @@ class Reader:
 
     def __init__(self, scope: Scope, tokens: int) -> None:
         self.scope = scope
+        self._places: dict[Term, Node] = {}  # where each term was last read
         self._allowance = _NODES_A_STATEMENT + _NODES_A_TOKEN * tokens
 
     def spend(self, nodes: int, node: Node) -> None:
@@ -59,7 +62,17 @@ class Reader:
     def term(self, node: Node, due: Sort = "number") -> Term:
         if node.kind in _MISPLACED:
             raise node.error(f"`{node}` cannot stand here; {_MISPLACED[node.kind]}")
-        return bounded(getattr(self, f"_{node.kind}")(node, due), node)
+        try:
+            term = bounded(getattr(self, f"_{node.kind}")(node, due), node)
+        except Misfit as misfit:
+            raise self.placed(misfit, node) from None
+        self._places[term] = node
+        return term
+
+    def placed(self, misfit: Misfit, around: Node) -> InputError:
+        """The error at the text of the term that does not fit, or else at the text around it."""
+        node = self._places.get(misfit.term, around)
+        return node.error(f"`{node}` {misfit.cause}")
 
     def is_built_in(self, name: str | None) -> bool:
         return name is not None and name not in self.scope.names
@@ -303,9 +316,11 @@ class Reader:
             )
         if name in functions.CONSTANTS:
             return functions.CONSTANTS[name]
-        law = laws.law_called(name, due == "measure")
+        law = laws.ANY_CASE.get(name.lower())
+        if due != "measure" and (law != name or name in functions.FUNCTIONS):
+            law = None  # Beta and Gamma are laws, and letter case is free, only where a law is due
         if law is None and name not in functions.FUNCTIONS:
-            built_in = [*functions.FUNCTIONS, *functions.CONSTANTS, *laws.LAWS]
+            built_in = [*functions.FUNCTIONS, *functions.CONSTANTS, *LAWS]
             called = bool(pieces) and pieces[0].brackets == "()" and not pieces[0].first.spaced
             role = ("law" if due == "measure" else "function") if called else None
             raise self.scope.unknown(node, built_in, role)

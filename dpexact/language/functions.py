@@ -11,9 +11,9 @@ from dpexact.language import patterns
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Value
 from dpexact.language.sizes import rational
-from dpexact.language.vectors import element, elements, length, require_same_length, sort
+from dpexact.language.vectors import element, elements, require_same_length
 from dpexact.model.errors import InputError
-from dpexact.model.sorts import Sort
+from dpexact.model.sorts import Sort, length, sort
 from dpexact.model.terms import EULER_E, ONE, PI, Term, fresh, num
 
 if TYPE_CHECKING:

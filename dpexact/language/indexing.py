@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Axis, Indexed
 from dpexact.language.sizes import rational
-from dpexact.language.vectors import bare, element, length, shifted, sort
+from dpexact.language.vectors import element, shifted
 from dpexact.model.positions import surely_ordered
+from dpexact.model.sorts import bare, length, sort
 from dpexact.model.terms import INFINITY, ONE, Term, fresh, num, substitute
 from dpexact.model.text import text
 

@@ -1,61 +1,38 @@
-"""The laws and their parameters."""
+"""A law with its parameters, by position or by name."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from dpexact.language.vectors import bare, length
-from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term
+from dpexact.language.grammar import Node
+from dpexact.model import parameters
+from dpexact.model.errors import InputError
+from dpexact.model.laws import LAWS
+from dpexact.model.sorts import Sort
+from dpexact.model.terms import Term
 
 if TYPE_CHECKING:
     from dpexact.language.functions import Call
 
-LAWS = {
-    "Dirichlet": "a1, a2, ...",
-    "Categorical": "p1, p2, ...",
-    "Multinomial": "n, p1, p2, ...",
-    "DP": "concentration, base",
-    "Beta": "a, b",
-    "Gamma": "shape, rate",
-    "Exponential": "rate",
-    "Uniform": "low, high",
-    "Normal": "mean, sd",
-    "Pareto": "shape",
-    "Bernoulli": "p",
-    "Binomial": "n, p",
-}
-_ALIASES = {"Dir": "Dirichlet", "DirichletProcess": "DP", "Γ": "Gamma"}
-_SPELLINGS = {**{law: law for law in LAWS}, **_ALIASES}
-_ANY_CASE = {spelling.lower(): law for spelling, law in _SPELLINGS.items()}
-
-
-def law_called(name: str, law_is_due: bool) -> str | None:
-    """Beta and Gamma are laws only where one is due; there, letter case does not matter."""
-    if law_is_due:
-        return _ANY_CASE.get(name.lower())
-    law = _SPELLINGS.get(name)
-    return None if law in ("Beta", "Gamma") else law
+ANY_CASE = {spelling.lower(): spelling for spelling in LAWS}
 
 
 def read_law(law: str, call: Call) -> Term:
-    usage, reader = LAWS[law], call.reader
-    if law == "DP":
-        *concentration, base = call.arguments(usage, 1, 2)
-        measure = (
-            reader.read(base, "measure", "law") if concentration else reader.read(base, "measure")
-        )
-        if sort_of(measure) == "law":
-            measure = bare(measure)
-            if measure.args[0] != "Dirichlet":
-                raise base.error("a base is a measure or a Dirichlet law; draw a measure from this")
-        return Term("law", law, *map(reader.number, concentration), measure)
-    if not usage.endswith("..."):
-        numbers = call.numbers(usage)
-        return Term("law", *(("Gamma", ONE) if law == "Exponential" else (law,)), *numbers)
-    trials = int(law == "Multinomial")
-    nodes = call.arguments(usage, trials + 1, None)
-    weights = reader.vector(nodes[trials:])
-    if length(weights) in (ZERO, INFINITY):
-        raise call.error(f"{law} needs at least one part and finitely many; fix the slice")
-    return Term("law", law, *map(reader.number, nodes[:trials]), weights)
+    usage, given, named = ", ".join(parameters.parameters_of(law)), [], []
+    for node in call.arguments(usage, 0, None):
+        if [sign.text for sign in node.signs] == ["="] and (key := node.parts[0].name):
+            named.append((key, node.parts[1]))
+        elif named:
+            raise node.error(f"`{node}` follows a named parameter; name it too, or put it first")
+        else:
+            given.append(node)
+    try:
+        arguments = parameters.bind(law, given, named)
+    except InputError as error:
+        raise call.error(f"{error.message}; write {call.name}({usage})") from None
+
+    def read(_: str, nodes: Node | list[Node], *sorts: Sort) -> Term:
+        reader = call.reader
+        return reader.vector(nodes) if isinstance(nodes, list) else reader.read(nodes, *sorts)
+
+    return parameters.law(law, arguments, read)

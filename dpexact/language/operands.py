@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from dpexact.language.grammar import Node
 from dpexact.language.sizes import rational
-from dpexact.language.vectors import bare, length, require_same_length, sort
-from dpexact.model.sorts import Sort
+from dpexact.language.vectors import require_same_length
+from dpexact.model.sorts import Sort, bare, length, sort
 from dpexact.model.terms import ONE, Term
 
 VALUES: tuple[Sort, ...] = ("number", "vector", "measure")

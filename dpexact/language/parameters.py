@@ -15,7 +15,8 @@ from dpexact.language.scope import Axis, Barred, Indexed, Value
 from dpexact.language.sizes import rational
 from dpexact.language.tokens import spelling
 from dpexact.language.unsupported import unsupported
-from dpexact.language.vectors import bare, length, require_same_length, sort
+from dpexact.language.vectors import require_same_length
+from dpexact.model.sorts import bare, length, sort
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, fresh, sym, walk
 

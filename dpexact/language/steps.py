@@ -10,7 +10,8 @@ from dpexact.language.grammar import Node, parse
 from dpexact.language.operands import VALUES, alike
 from dpexact.language.scope import Value
 from dpexact.language.tokens import HINTS, Token, spelling
-from dpexact.language.vectors import length, require_same_length, sort
+from dpexact.language.vectors import require_same_length
+from dpexact.model.sorts import length, parts_drawn, sort
 from dpexact.model.statements import Step
 from dpexact.model.terms import ONE, Term, walk
 from dpexact.model.text import text
@@ -162,10 +163,9 @@ def _statement(reader: Reader, node: Node) -> Term:
 
 def _follows(reader: Reader, node: Node, law_node: Node) -> Term:
     item, law = node.parts[0], variables.read_law(reader, law_node)
-    size = variables.parts_drawn(law)
+    size = parts_drawn(law)
     if size is None:
-        is_process = law.op == "law" and law.args[0] == "DP"
-        subject = reader.read(item, "measure" if is_process else "number")
+        subject = reader.read(item, "measure" if sort(law) == "law" else "number")
     else:
         subject = reader.read(item, "vector", "number")
         subject = subject if sort(subject) == "vector" else Term("vec", subject)

@@ -1,5 +1,7 @@
 """Notions of the field that the language lacks, so that none is taken for a slip of the hand."""
 
+from dpexact.model.laws import LAWS
+
 _MATRICES = "there are no matrices, only numbers and vectors"
 _REASONS = {
     _MATRICES: "matrix trace tr det logdet inv inverse transpose diag eye cholesky kron eig "
@@ -18,6 +20,7 @@ _REASONS = {
     "entropy KL",
 }
 _BY_NAME = {name.lower(): reason for reason, names in _REASONS.items() for name in names.split()}
+_BY_NAME = {name: _BY_NAME[name] for name in _BY_NAME.keys() - map(str.lower, LAWS)}
 
 
 def unsupported(name: str, is_called: bool) -> str | None:

@@ -9,10 +9,10 @@ from dpexact.language.grammar import Node
 from dpexact.language.patterns import Target
 from dpexact.language.scope import Axis, Barred, Indexed, Meaning, Value
 from dpexact.language.sizes import bounded
-from dpexact.language.vectors import bare, length, require_same_length, shifted
+from dpexact.language.vectors import require_same_length, shifted
 from dpexact.model import algebra
 from dpexact.model.positions import surely_ordered
-from dpexact.model.sorts import simplex_base
+from dpexact.model.sorts import bare, parts_drawn
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import ONE, Name, Term, fresh, substitute
 
@@ -23,13 +23,6 @@ _Declared = tuple[Term, Term, dict[str, Meaning]]
 def read_law(reader: Reader, node: Node) -> Term:
     law = reader.read(node, "measure", "law")
     return bare(law) if bare(law).op == "law" else law
-
-
-def parts_drawn(law: Term) -> Term | None:
-    """The length of a draw, if it is a vector."""
-    law = simplex_base(law) or law
-    is_vector = law.op == "law" and law.args[0] in ("Dirichlet", "Multinomial")
-    return length(law.args[-1]) if is_vector else None
 
 
 def names_in(item: Node) -> Sequence[Node]:

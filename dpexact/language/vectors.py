@@ -1,49 +1,12 @@
-"""Sorts, lengths and elements, worked out once for each term."""
+"""The parts of a vector."""
 
 from dpexact.language.grammar import Node
 from dpexact.language.sizes import remembered
 from dpexact.model import algebra
-from dpexact.model.positions import count, gap, surely_ordered
-from dpexact.model.sorts import Sort, sort_of
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, substitute
+from dpexact.model.positions import gap, surely_ordered
+from dpexact.model.sorts import bare, length, sort
+from dpexact.model.terms import ARITHMETIC, ONE, ZERO, Term, fresh, num, substitute
 from dpexact.model.text import text
-
-ARITHMETIC = ("add", "mul", "neg", "div", "pow")
-
-
-@remembered
-def sort(term: Term) -> Sort:
-    """`sort_of`, with points as numbers, in constant time for a node whose operands are known."""
-    if term.op == "named":
-        return sort(term.args[0])
-    if term.op in ARITHMETIC:
-        return next((found for found in map(sort, term.args) if found != "number"), "number")
-    found = sort_of(term)
-    return "number" if found == "point" else found
-
-
-def bare(term: Term) -> Term:
-    """The term without the names that it goes by."""
-    while term.op == "named":
-        term = term.args[0]
-    return term
-
-
-def length(term: Term) -> Term:
-    """The number of parts of a vector; a number has one."""
-    if sort(term) != "vector":
-        return ONE
-    if term.op == "each":
-        return count(*term.args[2:])
-    if term.op == "vec":
-        return _total_length(term)
-    return length(next(arg for arg in term.children if sort(arg) == "vector"))
-
-
-@remembered
-def _total_length(vector: Term) -> Term:
-    lengths = [length(item) for item in vector.args]
-    return INFINITY if INFINITY in lengths else algebra.add(*lengths)
 
 
 def require_same_length(left: Term, right: Term, node: Node) -> None:

@@ -1,6 +1,10 @@
-"""The signature of each law: what its parameters are called, and what kind of value it draws."""
+"""The signature of each law: what its parameters are called, and what kind of value it draws.
 
-from typing import Literal, NamedTuple
+A row of `SIGNATURES` is all that the readers, the Python API and the printers need. A parameter is
+a number, except that `shapes` and `chances` are vectors and `base` is a measure.
+"""
+
+from typing import Any, Literal, NamedTuple
 
 from dpexact.model.terms import ONE, Term
 
@@ -27,6 +31,14 @@ SIGNATURES = {
     "Binomial": Signature(("n", "p"), "integer"),
     "Simplex": Signature(("shapes",), "point"),  # a Dirichlet law as the base of a process
 }
+# Other names: the law that each means, and the leading parameters that it fixes.
+ALIASES: dict[str, tuple[Any, ...]] = {
+    "Dir": ("Dirichlet",),
+    "DirichletProcess": ("DP",),
+    "Γ": ("Gamma",),
+    "Exponential": ("Gamma", ONE),
+}
+LAWS = [name for name in (*SIGNATURES, *ALIASES) if name != "Simplex"]  # what users may write
 
 
 def law_name(draw: Term) -> str | None:

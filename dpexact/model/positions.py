@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from dpexact.model import algebra
-from dpexact.model.terms import INFINITY, ZERO, Term
+from dpexact.model.terms import ARITHMETIC, INFINITY, ZERO, Rational, Term
 
 Ranges = Mapping[Term, tuple[Term, Term]]  # the lowest and highest value of bound variables
 
@@ -15,7 +15,7 @@ def linear(term: Term) -> Term:
     def visit(node: Term) -> Term:
         if node.op in ("named", "within"):
             return visit(node.args[0])
-        if node.op not in ("add", "mul", "neg", "div", "pow"):
+        if node.op not in ARITHMETIC:
             return node
         if node not in done:
             args = [*map(visit, node.args)]
@@ -27,8 +27,16 @@ def linear(term: Term) -> Term:
 
 def _is_cheap(op: str, args: list[Term]) -> bool:
     if op == "pow":
-        return args[0].op == "num" and algebra.natural_of(args[1]) in range(65)
+        base, exponent = algebra.value_of(args[0]), algebra.int_of(args[1])
+        if base is None or exponent is None or not base and exponent < 0:
+            return False
+        return algebra.bits_of(base) * abs(exponent) <= 20_000
     return op != "div" or bool(algebra.value_of(args[1]))
+
+
+def constant(term: Term) -> Rational | None:
+    """The value of arithmetic on numbers."""
+    return None if term.free or term.names else algebra.value_of(linear(term))
 
 
 def gap(low: Term, high: Term) -> Term:

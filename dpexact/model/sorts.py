@@ -1,15 +1,17 @@
-"""What sort of thing a term stands for."""
+"""What sort of thing a term stands for, and how many parts it has."""
 
+from functools import lru_cache
 from typing import Literal
 
+from dpexact.model.algebra import add
 from dpexact.model.laws import is_process, is_vector, values_of
-from dpexact.model.terms import EVENTS, Term
+from dpexact.model.positions import count
+from dpexact.model.terms import ARITHMETIC, EVENTS, INFINITY, ONE, Term
 
 # A point is a draw from an abstract measure: it lies in sets and ties with others, and may be
 # used as a number, since all measures live on the real line.
 Sort = Literal["number", "point", "vector", "measure", "set", "event", "law"]
 
-_ARITHMETIC = frozenset({"add", "mul", "neg", "div", "pow"})
 _SETS = frozenset({"meet", "union", "complement", "points", "interval"})
 _OF_SYMBOL: dict[str, Sort] = {
     "measure": "measure",
@@ -20,11 +22,21 @@ _OF_SYMBOL: dict[str, Sort] = {
 
 
 def sort_of(term: Term) -> Sort:
+    term.sort = term.sort or _sort_of(term)
+    return term.sort
+
+
+def sort(term: Term) -> Sort:
+    """The sort as users know it, with points as numbers."""
+    return "number" if (found := sort_of(term)) == "point" else found
+
+
+def _sort_of(term: Term) -> Sort:
     op, args = term.op, term.args
     if op == "sym":
         return _OF_SYMBOL.get(args[0].kind, "number")
-    if op in _ARITHMETIC:
-        return _sort_of_arithmetic(term)
+    if op in ARITHMETIC:
+        return next((s for s in map(sort_of, args) if s in ("vector", "measure")), "number")
     if op in ("named", "given", "sum", "E"):
         inner = sort_of(args[0])
         return "number" if inner == "point" and op in ("sum", "E") else inner
@@ -51,15 +63,31 @@ def simplex_base(measure: Term) -> Term | None:
     return None
 
 
-def _sort_of_arithmetic(term: Term) -> Sort:
-    """A vector or a measure among the operands makes the whole one. Shared nodes count once."""
-    visited, stack = {term}, [term]
-    while stack:
-        node = stack.pop()
-        if node.op in _ARITHMETIC or node.op == "named":
-            below = set(node.args[:1] if node.op == "named" else node.args) - visited
-            visited |= below
-            stack += below
-        elif (sort := sort_of(node)) in ("vector", "measure"):
-            return sort
-    return "number"
+def bare(term: Term) -> Term:
+    """The term without the names that it goes by."""
+    return bare(term.meaning) if term.op == "named" else term
+
+
+def length(term: Term) -> Term:
+    """The number of parts of a vector; a number has one."""
+    if sort_of(term) != "vector":
+        return ONE
+    if term.op == "each":
+        return count(*term.ends)
+    if term.op == "vec":
+        return _total_length(term)
+    if term.op == "draw":
+        return parts_drawn(term.law) or ONE
+    return length(next(arg for arg in term.children if sort_of(arg) == "vector"))
+
+
+@lru_cache(maxsize=256)
+def _total_length(vector: Term) -> Term:
+    lengths = [length(item) for item in vector.args]
+    return INFINITY if INFINITY in lengths else add(*lengths)
+
+
+def parts_drawn(law: Term) -> Term | None:
+    """The length of a draw, if it is a vector."""
+    law = simplex_base(law) or law
+    return length(law.weights) if law.op == "law" and is_vector(law) else None

@@ -14,9 +14,7 @@ Binders     sum, prod, each, integral: (body, variable, low, high)
             simplex, surface: (body, draw), where the coordinates are the parts of a
             Dirichlet(1, ..., 1) draw that the integral binds
 Variables   draw(Name, law or measure, *family index)   part(draw, position from 1)
-Laws        law(name, *parameters): Dirichlet(vector)  Categorical(vector)  Multinomial(n, vector)
-            Beta(a, b)  Gamma(shape, rate)  Uniform(low, high)  Normal(mean, sd)  Bernoulli(p)
-            Binomial(n, p)  Pareto(shape)  DP(finite measure)  DP(concentration, base)
+Laws        law(name, *parameters), as in `model.laws`; also law(DP, finite measure)
             A base may be a Dirichlet law; the draws from such a process are vectors.
 Vectors     vec(item, ...), whose items are numbers, `each` runs or vectors, spliced;
             add, mul, neg, div and pow act part by part
@@ -58,6 +56,7 @@ Rational = int | Fraction
 Operator = Callable[["Term", "Term | Rational"], "Term"]
 Key = tuple[str, tuple[Any, ...]]
 BINDERS = frozenset({"sum", "prod", "each", "integral", "against", "limit"})
+ARITHMETIC = frozenset({"add", "mul", "neg", "div", "pow"})
 EVENTS = frozenset({"rel", "in", "and", "or", "not"})
 # The position at which an operator's conditions start.
 CONDITIONS_FROM = {"E": 1, "Var": 1, "P": 1, "Cov": 2, "density": 2, "follows": 2}
@@ -115,12 +114,13 @@ def _field(ops: str = "", at: int | slice = 0, **others: int | slice) -> Any:
 
 
 class Term:
-    __slots__ = ("__weakref__", "args", "free", "names", "op", "order")
+    __slots__ = ("__weakref__", "args", "free", "names", "op", "order", "sort")
     op: str
     args: tuple[Any, ...]
     free: frozenset[Term]  # the symbols that it mentions, in its laws too
     names: frozenset[Name]  # the variables that make it random, with their ancestors
     order: tuple[int, int]  # a sort key that is the same in every run
+    sort: Any  # kept by `model.sorts`, once it is asked for
 
     number: Rational = _field(num=0)
     whole: int = _field(num=0)  # the same, where it is known to be an integer
@@ -182,7 +182,7 @@ class Term:
         if entry is not None and (term := entry()) is not None:
             return term
         term = object.__new__(cls)
-        term.op, term.args = op, args
+        term.op, term.args, term.sort = op, args, None
         _describe(term)
         return _intern(key, term)
 

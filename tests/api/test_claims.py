@@ -165,7 +165,7 @@ def test_run_does_not_import_sympy():
 
 
 def test_every_export_exists():
-    assert set(dp.__all__) == set(dp._HOMES) <= set(dir(dp))
+    assert {"Beta", "check"} < set(dp.__all__) <= set(dir(dp)) - {"Simplex"}
     assert all(callable(getattr(dp, name)) for name in dp.__all__)
 
 

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 
 from dpexact.language.documents import read_document, read_question
 from dpexact.language.functions import FUNCTIONS
-from dpexact.language.laws import LAWS
 from dpexact.language.tokens import HINTS, KEYWORDS
 from dpexact.model.errors import InputError
+from dpexact.model.laws import LAWS
 from dpexact.model.terms import unnamed
 from dpexact.model.text import text
 
