@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import partial
+from itertools import count
 from typing import Any
 
 from dpexact.model.errors import Undefined
@@ -20,8 +21,8 @@ from dpexact.recheck.laws import CONTINUOUS
 from dpexact.recheck.measures import Key, Measures, Region
 from dpexact.recheck.numbers import Number, exact, integer
 from dpexact.recheck.polynomials import Intractable, add, div, is_zero, mul
-from dpexact.recheck.trial import Divergent, Unknown, current, spend
-from dpexact.recheck.variables import Density, Observed
+from dpexact.recheck.trial import Divergent, Unknown, current, estimating, spend
+from dpexact.recheck.variables import Density, Observed, Unlisted
 
 MOST_DIMENSIONS = 2  # of a quadrature
 Nodes = Mapping[int, Fraction]
@@ -142,6 +143,10 @@ class Expectation:
                 found = self._by_order(nodes)
                 if found is not None:
                     return self._lowest(found, normalised)
+            except Unlisted as error:
+                del signs[mark:]
+                self.has_nodes = True
+                return self._over_counts(nodes, error.turn)
             except Intractable as error:
                 turns = [self.run.turns[id] for id in error.ids if id in self.run.turns]
                 if not turns or len(nodes) >= MOST_DIMENSIONS:
@@ -150,6 +155,12 @@ class Expectation:
                 self.has_nodes, turn = True, min(turns)
                 integrals = quadrature.integrate(partial(self._at_node, nodes, turn))
                 return integrals if nodes else quadrature.enclosed(integrals)
+
+    def _over_counts(self, nodes: Nodes, turn: int) -> list[Number]:
+        estimating("a sum over infinitely many outcomes")
+        from dpexact.recheck.limits import sums_of_rows
+
+        return sums_of_rows(self.sums({**nodes, turn: Fraction(k)}) for k in count())
 
     def _at_node(self, nodes: Nodes, turn: int, x: Fraction) -> list[Number]:
         """One node is a null set, and one near an end defeats the estimate of a limit."""
@@ -176,6 +187,8 @@ class Expectation:
             except (Unknown, Undefined) as error:
                 if run.is_stale:
                     return None
+                if isinstance(error, Unlisted):
+                    raise
                 if run.is_possible and isinstance(error, Intractable):
                     obstacle = obstacle or (error, run)  # a later run may still be undefined
                 elif run.is_possible:
@@ -223,8 +236,8 @@ class Expectation:
 
 def _likelihood(densities: frozenset[tuple[Density, int]]) -> Number:
     factors = []
-    for (name, given, x), count in densities:
+    for (name, given, x), times in densities:
         if exact(x) and x in CONTINUOUS[name].support(*given):
             raise Unknown("a density at an end of a support")
-        factors += [CONTINUOUS[name].density(x, *given)] * count
+        factors += [CONTINUOUS[name].density(x, *given)] * times
     return mul(*factors)

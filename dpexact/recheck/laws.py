@@ -22,6 +22,14 @@ class Continuous(NamedTuple):
     support: Callable[..., tuple[Number | None, Number | None]]
     density: Callable[..., Number]
     cdf: Callable[..., Number]
+    draw: Callable[..., Number]  # after a run, whose `unit_` methods draw the standard variables
+
+
+class Counting(NamedTuple):
+    """A law on 0, 1, 2, ..."""
+
+    nonnegative: Callable[..., Parameters]  # what must not be negative
+    mass: Callable[..., Number]  # takes the count first
 
 
 def _beta_density(x: Number, a: Number, b: Number) -> Number:
@@ -38,30 +46,53 @@ def _normal_density(x: Number, mean: Number, sd: Number) -> Number:
 
 
 CONTINUOUS = {
-    "Beta": Continuous(lambda a, b: (a + b,), lambda *_: (0, 1), _beta_density, numbers.betainc),
+    "Beta": Continuous(
+        lambda a, b: (a + b,),
+        lambda *_: (0, 1),
+        _beta_density,
+        numbers.betainc,
+        lambda run, a, b: run.unit_beta(a, b),
+    ),
     "Gamma": Continuous(
         lambda shape, rate: (shape, rate),
         lambda *_: (0, None),
         _gamma_density,
         lambda x, shape, rate: numbers.gammainc(shape, rate * x),
+        lambda run, shape, rate: div(run.unit_gamma(shape), rate),
+    ),
+    "InverseGamma": Continuous(
+        lambda shape, scale: (shape, scale),
+        lambda *_: (0, None),
+        lambda x, shape, scale: div(_gamma_density(div(1, x), shape, scale), x * x),
+        lambda x, shape, scale: 1 - numbers.gammainc(shape, div(scale, x)),
+        lambda run, shape, scale: div(scale, run.unit_gamma(shape)),
     ),
     "Normal": Continuous(
         lambda _, sd: (sd,),
         lambda *_: (None, None),
         _normal_density,
         lambda x, mean, sd: numbers.inexact("normal_cdf", div(x - mean, sd)),
+        lambda run, mean, sd: mean + sd * run.unit_normal(),
     ),
     "Pareto": Continuous(
         lambda shape: (shape,),
         lambda _: (1, None),
         lambda x, shape: shape * power(x, -shape - 1),
         lambda x, shape: 1 - power(x, -shape),
+        lambda run, shape: power(run.unit_beta(shape, 1), -1),
     ),
     "Uniform": Continuous(
         lambda low, high: (high - low,),
         lambda low, high: (low, high),
         lambda _, low, high: div(1, high - low),
         lambda x, low, high: div(x - low, high - low),
+        lambda run, low, high: low + (high - low) * run.unit_beta(1, 1),
+    ),
+}
+COUNTING = {
+    "Poisson": Counting(
+        lambda rate: (rate,),
+        lambda k, rate: div(mul(power(rate, k), exp(-rate)), numbers.gamma(k + 1)),
     ),
 }
 
@@ -85,6 +116,8 @@ def demand_valid(name: str, given: Parameters) -> None:
     invalid = "a law has invalid parameters"
     if name in CONTINUOUS:
         return demand(invalid, {1}, *CONTINUOUS[name].positive(*given))
+    if name in COUNTING:
+        return demand(invalid, {0, 1}, *COUNTING[name].nonnegative(*given))
     demand(invalid, {0, 1}, *given)
     if name == "Dirichlet":
         return demand(invalid, {1}, add(*given))

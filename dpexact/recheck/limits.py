@@ -1,12 +1,13 @@
 """Series and limits, estimated from a few terms. What is not regular is unknown."""
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import islice, pairwise
+from itertools import islice, pairwise, zip_longest
 from math import comb
 from typing import Any
 
 from dpexact.recheck.balls import around, middle, width
 from dpexact.recheck.numbers import Number, exact
+from dpexact.recheck.polynomials import fixed
 from dpexact.recheck.trial import Divergent, Unknown, spend
 
 TERMS = 16
@@ -100,3 +101,19 @@ def random_series(terms: Iterator[Number]) -> Number:
         if term != 0 and (small := small + 1 if abs(middle(term)) < 1e-9 else 0) == 8:
             return around(middle(total), width(total) + 1e-6)
     raise Unknown("a random series that converges slowly")
+
+
+def sums_of_rows(rows: Iterator[list[Number]]) -> list[Number]:
+    """Sums over the values of a count, until nearly all of the chance, in column 0, is behind."""
+    totals: list[Number] = []
+    small = 0
+    for k, row in enumerate(islice(rows, 200)):
+        totals = [x + fixed(y) for x, y in zip_longest(totals, row, fillvalue=0)]
+        sizes = [abs(middle(total)) for total in totals]
+        is_small = all(abs(middle(x)) <= 1e-10 * s for x, s in zip(row, sizes, strict=False))
+        if (small := small + 1 if is_small and totals and k > 8 else 0) == 4:
+            return [
+                x + around(middle(0), 1e-8 * (s + sizes[0]))
+                for x, s in zip(totals, sizes, strict=True)
+            ]
+    raise Unknown("a sum over outcomes that converges slowly")

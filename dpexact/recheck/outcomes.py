@@ -49,6 +49,10 @@ class Outcome(Run):
     def gamma(self, shape: Number, turn: int) -> Number:
         return self._spread(self.random.gammavariate(_rough(shape), 1))
 
+    def any_count(self, turn: int) -> Number:
+        self.is_random = True
+        return self.random.choice((0, 0, 1, 1, 2, 3, 5, 10))
+
     def normal(self, turn: int) -> Number:
         return self._spread(self.random.gauss())
 

@@ -8,9 +8,9 @@ from typing import Any, NoReturn, TypeVar
 from dpexact.model.terms import Term
 from dpexact.recheck import laws
 from dpexact.recheck.formulas import Bound, Formulas, Point, Value, listed
-from dpexact.recheck.laws import CONTINUOUS, Parameters
+from dpexact.recheck.laws import CONTINUOUS, COUNTING, Parameters
 from dpexact.recheck.moments import Basis
-from dpexact.recheck.numbers import Number
+from dpexact.recheck.numbers import Number, exact, natural
 from dpexact.recheck.polynomials import (
     Ids,
     Intractable,
@@ -24,7 +24,6 @@ from dpexact.recheck.polynomials import (
     is_zero,
     linear_form,
     mul,
-    power,
 )
 from dpexact.recheck.trial import Unknown, spend
 
@@ -34,6 +33,14 @@ Observed = dict[
 ]  # observed parts of a variable, by position; a number is its own part 1
 Density = tuple[str, Parameters, Number]  # a law, its parameters, and where its density is taken
 _ids = count()
+
+
+class Unlisted(Unknown):
+    """A variable with infinitely many values was drawn, at this turn."""
+
+    def __init__(self, turn: int) -> None:
+        super().__init__("a count with infinitely many values")
+        self.turn = turn
 
 
 class Variables(Formulas):
@@ -126,12 +133,12 @@ class Variables(Formulas):
             return self.choose(
                 [(i, p) for i, p in enumerate(given, 1) if self.matches(i, observed)]
             )
+        elif name in COUNTING:
+            return self._count(name, given, observed)
+        elif observed:
+            return self.observe(name, given, observed[1])
         else:
-            return (
-                self.observe(name, given, observed[1])
-                if observed
-                else self._continuous(name, given)
-            )
+            return CONTINUOUS[name].draw(self, *given)
         return parts if kind == name else parts[0]
 
     def matches(self, value: Value, observed: Observed) -> bool:
@@ -148,16 +155,28 @@ class Variables(Formulas):
         self.weight = mul(self.weight, laws.chance_of(counts, chances))
         return counts
 
-    def _continuous(self, name: str, given: Parameters) -> Number:
-        if name == "Uniform":
-            return given[0] + (given[1] - given[0]) * self._dirichlet((1, 1), {})[0]
-        if name == "Pareto":
-            return power(self._dirichlet((given[0], 1), {})[0], -1)
+    def _count(self, name: str, given: Parameters, observed: Observed) -> Number:
+        x = observed[1] if observed else self.any_count(next(self.turn))
+        if not exact(x):
+            raise Unknown("an inexact count")
+        return self.choose([(x, COUNTING[name].mass(x, *given) if natural(x) else 0)])
+
+    def any_count(self, turn: int) -> Number:
+        """Its values are summed over, as nodes are."""
+        if turn not in self.nodes:
+            raise Unlisted(turn)
+        return int(self.nodes[turn])
+
+    def unit_beta(self, a: Number, b: Number) -> Number:
+        return self._dirichlet((a, b), {})[0]
+
+    def unit_gamma(self, shape: Number) -> Number:
         turn = next(self.turn)
-        if name == "Gamma":
-            x = self._at_node(turn, name, (given[0], 1)) or self.gamma(given[0], turn)
-            return div(x, given[1])
-        return given[0] + given[1] * (self._at_node(turn, name, (0, 1)) or self.normal(turn))
+        return self._at_node(turn, "Gamma", (shape, 1)) or self.gamma(shape, turn)
+
+    def unit_normal(self) -> Number:
+        turn = next(self.turn)
+        return self._at_node(turn, "Normal", (0, 1)) or self.normal(turn)
 
     def _at_node(self, turn: int, name: str, given: Parameters) -> Number | None:
         """The value of a variable that is integrated numerically; its density joins the weight."""

@@ -11,9 +11,9 @@ from dpexact.model.algebra import base_and_exponent, mul, power, split_coefficie
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EVENTS, Term
 from dpexact.simulate.conditions import law_name, parts_of, vector_law
-from dpexact.simulate.laws import NODE_BULK
+from dpexact.simulate.densities import NODE_BULK
+from dpexact.simulate.laws import LAWS, Range
 
-Range = tuple[float, float]
 ANY: Range = (-math.inf, math.inf)
 UNIT: Range = (0.0, 1.0)
 _INCREASING: dict[str, Callable[..., float]] = {
@@ -124,20 +124,10 @@ class Bounds:
             return (min(r[0] for r in inside), max(r[1] for r in inside)) if inside else ANY
         if measure.op != "law":
             return ANY
-        match measure.args:
-            case "DP", *_, base:
-                return self._support(base)
-            case "Uniform", low, high:
-                return self(low)[0], self(high)[1]
-            case "Binomial" | "Multinomial", n, _:
-                return 0.0, self(n)[1]
-            case "Categorical", chances:
-                return 1.0, len(chances.args)
-            case "Gamma", *_:
-                return 0.0, math.inf
-            case "Pareto", _:
-                return 1.0, math.inf
-        return ANY if measure.args[0] == "Normal" else UNIT
+        if measure.kind == "DP":
+            return self._support(measure.measure)
+        flat = [x for p in measure.parameters for x in (p.args if p.op == "vec" else [p])]
+        return LAWS[measure.kind].support([self(x) for x in flat])
 
     def _integral(self, body: Range, measure: Term) -> Range:
         """Component by component, since their weights may differ in sign."""

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from dpexact.simulate import laws
+from dpexact.simulate.densities import Parts
 from dpexact.simulate.measures import Measure
 from dpexact.simulate.run import Run
 from dpexact.simulate.wide import Array, Wide
@@ -21,9 +22,9 @@ class Labels(Measure):
 
     def draw(self, rows: Array) -> Wide:
         shapes = [shape[rows] for shape in self.shapes]
-        return Wide(self._add(laws.sample("Dirichlet", shapes, self.run.rng, len(rows)), rows))
+        return Wide(self._add(laws.LAWS["Dirichlet"].sample(shapes, self.run.rng, len(rows)), rows))
 
-    def _add(self, point: laws.Parts, rows: Array) -> Array:
+    def _add(self, point: Parts, rows: Array) -> Array:
         self.run.spend(len(rows), 4 * len(point))
         self.tables = [self._with_room(table, self.count.max() + 1) for table in self.tables]
         labels = self.count[rows]
@@ -32,10 +33,10 @@ class Labels(Measure):
         self.count[rows] += 1
         return labels
 
-    def point(self, value: Wide, rows: Array) -> laws.Parts:
+    def point(self, value: Wide, rows: Array) -> Parts:
         return tuple(table[value.floats.astype(int), rows] for table in self.tables)
 
-    def label(self, point: laws.Parts) -> Wide:
+    def label(self, point: Parts) -> Wide:
         pairs = zip(self.tables, point, strict=True)
         alike = np.all([table.equals(part) for table, part in pairs], axis=0)
         labels, new = alike.argmax(axis=0), np.flatnonzero(~alike.any(axis=0))
@@ -44,7 +45,7 @@ class Labels(Measure):
 
     def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
         shapes = [shape[rows] for shape in self.shapes]
-        log = laws.log_density("Dirichlet", shapes, self.point(value, rows))
+        log = laws.LAWS["Dirichlet"].log_density(shapes, self.point(value, rows))
         return np.where(atomic, -np.inf, log)
 
     def has_atom(self, value: Wide) -> Array:

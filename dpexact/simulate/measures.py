@@ -7,11 +7,14 @@ from functools import reduce
 import numpy as np
 
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.simulate import laws
+from dpexact.model.laws import SIGNATURES, is_discrete
+from dpexact.model.terms import Term
+from dpexact.simulate import densities, laws
+from dpexact.simulate.densities import Parts
 from dpexact.simulate.run import Mode, Run
 from dpexact.simulate.wide import Array, Wide, total
 
-Integrand = Callable[[laws.Parts], Wide]
+Integrand = Callable[[Parts], Wide]
 MAX_ATOMS = 1_000
 
 
@@ -22,7 +25,7 @@ class Region:
     contains: Callable[[Wide], Array]
     ends: tuple[Wide, ...]
 
-    def indicator(self, point: laws.Parts) -> Wide:
+    def indicator(self, point: Parts) -> Wide:
         return Wide(self.contains(point[0]))
 
 
@@ -45,22 +48,22 @@ class Measure:
     def has_atom(self, value: Wide) -> Array:
         raise NotImplementedError
 
-    def point(self, value: Wide, rows: Array) -> laws.Parts:
+    def point(self, value: Wide, rows: Array) -> Parts:
         """What a drawn value stands for: itself, unless it is the label of a vector."""
         return (value,)
 
-    def label(self, point: laws.Parts) -> Wide:
+    def label(self, point: Parts) -> Wide:
         """The value that stands for a point, in every row."""
         return point[0]
 
-    def observe(self, point: laws.Parts) -> Array:
+    def observe(self, point: Parts) -> Array:
         """Make the next draw of every row this point, and return the log likelihood of that."""
         value = self.label(point)
         return self.set_draws(
             value, self.all_rows, np.broadcast_to(self.has_atom(value), self.size)
         )
 
-    def node(self) -> laws.Parts:
+    def node(self) -> Parts:
         return self.point(self.draw(self.all_rows), self.all_rows)
 
     def total(self) -> Wide:
@@ -105,28 +108,29 @@ class Law(Measure):
     def __init__(self, run: Run, size: int, name: str, parameters: Sequence[Wide]) -> None:
         super().__init__(run, size)
         laws.check(name, parameters)
-        self.name, self.parameters = name, parameters
+        self.name, self.parameters, self.row = name, parameters, laws.LAWS[name]
+        self.is_discrete = name in SIGNATURES and is_discrete(Term("law", name))
 
-    def node(self) -> laws.Parts:
+    def node(self) -> Parts:
         self.run.spend(self.size, 3 * len(self.parameters))
-        return laws.sample(self.name, self.parameters, self.run.rng, self.size)
+        return self.row.sample(self.parameters, self.run.rng, self.size)
 
     def draw(self, rows: Array) -> Wide:
         self.run.spend(len(rows), 3)
         parameters = [parameter[rows] for parameter in self.parameters]
-        parts = laws.sample(self.name, parameters, self.run.rng, len(rows))
+        parts = self.row.sample(parameters, self.run.rng, len(rows))
         if self.name == "Beta" and np.all(parameters[1].mantissa) and len(rows) > 50:
             self.run.crowded |= bool(np.mean(parts[1].exponent < -44) > 0.02)
         return parts[0]
 
-    def log_density(self, value: laws.Parts) -> Array:
+    def log_density(self, value: Parts) -> Array:
         self.run.spend(self.size, 3 * len(self.parameters))
-        return laws.log_density(self.name, self.parameters, value)
+        return self.row.log_density(self.parameters, value)
 
-    def observe(self, point: laws.Parts) -> Array:
+    def observe(self, point: Parts) -> Array:
         return self.log_density(point)
 
-    def completed(self, known: dict[int, Wide], left: Wide) -> tuple[laws.Parts, Array]:
+    def completed(self, known: dict[int, Wide], left: Wide) -> tuple[Parts, Array]:
         """A point of the simplex with the known parts, and its log importance weight.
 
         The other parts share what is `left` by a Dirichlet proposal.
@@ -145,25 +149,23 @@ class Law(Measure):
         return parts, log + self.log_density(parts)
 
     def set_draws(self, value: Wide, rows: Array, atomic: Array) -> Array:
-        log = laws.log_density(self.name, [p[rows] for p in self.parameters], (value,))
-        return log if self.name in laws.DISCRETE else np.where(atomic, -np.inf, log)
+        log = self.row.log_density([p[rows] for p in self.parameters], (value,))
+        return log if self.is_discrete else np.where(atomic, -np.inf, log)
 
     def has_atom(self, value: Wide) -> Array:
-        return self.name in laws.DISCRETE and self.log_density((value,)) > -np.inf
+        return self.is_discrete and self.log_density((value,)) > -np.inf
 
     def integrate(self, function: Integrand, mode: Mode) -> Wide:
-        if self.name not in laws.DISCRETE:
+        _, top = self.row.support([(0, np.max(p.floats)) for p in self.parameters])
+        if not self.is_discrete or top > max(MAX_ATOMS, len(self.parameters)):
             return super().integrate(function, mode)
-        trials = np.max(self.parameters[0].floats) if self.name == "Binomial" else 0
-        if trials > MAX_ATOMS:
-            return super().integrate(function, mode)
-        points = [(Wide(k),) for k in range(max(int(trials), len(self.parameters)) + 1)]
+        points = [(Wide(k),) for k in range(int(top) + 1)]
         chances = [Wide.from_log(self.log_density(point)) for point in points]
         pairs = zip(chances, points, strict=True)
         return total([p * function(point) for p, point in pairs if np.any(p.mantissa)])
 
     def mass(self, region: Region, mode: Mode) -> Wide:
-        if self.name in laws.DISCRETE:
+        if self.row.cdf is None:
             return super().mass(region, mode)
         if self.name == "Beta" and not all(np.all(p.mantissa) for p in self.parameters):
             raise Undecided("a Beta measure has a zero shape")
@@ -171,7 +173,7 @@ class Law(Measure):
         cuts = np.sort(np.broadcast_arrays(-2e300, 2e300, *ends), axis=0)
         p = [parameter.floats for parameter in self.parameters]
         self.run.spend(np.broadcast(cuts[0], *p).size * 30, len(cuts))
-        below = [0.0, *[laws.cdf(self.name, p, cut) for cut in cuts[1:-1]], 1.0]
+        below = [0.0, *[self.row.cdf(p, cut) for cut in cuts[1:-1]], 1.0]
         inside = [region.contains(Wide(middle)) for middle in (cuts[:-1] + cuts[1:]) / 2]
         return Wide(sum((below[i + 1] - below[i]) * hit for i, hit in enumerate(inside)))
 
@@ -195,7 +197,7 @@ class Mixture(Measure):
         return shares
 
     def draw(self, rows: Array) -> Wide:
-        chosen = laws.choose(self._shares(rows), self.run.rng, len(rows))
+        chosen = densities.choose(self._shares(rows), self.run.rng, len(rows))
         values = Wide(np.zeros(len(rows)))
         for i in np.unique(chosen):
             values[chosen == i] = self.items[i][1].draw(rows[chosen == i])

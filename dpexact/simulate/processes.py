@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.simulate.laws import Parts
+from dpexact.simulate.densities import Parts
 from dpexact.simulate.measures import Integrand, Measure, Region
 from dpexact.simulate.run import Mode, Run
 from dpexact.simulate.wide import Array, Wide, total

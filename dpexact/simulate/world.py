@@ -16,10 +16,10 @@ from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term
 from dpexact.simulate.cancellation import rewritten
 from dpexact.simulate.conditions import Plan, density_of, identity, law_name, of_numbers, plan
+from dpexact.simulate.densities import Parts
 from dpexact.simulate.functions import FUNCTIONS, RELATIONS, distinct
 from dpexact.simulate.ground import Grounder
 from dpexact.simulate.labels import Labels
-from dpexact.simulate.laws import Parts
 from dpexact.simulate.measures import Delta, Law, Measure, Mixture, Region
 from dpexact.simulate.processes import Sticks, Urn
 from dpexact.simulate.run import Mode, Run
