@@ -27,8 +27,10 @@ SIGNATURES = {
     "Normal": Signature(("mean", "sd"), "real"),
     "Uniform": Signature(("low", "high"), "real"),
     "Pareto": Signature(("shape",), "real"),
+    "InverseGamma": Signature(("shape", "scale"), "real"),
     "Bernoulli": Signature(("p",), "integer"),
     "Binomial": Signature(("n", "p"), "integer"),
+    "Poisson": Signature(("rate",), "integer"),
     "Simplex": Signature(("shapes",), "point"),  # a Dirichlet law as the base of a process
 }
 # Other names: the law that each means, and the leading parameters that it fixes.

@@ -41,6 +41,7 @@ FUNCTIONS = {
     "mul": lambda *xs: mp.fprod(xs),
     "pow": mp.power,
     "gamma": mp.gamma,
+    "rising": mp.rf,
     "e": lambda: mp.e,
     "pi": lambda: mp.pi,
 }

@@ -4,8 +4,12 @@ import re
 from fractions import Fraction
 
 import pytest
+from verify.running import verdict
 
 import dpexact as dp
+from dpexact.derive.probability.engine import new_context
+from dpexact.kernel.given import GIVEN
+from dpexact.model.errors import Undecided
 
 SCALES = "let a, b > 0; let s[k] > 0"
 
@@ -69,3 +73,33 @@ def test_an_outcome_of_a_nested_process_is_a_point_of_the_simplex():
     printed = repr(dp.run(f"{model}; refute N[1][1] <= N[2][2]").results[0])
     parts = re.findall(r"p\[1, \d\] = ([\d/]+)", printed)
     assert len(parts) == 2 and sum(map(Fraction, parts)) == 1
+
+
+@pytest.mark.parametrize(
+    "claim, given",
+    [
+        ("log(a) <= a - 1", {"log_concave"}),
+        ("exp(a) > a", {"exp_convex"}),
+        ("digamma(a) < log(a)", {"polygamma_bounds"}),
+        ("log(a)^2 + exp(a) + digamma(a)^2 > 0", set()),
+    ],
+)
+def test_a_verdict_lists_the_inequalities_that_it_took_as_given(claim, given):
+    assert GIVEN.keys() & verdict(f"let a > 0; claim {claim}").rules == given
+
+
+def test_reasons_are_a_tree_in_which_a_failed_attempt_leaves_nothing():
+    found = verdict("X ~ Beta(2, 3); Y ~ Gamma(X, 1); claim E[Y] + E[Y] = 4/5")
+    assert found.proof.rules() == set(found.rules) and "tower" in found.rules
+    context = new_context()
+
+    def failing():
+        context.use("bayes")
+        raise Undecided("no rule applies")
+
+    with context.step("case") as step:
+        with pytest.raises(Undecided):
+            context.attempt(failing)
+        assert context.attempt(lambda: context.use("tower")) is None
+        context.use("linearity")
+    assert step.rules() == {"linearity"}
