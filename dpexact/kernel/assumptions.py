@@ -7,7 +7,6 @@ from typing import Any, Self
 from dpexact.kernel import ranges
 from dpexact.kernel import signs as prover
 from dpexact.kernel.atoms import indicator
-from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.facts import (
     LINE,
     NEG,
@@ -21,16 +20,20 @@ from dpexact.kernel.facts import (
     Fact,
     Support,
     flipped,
+    gaps_to_ends,
+    is_arithmetic,
+    is_comparison,
     is_integer,
 )
 from dpexact.kernel.functions.table import FUNCTIONS
 from dpexact.kernel.given import given_about
 from dpexact.kernel.normal import expanded, factor_list, linear_in, normal
 from dpexact.kernel.scope import Scope, linked_symbols
+from dpexact.kernel.signs import range_facts
 from dpexact.kernel.vectors import length
-from dpexact.model.algebra import add, div, put, split_constant
+from dpexact.model.algebra import add, put, split_constant
 from dpexact.model.errors import Undefined
-from dpexact.model.terms import INFINITY, ZERO, Term, num, walk
+from dpexact.model.terms import ZERO, Term, num, walk
 
 _SOLVABLE = {"sym", "member", "part", "draw", "given", "indicator"}
 _SOLVABLE |= {"against", "sum", "prod", "E", "normaliser"}
@@ -50,7 +53,7 @@ class Assumptions(Scope):
             return FUNCTIONS[atom.op].canonical(*atom.args, self)
         if atom.op == "member":
             return Term("member", atom.family, expanded(atom.index, self))
-        if atom.op == "indicator" and atom.event.op == "rel":
+        if is_comparison(atom):
             return indicator(atom.event.left, SIGNS_OF[atom.event.sign], self)
         return ranges.canonical(atom, self) if atom.op in ("sum", "prod") else atom
 
@@ -70,10 +73,8 @@ class Assumptions(Scope):
     def _narrowed(self, about: Term, facts: tuple[Fact, ...], known: dict[Term, Term]) -> Self:
         if about.names:
             return self.with_facts(facts, known, self, lambda term: bool(term.names))
-        symbols = linked_symbols(
-            about.free,
-            [term for term, _ in self.facts] + [add(*pair) for pair in self.known.items()],
-        )
+        equations = [add(*pair) for pair in self.known.items()]
+        symbols = linked_symbols(about.free, [term for term, _ in self.facts] + equations)
         if not symbols:
             return self.with_facts(facts, known)
         return self.with_facts(facts, known, self, lambda term: not symbols.isdisjoint(term.free))
@@ -106,13 +107,13 @@ class Assumptions(Scope):
 
     def _solve(self, term: Term) -> tuple[Term, Term] | None:
         """An unknown that term = 0 fixes, and its value. An integer keeps an integer value."""
-        atoms = [t for t in walk(term, _is_arithmetic) if t.op in _SOLVABLE]
+        atoms = [t for t in walk(term, is_arithmetic) if t.op in _SOLVABLE]
         atoms.sort(key=lambda t: (t.op in ("sym", "member"), is_integer(t), -t.order[1], t.order))
         for atom in atoms:
             line = linear_in(term, atom, self)
-            if line is None or term.names and not atom.names or self.signs(line[1]) & NIL:
+            if line is None or term.names and not atom.names or self.signs(line.slope) & NIL:
                 continue
-            value = expanded(-div(*line), self)
+            value = expanded(line.root, self)
             if atom not in walk(value) and (is_integer(value) or not is_integer(atom)):
                 return atom, value
         return None
@@ -123,9 +124,8 @@ class Assumptions(Scope):
         kept = tuple(fact for fact in self.facts if fact not in stale)
         try:
             known = {put(k, change): put(v, change) for k, v in self.known.items()}
-            scope: Self | None = self._narrowed(
-                Term("add", atom, value), kept, known | {atom: value}
-            )
+            both = Term("add", atom, value)
+            scope: Self | None = self._narrowed(both, kept, known | {atom: value})
             for term, signs in (*stale, *range_facts(atom, self), *_bounds_on_run(atom, self)):
                 scope = scope and scope.assume(normal(term, scope), signs)
         except Undefined:  # a fact was defined, so the value cannot occur
@@ -135,7 +135,7 @@ class Assumptions(Scope):
     def between(self, index: Term, low: Term, high: Term) -> Self:
 
         def inside() -> Any:
-            ends = [index - low] + ([] if high is INFINITY else [high - index])
+            ends = gaps_to_ends(index, low, high)
             facts = (*self.facts, *[(expanded(end, self), NONNEG) for end in ends])
             return self.with_facts(facts, self.known, self, lambda term: index in term.free)
 
@@ -146,10 +146,6 @@ def _bounds_on_run(atom: Term, scope: Scope) -> Iterator[Fact]:
     for term, signs, name in given_about(atom, scope) if atom.op in ("sum", "prod") else ():
         scope.record.used.add(name)
         yield term, signs
-
-
-def _is_arithmetic(term: Term) -> bool:
-    return term.op in ("add", "mul", "pow")
 
 
 def _tightened(term: Term, signs: int) -> Fact:

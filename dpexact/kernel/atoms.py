@@ -1,11 +1,9 @@
 """Positive factors, and indicators in their canonical form."""
 
-from fractions import Fraction
-
 from flint import fmpz
 
 from dpexact.kernel import normal as form
-from dpexact.kernel.facts import ANY, NIL, NONPOS, NONZERO, POS, event_of, flipped
+from dpexact.kernel.facts import NEG, NIL, NONPOS, NONZERO, POS, event_of, flipped
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import base_and_exponent, mul
 from dpexact.model.terms import ONE, ZERO, Rational, Term, num
@@ -44,7 +42,7 @@ def indicator(term: Term, signs: int, scope: Scope) -> Term:
     if signs == NONZERO:
         return 1 - indicator(term, NIL, scope)
     term, signs = _essential(term, signs, scope)
-    if signs & ANY in (flipped(POS), NONPOS):
+    if signs in (NEG, NONPOS):
         term, signs = -term, flipped(signs)
     return Term("indicator", event_of(term, signs))
 
@@ -53,4 +51,4 @@ def _essential(term: Term, signs: int, scope: Scope) -> tuple[Term, int]:
     """Drop the factors that are positive, and turn denominators into numerators."""
     coefficient, found = form.oriented_factors(term, scope)
     kept = [f ** (1 if n % 2 else 2) for f, n in found if not scope.holds(f, POS)]
-    return mul(*kept), signs if coefficient > Fraction(0) else flipped(signs)
+    return mul(*kept), signs if coefficient > 0 else flipped(signs)

@@ -1,7 +1,7 @@
 """Certified values of constant terms: the ball always holds the true value."""
 
 from collections.abc import Callable
-from functools import reduce
+from functools import cache, reduce
 from operator import mul
 from typing import Any
 
@@ -33,9 +33,8 @@ _PACES = {op: f.pace for op, f in FUNCTIONS.items()} | {"euler": 200, "factorial
 
 
 def is_constant(term: Term) -> bool:
-    if term.free or term.names:
-        return False
-    return all(node.op == "num" or node.op in _FUNCTIONS for node in walk(term))
+    is_fixed = not term.free and not term.names
+    return is_fixed and all(node.op == "num" or node.op in _FUNCTIONS for node in walk(term))
 
 
 def ball(term: Term) -> arb:
@@ -45,28 +44,19 @@ def ball(term: Term) -> arb:
 
 
 def _enclosure(term: Term) -> arb:
-    done: dict[Term, arb] = {}
-
+    @cache
     def visit(node: Term) -> arb:
-        if node not in done:
-            spend(
-                5 + len(node.args) * ctx.prec / 1000 + (ctx.prec / _PACES.get(node.op, 3000)) ** 2
-            )
-            done[node] = _ball(node, visit)
-        return done[node]
+        spend(5 + len(node.args) * ctx.prec / 1000 + (ctx.prec / _PACES.get(node.op, 3000)) ** 2)
+        if node.op == "num":
+            return arb(to_flint(node.number))
+        if node.op == "betainc" and all(arg.op == "num" for arg in node.args):
+            return regularized_beta(*[to_flint(arg.number) for arg in node.args])
+        if node.op == "pow" and (n := int_of(node.exponent)) is not None:
+            spend(n.bit_length() * (1 + ((ctx.prec + n.bit_length()) / 3000) ** 2))
+            return visit(node.base) ** n
+        return _FUNCTIONS[node.op](*map(visit, node.args))
 
     return visit(term)
-
-
-def _ball(node: Term, visit: Callable[[Term], arb]) -> arb:
-    if node.op == "num":
-        return arb(to_flint(node.number))
-    if node.op == "betainc" and all(arg.op == "num" for arg in node.args):
-        return regularized_beta(*[to_flint(arg.number) for arg in node.args])
-    if node.op == "pow" and (n := int_of(node.exponent)) is not None:
-        spend(n.bit_length() * (1 + ((ctx.prec + n.bit_length()) / 3000) ** 2))
-        return visit(node.base) ** n
-    return _FUNCTIONS[node.op](*map(visit, node.args))
 
 
 def constant_sign(term: Term) -> int:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from dpexact.model.algebra import int_of, value_of
 from dpexact.model.laws import is_discrete
-from dpexact.model.terms import ONE, ZERO, Rational, Term
+from dpexact.model.terms import INFINITY, ONE, ZERO, Rational, Term
 
 # A set of signs is a bit mask.
 NEG, NIL, POS = 1, 2, 4
@@ -75,6 +75,20 @@ def is_integer(term: Term) -> bool:
 def _is_natural(term: Term) -> bool:
     low = term.symbol.low if term.op == "sym" else value_of(term)
     return low is not None and low >= 0
+
+
+def is_arithmetic(term: Term) -> bool:
+    return term.op in ("add", "mul", "pow")
+
+
+def is_comparison(term: Term) -> bool:
+    """Whether a term is the indicator of a relation."""
+    return term.op == "indicator" and term.event.op == "rel"
+
+
+def gaps_to_ends(index: Term, low: Term, high: Term) -> list[Term]:
+    """Terms that are not negative when low <= index <= high."""
+    return [index - low] + ([] if high is INFINITY else [high - index])
 
 
 class End(NamedTuple):

@@ -6,12 +6,12 @@ from itertools import combinations, permutations
 from typing import NamedTuple
 
 from dpexact.kernel import ranges
-from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import (
     ANY,
     NEG,
     NIL,
     NONNEG,
+    NONZERO,
     POS,
     Fact,
     flipped,
@@ -20,8 +20,8 @@ from dpexact.kernel.facts import (
 )
 from dpexact.kernel.masses import line_facts, venn_facts
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, put, sub
-from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term
+from dpexact.model.algebra import add, put
+from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term, num
 
 Facts = Iterator[Fact]
 Named = tuple[Term, int, str]  # a fact, and the name of the row that gives it
@@ -39,19 +39,15 @@ def given_about(atom: Term, scope: Scope) -> list[Named]:
     scope, key = scope.widest(atom), ("given", atom)
     if key not in scope.memo:
         scope.memo[key] = []
-        rows = [
-            (name, row.alone) for name, row in GIVEN.items() if row.alone and atom.op in row.ops
-        ]
-        scope.memo[key] = [(*fact, name) for name, facts in rows for fact in facts(atom, scope)]
+        rows = [(name, row.alone) for name, row in GIVEN.items() if atom.op in row.ops]
+        scope.memo[key] = [(*fact, name) for name, of in rows if of for fact in of(atom, scope)]
     return scope.memo[key]
 
 
 def given_between(atoms: list[Term], scope: Scope) -> list[Named]:
     ops = {atom.op for atom in atoms}
-    rows = [
-        (name, row.together) for name, row in GIVEN.items() if row.together and ops & {*row.ops}
-    ]
-    return [(*fact, name) for name, facts in rows for fact in facts(atoms, scope)]
+    rows = [(name, row.together) for name, row in GIVEN.items() if not ops.isdisjoint(row.ops)]
+    return [(*fact, name) for name, of in rows if of for fact in of(atoms, scope)]
 
 
 def _pairs(atoms: list[Term], op: str) -> Iterator[tuple[Term, Term]]:
@@ -74,7 +70,7 @@ def _power_beside_one(atom: Term, scope: Scope) -> Facts:
         yield atom - 1, product_signs(scope.signs(base - 1), scope.signs(exponent))
         excess = product_signs(scope.signs(base - 1), scope.signs(exponent - 1))
         yield atom - base, excess | NIL
-    if not scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG) and is_small(base, scope):
+    if not scope.holds(base, NONNEG) and scope.holds(exponent, NONNEG) and scope.is_small(base):
         yield from ((atom + 1, NONNEG), (1 - atom, NONNEG))
 
 
@@ -106,7 +102,7 @@ def _polygamma_bounds(atom: Term, scope: Scope) -> Facts:
     order, x = atom.args
     if order is ZERO and scope.holds(x, POS):
         yield atom - Term("log", x) + 1 / x, POS
-        yield Term("log", x) - atom + Fraction(-1, 2) / x, POS
+        yield Term("log", x) - atom - Fraction(1, 2) / x, POS
     elif order is ONE and scope.holds(x, POS):
         yield atom - (1 / x + Fraction(1, 2) * x**-2), POS
         yield 1 / x + x**-2 - atom, POS
@@ -131,24 +127,21 @@ def _squares(atoms: list[Term], scope: Scope) -> Facts:
             body, _, inner = scope.enter(plain)
             yield from [(plain**2 - squares, NONNEG)] * inner.holds(body, NONNEG)
             if scope.at_most(plain.low - 1, plain.high):
-                count = plain.high - plain.low + 1
-                yield count * squares - plain**2, NONNEG
+                yield (plain.high - plain.low + 1) * squares - plain**2, NONNEG
 
 
-def _termwise(atom: Term, scope: Scope) -> Iterator[Fact]:
+def _termwise(atom: Term, scope: Scope) -> Facts:
     body, _, inner = scope.enter(atom)
     low, high = atom.ends
     if atom.op == "prod" and inner.holds(body, NONNEG):
         signs = inner.signs(body - 1)
-        if signs != NEG | POS:
+        if signs != NONZERO:
             yield atom - 1, signs if scope.at_most(low, high) else signs | NIL
-    elif atom.op == "prod" and is_small(body, inner):
+    elif atom.op == "prod" and inner.is_small(body):
         yield from ((atom + 1, NONNEG), (1 - atom, NONNEG))
     elif atom.op == "sum" and high is not INFINITY and scope.at_most(low - 1, high):
-        count = high - low + 1
         signs = inner.signs(body - 1)
-        if signs != NEG | POS:
-            yield atom - count, signs | NIL
+        yield from [(atom - (high - low + 1), signs | NIL)] * (signs != NONZERO)
 
 
 def _longer_ranges(atoms: list[Term], scope: Scope) -> Facts:
@@ -166,7 +159,7 @@ def _longer_ranges(atoms: list[Term], scope: Scope) -> Facts:
         yield from _member_facts(run, atoms, scope) if run.op == "sum" and run.low is ONE else ()
 
 
-def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
+def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Facts:
     """A sum of terms that are not negative is at least the sum of any different ones of them."""
     body, index, inner = scope.enter(run)
     signs, end = inner.signs(body), run.high
@@ -175,12 +168,10 @@ def _member_facts(run: Term, atoms: list[Term], scope: Scope) -> Iterator[Fact]:
     places = dict.fromkeys(at for a in atoms if a.op != "sum" for _, at in ranges.subscripts(a))
     inside = [at for at in places if scope.at_most(ONE, at) and scope.at_most(at, end)]
     groups = [[at] for at in inside]
-    if len(inside) > 1 and all(
-        not scope.signs(sub(*pair)) & NIL for pair in combinations(inside, 2)
-    ):
+    if len(inside) > 1 and not any(scope.signs(i - j) & NIL for i, j in combinations(inside, 2)):
         groups.append(inside)
     for group in groups:
-        spare = signs == POS and scope.at_most(add(len(group), 1), end)
+        spare = signs == POS and scope.at_most(num(len(group) + 1), end)
         yield run - add(*[put(body, {index: at}) for at in group]), POS if spare else NONNEG
 
 

@@ -1,10 +1,11 @@
 """What is known about the masses that one measure gives to sets and to half-lines."""
 
 from collections.abc import Iterator
-from itertools import combinations, permutations
+from itertools import combinations, product
+from typing import Any
 
 from dpexact.kernel import ranges
-from dpexact.kernel.facts import NONNEG, POS, Fact
+from dpexact.kernel.facts import NONNEG, POS, Fact, is_comparison
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, factors, mul
 from dpexact.model.terms import ONE, ZERO, Term
@@ -37,11 +38,8 @@ def venn_facts(atoms: list[Term]) -> Iterator[Fact]:
     for (measure, point), sets in measures.items():
         if 1 < len(sets) <= MAX_VENN_SETS:
             for inside in subsets(sets):
-                terms = [
-                    ((-1) ** len(more)) * mass_of_meet(measure, inside | more, point)
-                    for more in subsets(sets - inside)
-                ]
-                yield add(*terms), NONNEG
+                larger = [(len(more), inside | more) for more in subsets(sets - inside)]
+                yield add(*[(-1) ** n * mass_of_meet(measure, s, point) for n, s in larger]), NONNEG
 
 
 def subsets(sets: frozenset[Term]) -> list[frozenset[Term]]:
@@ -55,30 +53,21 @@ def line_facts(atoms: list[Term], scope: Scope) -> Iterator[Fact]:
     marks = [(atom, *mark) for atom in atoms if (mark := _threshold(atom))]
     for measure in dict.fromkeys(atom.measure for atom, _, _ in marks):
         of_measure = [mark for mark in marks if mark[0].measure is measure]
-        lines = [(atom, t) for atom, t, sign in of_measure if sign == ">="]
+        ends: list[tuple[Term, Any]] = [(atom, t) for atom, t, sign in of_measure if sign == ">="]
         points = [(atom, t) for atom, t, sign in of_measure if sign == "="]
-        if any(
-            not scope.holds((s[1] - t[1]) * (s[1] - t[1]), POS) for s, t in combinations(points, 2)
-        ):
+        if not all(scope.holds((s - t) ** 2, POS) for (_, s), (_, t) in combinations(points, 2)):
             points = []
-        ends: list[tuple[Term, Term | None]] = [*lines]
-        pairs = [*permutations(ends, 2), *[((ZERO, None), end) for end in ends]]
-        for (below, s), (above, t) in [
-            *pairs,
-            *[(end, (ONE, None)) for end in [*ends, (ZERO, None)]],
-        ]:
-            if s is None or t is None or scope.at_most(s, t):
-                passed = [
-                    mass
-                    for mass, x in points
-                    if (s is None or scope.holds(x - s, POS)) and (t is None or scope.at_most(x, t))
-                ]
+        starts, stops = [(ZERO, None), *ends], [*ends, (ONE, None)]  # None is an end of the line
+        for (below, s), (above, t) in product(starts, stops):
+            if below is not above and (s is None or t is None or scope.at_most(s, t)):
+                after = [(mass, x) for mass, x in points if s is None or scope.holds(x - s, POS)]
+                passed = [mass for mass, x in after if t is None or scope.at_most(x, t)]
                 yield above - below - add(*passed), NONNEG
 
 
 def _threshold(atom: Term) -> tuple[Term, str] | None:
     """(t, ">=") for the mass of y <= t, and (t, "=") for the mass at t."""
-    if atom.op != "against" or atom.body.op != "indicator" or atom.body.event.op != "rel":
+    if atom.op != "against" or not is_comparison(atom.body):
         return None
     (sign, gap, _), y = atom.body.event.args, atom.variable
     t = gap + y if sign == ">=" else y - gap

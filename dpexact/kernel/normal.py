@@ -4,12 +4,24 @@ A term equals its normal form wherever the term is defined, so a normal form of 
 identity. Anything else proves nothing, since atoms can be related.
 """
 
+from typing import NamedTuple
+
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS, is_integer
 from dpexact.kernel.polynomials import coefficients
 from dpexact.kernel.ring import Ring
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import add, build, int_of, mul, power, put, split_coefficient, summands
+from dpexact.model.algebra import (
+    add,
+    build,
+    factors,
+    int_of,
+    mul,
+    natural_of,
+    put,
+    split_coefficient,
+    summands,
+)
 from dpexact.model.terms import INFINITY, MINUS_ONE, ZERO, Rational, Term, walk
 
 FactorList = tuple[Rational, list[tuple[Term, int]]]
@@ -30,9 +42,8 @@ def rewritten(term: Term, scope: Scope) -> Term:
 def _rewrite(term: Term, scope: Scope) -> Term:
     if term.op in ("add", "mul") or term.op == "pow" and int_of(term.exponent) is not None:
         spend(len(term.args))
-        if term.op == "mul" and any(
-            t.op == "indicator" and rewritten(t, scope) is ZERO for t in term.args
-        ):
+        tests = (t for t in term.args if t.op == "indicator")
+        if term.op == "mul" and any(rewritten(test, scope) is ZERO for test in tests):
             return ZERO
         args = tuple([rewritten(arg, scope) for arg in term.args])
         return term if args == term.args else build(term.op, *args)
@@ -84,13 +95,13 @@ def _factor_list(term: Term, scope: Scope) -> FactorList:
         coefficient, found = ring.factors(term)
         if not any(_may_merge(atom, scope) for atom in ring.atoms):
             break
-        previous, term = term, _product(coefficient, list(found.items()))
+        previous, term = term, product_of(coefficient, list(found.items()))
         if term is previous or term is ZERO:
             break
     return (0, []) if term is ZERO else (coefficient, list(found.items()))
 
 
-def _product(coefficient: Rational, found: list[tuple[Term, int]]) -> Term:
+def product_of(coefficient: Rational, found: list[tuple[Term, int]]) -> Term:
     return mul(coefficient, *[factor**n for factor, n in found])
 
 
@@ -116,7 +127,7 @@ def normal(term: Term, scope: Scope) -> Term:
     if term.op == "num":
         return term
     scope = scope.widest(term)
-    return scope.remembered(("normal", term), lambda: _product(*oriented_factors(term, scope)))
+    return scope.remembered(("normal", term), lambda: product_of(*oriented_factors(term, scope)))
 
 
 def is_zero(term: Term, scope: Scope) -> bool:
@@ -148,14 +159,18 @@ def expanded(term: Term, scope: Scope) -> Term:
 
 
 def _is_monomial(term: Term) -> bool:
-    return all(f.op not in ("add", "pow") for f in (term.args if term.op == "mul" else (term,)))
+    return all(factor.op not in ("add", "pow") for factor in factors(term))
+
+
+def _is_no_natural_power(term: Term) -> bool:
+    return term.op == "pow" and not natural_of(term.exponent)
 
 
 def _expanded(term: Term, scope: Scope) -> Term:
     coefficient, found = oriented_factors(term, scope)
-    top = _product(coefficient, [(f, n) for f, n in found if n > 0])
-    bottom = _product(1, [(f, n) for f, n in found if n < 0])
-    ring = Ring([top], atomic=lambda t: t.op == "pow" and (int_of(t.exponent) or -1) < 0)
+    top = product_of(coefficient, [(f, n) for f, n in found if n > 0])
+    bottom = product_of(1, [(f, n) for f, n in found if n < 0])
+    ring = Ring([top], atomic=_is_no_natural_power)
     return add(*[monomial * bottom for monomial in ring.monomials(ring.quotient(top).top)])
 
 
@@ -165,11 +180,9 @@ def polynomial_in(term: Term, atom: Term, scope: Scope) -> list[Term] | None:
     inside = [(f, n) for f, n in found if _depends(f, atom)]
     if any(n < 0 for _, n in inside):
         return None
-    outside, body = (
-        _product(coefficient, [f for f in found if f not in inside]),
-        _product(1, inside),
-    )
-    ring = Ring([body, atom], atomic=lambda t: t.op == "pow" and (int_of(t.exponent) or -1) < 0)
+    outside = product_of(coefficient, [f for f in found if f not in inside])
+    body = product_of(1, inside)
+    ring = Ring([body, atom], atomic=_is_no_natural_power)
     if any(other is not atom and _depends(other, atom) for other in ring.atoms):
         return None
     parts = coefficients(ring.quotient(body).top, ring.position[atom])
@@ -183,20 +196,27 @@ def _depends(term: Term, atom: Term) -> bool:
     return atom in walk(term, lambda node: bool(node.names) or not atom.names)
 
 
-def linear_in(term: Term, atom: Term, scope: Scope) -> tuple[Term, Term] | None:
-    """(c, d) with term = c + d atom."""
+class Linear(NamedTuple):
+    constant: Term
+    slope: Term
+
+    @property
+    def root(self) -> Term:
+        return -(self.constant / self.slope)
+
+
+def linear_in(term: Term, atom: Term, scope: Scope) -> Linear | None:
     parts = polynomial_in(term, atom, scope)
-    return (parts[0], parts[1]) if parts and len(parts) == 2 else None
+    return Linear(*parts) if parts and len(parts) == 2 else None
 
 
 def alternating(exponent: Term) -> Term:
     """(-1)^exponent, for an integer polynomial, with its even terms dropped."""
     odd = []
     for part in summands(exponent):
-        first = part.args[0] if part.op == "mul" else part
-        count = int_of(first) if first.op == "num" else 1
-        if count is None or not is_integer(part):
+        count = split_coefficient(part)[0]
+        if not is_integer(part):
             return Term("pow", MINUS_ONE, exponent)
         if count % 2:
-            odd.append(part * power(count, -1))
+            odd.append(part / count)
     return mul(*[MINUS_ONE**part for part in odd])

@@ -215,7 +215,6 @@ def irreducibles(poly: fmpq_mpoly) -> tuple[fmpq, list[tuple[fmpq_mpoly, int]]]:
 
 def _primitive(poly: fmpq_mpoly) -> tuple[fmpq, fmpq_mpoly]:
     """A polynomial as a number times one with coprime whole coefficients, the first positive."""
-    content = reduce(fmpq.gcd, poly.coeffs(), fmpq(0)) * (
-        1 if poly.leading_coefficient() > 0 else -1
-    )
+    content = reduce(fmpq.gcd, poly.coeffs(), fmpq(0))
+    content = content if poly.leading_coefficient() > 0 else -content
     return content, poly / content

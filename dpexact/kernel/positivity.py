@@ -5,9 +5,9 @@ and each coefficient of t is shown not to be negative.
 """
 
 from collections.abc import Iterable, Iterator
-from itertools import accumulate, product
+from itertools import accumulate, pairwise, product
 from random import Random
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from flint import fmpq, fmpq_mpoly, fmpq_poly
 
@@ -27,6 +27,7 @@ from dpexact.kernel.ring import Ring
 from dpexact.kernel.scope import Scope
 from dpexact.model.terms import Term, walk
 
+Poly: TypeAlias = fmpq_mpoly
 MAX_STEPS = 400
 MAX_FACTS = 60
 PATIENCE = 12  # steps, after which points are sampled
@@ -37,20 +38,21 @@ _SHARES = [fmpq(1, 1000), fmpq(1, 3), fmpq(3, 5), fmpq(999, 1000)]
 
 
 class Inequality(NamedTuple):
-    poly: fmpq_mpoly
+    poly: Poly
     strict: bool  # poly > 0, or only poly >= 0
     sources: frozenset[str]  # the given inequalities that it comes from
 
 
 class Bound(NamedTuple):
-    top: fmpq_mpoly
-    bottom: fmpq_mpoly  # positive
+    top: Poly
+    bottom: Poly  # positive
     strict: bool
     sources: frozenset[str]
 
 
+Facts = list[Inequality]
 # The lower and the upper bounds on one unknown, and what is known without it.
-Elimination = tuple[list[Bound], list[Bound], list[Inequality]]
+Elimination = tuple[list[Bound], list[Bound], Facts]
 
 
 class Positivity:
@@ -68,7 +70,7 @@ class Positivity:
         self.samples: list[list[fmpq]] | None = None
         self._eliminated: dict[tuple[int, int], Elimination] = {}
 
-    def numerator(self, term: Term) -> tuple[fmpq_mpoly, int]:
+    def numerator(self, term: Term) -> tuple[Poly, int]:
         """A term's numerator, and the signs of its denominator."""
         top, bottom = self.ring.quotient(term)
         sign = POS
@@ -76,18 +78,18 @@ class Positivity:
             sign = product_signs(sign, power_signs(self.scope.signs(key), -n))
         return top, sign
 
-    def _inequalities(self, term: Term, signs: int, name: str) -> list[Inequality]:
+    def _inequalities(self, term: Term, signs: int, name: str) -> Facts:
         poly, sign = self.numerator(term)
         signs, sources = product_signs(signs, sign), frozenset({name} - {""})
         above = [] if signs & NEG else [Inequality(poly, not signs & NIL, sources)]
         return above + ([] if signs & POS else [Inequality(-poly, not signs & NIL, sources)])
 
-    def lower(self, poly: fmpq_mpoly) -> int:
+    def lower(self, poly: Poly) -> int:
         """Any proof first, and then a longer search for a strict one."""
         found = self._search(poly, NONNEG)
         return found & self._search(poly, POS) if found == NONNEG else found
 
-    def _search(self, poly: fmpq_mpoly, enough: int) -> int:
+    def _search(self, poly: Poly, enough: int) -> int:
         """A search that does not end at once starts again, with sample points to guide it."""
         self.enough, self.steps = enough, PATIENCE if self.samples is None else MAX_STEPS
         found = self._prove(poly, self.facts)
@@ -97,7 +99,7 @@ class Positivity:
             found &= self._search(poly, enough)
         return found
 
-    def _is_hopeless(self, poly: fmpq_mpoly) -> bool:
+    def _is_hopeless(self, poly: Poly) -> bool:
         """Whether it is negative at a point where all the facts hold. This only saves time."""
         points = self.samples or []
         return bool(points) and not _is_high(poly) and any(x < 0 for x in values_at(poly, points))
@@ -125,7 +127,7 @@ class Positivity:
                 found.append(point)
         return found
 
-    def _prove(self, poly: fmpq_mpoly, facts: list[Inequality], factored: bool = False) -> int:
+    def _prove(self, poly: Poly, facts: Facts, factored: bool = False) -> int:
         if poly.is_constant():
             return NONNEG if not poly else POS if poly.leading_coefficient() > 0 else ANY
         self.steps -= 1
@@ -141,7 +143,7 @@ class Positivity:
             del self.used[start:]
         return best
 
-    def _attempts(self, poly: fmpq_mpoly, facts: list[Inequality], factored: bool) -> Iterator[int]:
+    def _attempts(self, poly: Poly, facts: Facts, factored: bool) -> Iterator[int]:
         for fact in facts:
             if (found := _by_multiple(poly, fact)) != ANY:
                 self.used += fact.sources
@@ -174,7 +176,7 @@ class Positivity:
             yield _combined([self._prove(part, rest) for part in parts[::2]], False, True)
 
     def _by_ordered_powers(
-        self, poly: fmpq_mpoly, position: int, facts: list[Inequality], rest: list[Inequality]
+        self, poly: Poly, position: int, facts: Facts, rest: Facts
     ) -> Iterator[int]:
         """Powers of x >= 0 fall below 1 and rise above it, so Abel's summation applies."""
         x, found = self.ring.context.gen(position), powers_of(poly, position)
@@ -190,7 +192,7 @@ class Positivity:
                 strict = start == end == POS and POS in sums or is_seen and set(sums) == {POS}
                 yield ANY if ANY in sums else POS if strict else NONNEG
 
-    def _each(self, polys: Iterable[fmpq_mpoly], facts: list[Inequality]) -> list[int]:
+    def _each(self, polys: Iterable[Poly], facts: Facts) -> list[int]:
         """A proof for each, up to the first that fails."""
         results = []
         for poly in polys:
@@ -199,7 +201,7 @@ class Positivity:
                 break
         return results
 
-    def _by_factors(self, coefficient: fmpq, found: list, facts: list[Inequality]) -> int:
+    def _by_factors(self, coefficient: fmpq, found: list, facts: Facts) -> int:
         result = POS if coefficient > 0 else NEG
         for factor, n in found:
             signs = self._prove(factor, facts, True)
@@ -208,14 +210,14 @@ class Positivity:
             result = product_signs(result, power_signs(signs, int(n)))
         return result if result in (POS, NONNEG) else ANY
 
-    def _by_discriminant(self, parts: list[fmpq_mpoly], facts: list[Inequality]) -> int:
+    def _by_discriminant(self, parts: list[Poly], facts: Facts) -> int:
         c, b, a = parts
         leading = self._prove(a, facts)
         if leading == ANY or leading == NONNEG and self._prove(c, facts) == ANY:
             return ANY
         return self._prove(4 * times(a, c) - times(b, b), facts)
 
-    def _bounds(self, position: int, facts: list[Inequality]) -> Elimination:
+    def _bounds(self, position: int, facts: Facts) -> Elimination:
         key = position, id(facts)  # each list of facts is kept alive by this table
         if key not in self._eliminated:
             saved, self.enough = (self.steps, self.enough, self.used), POS
@@ -223,7 +225,7 @@ class Positivity:
             self.steps, self.enough, self.used = saved
         return self._eliminated[key]
 
-    def _eliminate(self, position: int, facts: list[Inequality]) -> Elimination:
+    def _eliminate(self, position: int, facts: Facts) -> Elimination:
         spend(4 * self.pace * len(facts))
         rest = [fact for fact in facts if fact.poly.degrees()[position] <= 0]
         lows, highs = [], []
@@ -239,21 +241,13 @@ class Positivity:
             spend(20 + len(rest) / 2)
             gap = times(high.top, low.bottom) - times(low.top, high.bottom)
             implied = Inequality(gap, low.strict or high.strict, low.sources | high.sources)
-            if (
-                not gap.is_constant()
-                and len(gap) <= 12
-                and len(rest) < MAX_FACTS
-                and all(implied[:2] != fact[:2] for fact in rest)
-            ):
+            is_short = not gap.is_constant() and len(gap) <= 12 and len(rest) < MAX_FACTS
+            if is_short and all(implied[:2] != fact[:2] for fact in rest):
                 rest.append(implied)
         return lows, highs, rest
 
     def _by_expansion(
-        self,
-        parts: list[fmpq_mpoly],
-        low: Bound | None,
-        high: Bound | None,
-        facts: list[Inequality],
+        self, parts: list[Poly], low: Bound | None, high: Bound | None, facts: Facts
     ) -> int:
         before = len(self.used)
         self.used += [name for bound in (low, high) if bound for name in bound.sources]
@@ -264,9 +258,7 @@ class Positivity:
         assert start
         return _combined(results[::-1], start.strict, not (low and high) or high.strict)
 
-    def _along(
-        self, parts: list[fmpq_mpoly], low: Bound | None, high: Bound | None
-    ) -> list[fmpq_mpoly]:
+    def _along(self, parts: list[Poly], low: Bound | None, high: Bound | None) -> list[Poly]:
         """The coefficients in t >= 0, as t takes the unknown from one bound to the other."""
         if low and not high and not low.top and low.bottom.is_one():
             return parts
@@ -285,7 +277,7 @@ class Positivity:
         return found + [0 * t] * (len(parts) - len(found))
 
 
-def _is_high(poly: fmpq_mpoly) -> bool:
+def _is_high(poly: Poly) -> bool:
     return bool(poly.total_degree() > MAX_DEGREE)
 
 
@@ -309,11 +301,11 @@ def _combined(results: list[int], open_start: bool, open_end: bool) -> int:
     return POS if POS in results and at_ends else NONNEG
 
 
-def _by_multiple(poly: fmpq_mpoly, fact: Inequality) -> int:
+def _by_multiple(poly: Poly, fact: Inequality) -> int:
     """poly = c fact + d, with c > 0 and d >= 0."""
-    if not fact.poly or abs(len(poly) - len(fact.poly)) > 1:
+    if not poly or not fact.poly or abs(len(poly) - len(fact.poly)) > 1:
         return ANY
-    if not poly or poly.monomial(0) != fact.poly.monomial(0):
+    if poly.monomial(0) != fact.poly.monomial(0):
         return ANY
     spend(len(poly) * gcd_work(height(poly) + height(fact.poly)))
     ratio = poly.leading_coefficient() / fact.poly.leading_coefficient()
@@ -323,7 +315,7 @@ def _by_multiple(poly: fmpq_mpoly, fact: Inequality) -> int:
     return POS if rest or fact.strict else NONNEG
 
 
-def _by_roots(parts: list[fmpq_mpoly], lows: list[Bound], highs: list[Bound]) -> int:
+def _by_roots(parts: list[Poly], lows: list[Bound], highs: list[Bound]) -> int:
     """A polynomial in one unknown with no root between two numbers keeps its sign there."""
     poly = fmpq_poly([part.leading_coefficient() if part else 0 for part in parts])
     low, high = max(_numbers(lows), default=None), min(_numbers(highs), default=None)
@@ -347,7 +339,7 @@ def _numbers(bounds: list[Bound]) -> list[fmpq]:
 def _variations(chain: list[fmpq_poly], at: fmpq | None, side: int) -> int:
     values = [p.leading_coefficient() * side ** p.degree() if at is None else p(at) for p in chain]
     positive = [value > 0 for value in values if value]
-    return sum(a != b for a, b in zip(positive, positive[1:], strict=False))
+    return sum(a != b for a, b in pairwise(positive))
 
 
 def _rank(atom: Term) -> tuple[int, int]:

@@ -19,8 +19,9 @@ from dpexact.model.algebra import (
     put,
     split_constant,
     summands,
+    vector,
 )
-from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Rational, Term, num, sym, walk
+from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Rational, Term, sym, walk
 
 MAX_SHIFT = 256  # a shorter range is written out
 
@@ -59,7 +60,7 @@ def canonical(term: Term, scope: Scope) -> Term:
     if count is not None and count <= MAX_SHIFT:
         return _written_out(term.op, body, index, [low + i for i in range(count)], scope)
     if high is not INFINITY and scope.at_most(high + 1, low):
-        return ZERO if term.op == "sum" else ONE
+        return joined(term.op, [])
     inner = scope.between(index, low, high)
     body = form.normal(body, inner)
     if not scope.at_most(low - 1, high):
@@ -69,7 +70,7 @@ def canonical(term: Term, scope: Scope) -> Term:
         inner = wide
     elif not scope.at_most(low, high):
         return bound(term.op, body, index, low, high)
-    split = _split_sum if term.op == "sum" else _split_product
+    split = _split_sum if term.op == "sum" else _split_prod
     return split(body, index, low, high, scope, inner)
 
 
@@ -77,30 +78,32 @@ def _floor_of(low: Term, scope: Scope) -> Term:
     return ONE if scope.at_most(ONE, low) else low if low.op == "num" else ZERO
 
 
+def joined(op: str, parts: list[Term]) -> Term:
+    """The sum, the product or the vector (`each`) of some terms."""
+    if op == "each":
+        return vector(item for x in parts for item in (x.args if x.op == "vec" else [x]))
+    return add(*parts) if op == "sum" else mul(*parts)
+
+
 def _written_out(op: str, body: Term, index: Term, at: list[Term], scope: Scope) -> Term:
     spend(20 * len(at))
-    values = [form.rewritten(put(body, {index: value}), scope) for value in at]
-    return add(*values) if op == "sum" else mul(*values)
+    return joined(op, [form.rewritten(put(body, {index: value}), scope) for value in at])
 
 
 def _split_sum(body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope) -> Term:
     # An infinite sum is kept whole, since its terms may diverge one by one.
-    parts = (
-        (form.normal(body, inner),) if high is INFINITY else summands(form.expanded(body, inner))
-    )
+    if high is INFINITY:
+        outside, inside = separated(form.normal(body, inner), index, scope)
+        return outside * _anchored("sum", inside, index, low, high, scope)
     sums = []
-    for part in parts:
+    for part in summands(form.expanded(body, inner)):
         outside, inside = separated(part, index, scope)
-        if inside is ONE and high is not INFINITY:
-            sums.append(outside * (high - low + 1))
-        else:
-            sums.append(outside * _anchored("sum", inside, index, low, high, scope))
+        run = high - low + 1 if inside is ONE else _anchored("sum", inside, index, low, high, scope)
+        sums.append(outside * run)
     return add(*sums)
 
 
-def _split_product(
-    body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope
-) -> Term:
+def _split_prod(body: Term, index: Term, low: Term, high: Term, scope: Scope, inner: Scope) -> Term:
     if high is INFINITY:
         return bound("prod", form.normal(body, inner), index, low, high)
     positive, others = atoms.positive_factors(body, inner)
@@ -126,13 +129,12 @@ def _anchored(op: str, body: Term, index: Term, low: Term, high: Term, scope: Sc
     offset = _offset(body, index, low)
     body, low = put(body, {index: index - offset}), low + offset
     high = high if high is INFINITY else high + offset
-    ends = [low - 1, high]
     wide = scope.between(index, _floor_of(low, scope), INFINITY)
     usable = scope.at_most(_floor_of(low, scope), low) and is_defined(body, wide)
     if offset is not ZERO and usable:
         body = form.normal(body, wide)
     if usable and (op == "sum" or wide.holds(body, NONZERO)):
-        before, whole = (_prefix(op, body, index, end, scope) for end in ends)
+        before, whole = (_prefix(op, body, index, end, scope) for end in (low - 1, high))
         if before is not None and whole is not None:
             return whole - before if op == "sum" else whole / before
     return _peeled(op, body, index, low, high, scope)
@@ -164,11 +166,8 @@ def _prefix(op: str, body: Term, index: Term, end: Term, scope: Scope) -> Term |
     steps = int(constant)
     at = [start + (i + 1) for i in range(min(steps, 0), max(steps, 0))]
     passed = _written_out(op, body, index, at, scope)
-    if op == "sum":
-        run = ZERO if start is ZERO else bound(op, body, index, ONE, start)
-        return run + (passed if steps >= 0 else -passed)
-    run = ONE if start is ZERO else bound(op, body, index, ONE, start)
-    return run * (passed if steps >= 0 else passed ** num(-1))
+    run = joined(op, []) if start is ZERO else bound(op, body, index, ONE, start)
+    return joined(op, [run, passed if steps >= 0 else -passed if op == "sum" else passed**-1])
 
 
 def _peeled(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scope) -> Term:
@@ -179,5 +178,6 @@ def _peeled(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scop
             break
         last.append(high)
         high = high - 1
-    run, passed = bound(op, body, index, low, high), _written_out(op, body, index, last, scope)
-    return run + passed if op == "sum" else run * passed
+    return joined(
+        op, [bound(op, body, index, low, high), _written_out(op, body, index, last, scope)]
+    )

@@ -47,9 +47,8 @@ class Quotient(NamedTuple):
 
 
 def _is_wide(term: Term) -> bool:
-    return len(term.args) > WIDE and all(
-        split_coefficient(arg)[1].op in ("sym", "member", "num") for arg in term.args
-    )
+    units = (split_coefficient(arg)[1] for arg in term.args)
+    return len(term.args) > WIDE and all(unit.op in ("sym", "member", "num") for unit in units)
 
 
 class Ring:
@@ -67,7 +66,6 @@ class Ring:
     ) -> None:
         self._separable, self._atomic = separable, atomic
         self._roots: dict[tuple[Term, Term], int] = {}  # (b, x) -> L, for the generator b^(x/L)
-        self._separated: set[Term] = set()
         atoms = self._collect(terms)
         atoms |= {self._root(*key) for key in self._roots}
         if len(atoms) > MAX_GENERATORS:
@@ -118,7 +116,6 @@ class Ring:
             return (base,)
         if not self._separable(term):
             return None
-        self._separated.add(term)
         for coefficient, unit in _exponent_parts(exponent)[1]:
             self._roots[base, unit] = lcm(self._roots.get((base, unit), 1), coefficient.denominator)
         return (base,) if _exponent_parts(exponent)[0] else ()
@@ -197,10 +194,9 @@ class Ring:
     def factors(self, term: Term) -> Factors:
         """A rational coefficient, and irreducible polynomials with their exponents."""
         if term not in self._factors:
-            if term.op in ("mul", "pow") and term not in self.position:
-                self._factors[term] = self._factor_product(term)
-            else:
-                self._factors[term] = self.factor(self.quotient(term))
+            is_product = term.op in ("mul", "pow") and term not in self.position
+            found = self._factor_product(term) if is_product else self.factor(self.quotient(term))
+            self._factors[term] = found
         return self._factors[term]
 
     def _factor_product(self, term: Term) -> Factors:

@@ -102,6 +102,14 @@ class Scope(ABC):
             return bool(low.number <= high.number)
         return high is INFINITY or low is not INFINITY and self.holds(high - low, NONNEG)
 
+    def is_share(self, term: Term) -> bool:
+        """Whether 0 <= term <= 1."""
+        return self.holds(term, NONNEG) and self.holds(1 - term, NONNEG)
+
+    def is_small(self, term: Term) -> bool:
+        """Whether |term| <= 1."""
+        return self.holds(1 - term, NONNEG) and self.holds(1 + term, NONNEG)
+
     @abstractmethod
     def assume(self, term: Term, signs: int) -> Self | None:
         """This scope with one more fact; None if that is evidently impossible."""
@@ -121,9 +129,8 @@ class Scope(ABC):
         return put(body, {old: index}), index, self.between(index, low, high)
 
     def without(self, symbol: Term) -> Self:
-        return self.with_facts(
-            tuple(fact for fact in self.facts if symbol not in fact[0].free), self.known
-        )
+        facts = tuple(fact for fact in self.facts if symbol not in fact[0].free)
+        return self.with_facts(facts, self.known)
 
     def without_outcomes(self) -> Self:
         """Forget what a case split assumed about random variables, as an expectation must."""
@@ -131,11 +138,8 @@ class Scope(ABC):
             return self
         facts = tuple(fact for fact in self.facts if not fact[0].names)
         known = {key: value for key, value in self.known.items() if not key.names}
-        if (
-            self.parent
-            and (quiet := self.parent.without_outcomes()).facts == facts
-            and quiet.known == known
-        ):
+        quiet = self.parent and self.parent.without_outcomes()
+        if quiet and quiet.facts == facts and quiet.known == known:
             return quiet
         return self.remembered("quiet", lambda: self.with_facts(facts, known))
 

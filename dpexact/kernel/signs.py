@@ -5,7 +5,6 @@ from functools import reduce
 
 from dpexact.kernel import normal as form
 from dpexact.kernel.balls import constant_sign, is_constant
-from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import (
     ANY,
@@ -45,23 +44,20 @@ def evident_signs(term: Term, scope: Scope) -> int:
 def _by_shape(term: Term, scope: Scope) -> int:
     op, args = term.op, term.args
     spend(2)
-    if op == "add":
-        return reduce(sum_signs, [evident_signs(arg, scope) for arg in args])
-    if op == "mul":
-        return reduce(product_signs, [evident_signs(arg, scope) for arg in args])
+    if op in ("add", "mul"):
+        parts = [evident_signs(arg, scope) for arg in args]
+        return reduce(sum_signs if op == "add" else product_signs, parts)
     if op in FUNCTIONS:
         return FUNCTIONS[op].signs(*args, scope)
     if op in ("sum", "prod"):
         return _range(term, scope)
-    if op in ("pi", "e", "euler", "normaliser"):
-        return POS
-    return _by_range(term, scope)
+    return POS if op in ("pi", "e", "euler", "normaliser") else _by_range(term, scope)
 
 
 def _by_range(atom: Term, scope: Scope) -> int:
     found = ANY
     for term, allowed in range_facts(atom, scope):
-        above, below = atom - term, term - -atom  # atom - low, or high - atom
+        above, below = atom - term, term + atom  # atom - low, or high - atom
         if above.op == "num" and above.number >= 0:
             found &= POS if above.number else allowed
         elif below.op == "num" and below.number <= 0:
@@ -171,3 +167,23 @@ def _atoms(term: Term, scope: Scope) -> list[Term]:
     if term.op == "sym":
         return [term]
     return scope.remembered(("atoms", term), lambda: form.ring_of([term], scope).atoms)
+
+
+def range_facts(atom: Term, scope: Scope) -> list[Fact]:
+    """Facts about one atom, in terms of what is inside it."""
+    scope, key = scope.widest(atom), ("range", atom)
+    if key not in scope.memo:
+        scope.memo[key] = []
+        scope.memo[key] = _range_facts(atom, scope)
+    return scope.memo[key]
+
+
+def _range_facts(atom: Term, scope: Scope) -> list[Fact]:
+    if atom.op in FUNCTIONS:
+        bounds = FUNCTIONS[atom.op].bounds(atom, *atom.args, scope)
+        return [(atom, scope.evident_signs(atom)), *bounds]
+    if atom.op in ("sum", "prod", "normaliser", "pi", "e", "euler"):
+        return [(atom, scope.evident_signs(atom))]
+    low, high = scope.support(atom)
+    facts = [(atom - low.value, POS if low.open else NONNEG)] if low else []
+    return facts + ([(high.value - atom, POS if high.open else NONNEG)] if high else [])

@@ -64,10 +64,7 @@ def _running_sums(items: Term) -> list[Rational] | None:
 
 def starts(items: Term) -> list[Term]:
     """The position of each item's first number, and the position after the last."""
-    found = [ONE]
-    for item in items.args:
-        found.append(found[-1] + item_length(item))
-    return found
+    return list(accumulate(map(item_length, items.args), initial=ONE))
 
 
 def mapped(items: Term, change: Callable[[Term, Term], Term]) -> Term:

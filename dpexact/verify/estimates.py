@@ -8,9 +8,8 @@ from dpexact.derive.calculus.draws import apart, assign
 from dpexact.derive.calculus.expansion import expansion
 from dpexact.derive.calculus.identities import atoms_of
 from dpexact.derive.context import Context
-from dpexact.kernel.bounds import is_small
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import NONNEG, POS, Split
+from dpexact.kernel.facts import NONNEG, POS, Split, is_comparison
 from dpexact.kernel.normal import factor_list, is_zero, normal
 from dpexact.kernel.ranges import subscripts
 from dpexact.model.algebra import add, int_of, mul, put
@@ -100,7 +99,7 @@ def _bounds_on_mean(mean: Term, context: Context, from_below: bool) -> Iterator[
 def _larger(body: Term, context: Context) -> Iterator[Term]:
     if (larger := _without_small_factors(body, context)) is not None:
         yield larger
-    if body.op == "indicator" and body.event.op == "rel" and body.event.sign != "=":
+    if is_comparison(body) and body.event.sign != "=":
         found = expansion(body.event.left, lambda t: bool(t.names))
         level = -found.pop(ONE, ZERO)
         if context.holds(level, POS):  # the inequalities of Markov and Chebyshev
@@ -115,7 +114,7 @@ def _smaller(body: Term, context: Context) -> Iterator[Term]:
     if size.op == "abs" and context.holds(scale, NONNEG):
         yield from (mul(scale, side, size.argument) for side in (1, -1))
         larger = None if body.free else _without_small_factors(size, context)
-        if larger is not None and is_small(larger, context):
+        if larger is not None and context.is_small(larger):
             yield scale * size**2
 
 
@@ -124,7 +123,7 @@ def _without_small_factors(body: Term, context: Context) -> Term | None:
     coefficient, found = factor_list(with_bounded_sums(body, context), context)
     kept = []
     for factor, n in found:
-        if factor.op == "abs" and n > 0 and is_small(factor.argument, context):
+        if factor.op == "abs" and n > 0 and context.is_small(factor.argument):
             continue
         kept.append(factor**n)
     larger = mul(coefficient, *kept)

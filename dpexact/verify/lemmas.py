@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import islice
 
 from dpexact.derive.calculus.draws import apart, assign, draws_of, may_hold
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.probability import probes
 from dpexact.derive.probability.observations import is_event
@@ -217,7 +218,7 @@ def _as_typed(draw: Term) -> Term:
     if values_of(draw) == "shares" and not name.parts:
         law = Term("law", "Beta", *law.shapes.args)
     elif is_process(draw):
-        concentration, base = apart(law.measure, lambda factor: sort_of(factor) == "measure")
+        concentration, base = apart(law.measure, is_measure)
         law = Term("law", "DP", concentration, base) if base.op in ("sym", "law") else law
     return Term("draw", name, law, *indices)
 
@@ -230,11 +231,11 @@ def _replaced(
     if (
         len(targets) < 2
         or line is None
-        or not context.holds(line[1], NONZERO)
+        or not context.holds(line.slope, NONZERO)
         or is_zero(part - pivot, context)
     ):
         return None
-    result = normal(assign(whole, {pivot: (pivot - line[0]) / line[1]}), context)
+    result = normal(assign(whole, {pivot: (pivot - line.constant) / line.slope}), context)
     if not is_zero(assign(result, {pivot: part}) - whole, context):
         return None
     others = assign(result, {pivot: Term("given", pivot)})

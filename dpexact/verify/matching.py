@@ -7,10 +7,10 @@ from typing import Any
 from dpexact.derive.context import Context
 from dpexact.derive.laws.tails import moments_of
 from dpexact.derive.probability.engine import new_context
-from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONZERO, is_integer
 from dpexact.kernel.normal import expanded
+from dpexact.kernel.signs import range_facts
 from dpexact.model.algebra import build, put
 from dpexact.model.errors import Undefined
 from dpexact.model.sorts import sort_of

@@ -7,8 +7,8 @@ its support. A strict inequality between terms that are continuous there holds n
 from collections.abc import Iterator
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.draws import are_different, assign, draws_of, random_nodes
-from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.calculus.draws import are_different, assign, draws_of, part_at, random_nodes
+from dpexact.derive.calculus.expansion import components_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
 from dpexact.derive.laws.law import Choices, law_of
@@ -89,7 +89,7 @@ class Outcome:
             self.choices, self.context
         )
         if value.op == "vec":
-            self.values |= {Term("part", draw, num(i)): x for i, x in enumerate(value.args, 1)}
+            self.values |= {part_at(draw, i): x for i, x in enumerate(value.args, 1)}
             if not is_discrete(draw) and self.is_continuous(law) and ZERO in value.args:
                 raise Undecided("a random shape is 0")
         else:
@@ -99,7 +99,7 @@ class Outcome:
 
     def _coordinates(self, draw: Term, measure: Term) -> None:
         """A draw from a process on the simplex is a vector."""
-        components = list(expansion(measure, lambda t: sort_of(t) == "measure"))
+        components = list(components_of(measure))
         if measure.names or len(components) != 1 or not _is_simplex(components[0]):
             raise Undecided("a vector is drawn from a mixture")
         shapes = components[0].shapes
@@ -110,7 +110,7 @@ class Outcome:
     def _point(self, draw: Term, measure: Term) -> Term:
         if measure.names:
             raise Undecided("a point is drawn from a random mixture")
-        pieces = expansion(measure, lambda t: sort_of(t) == "measure")
+        pieces = components_of(measure)
         components = [
             component for component, weight in pieces.items() if self.context.decide(weight, POS)
         ]

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import partial
 from itertools import chain, combinations_with_replacement, islice, product
 
-from dpexact.derive.calculus.draws import assign, chance
+from dpexact.derive.calculus.draws import assign, chance, part_at
 from dpexact.derive.calculus.events import is_infinite
 from dpexact.derive.calculus.parts import part_by_part
 from dpexact.derive.context import Context
@@ -202,7 +202,7 @@ def _moments(goal: Term, context: Context) -> Iterator[Compared]:
 
 
 def _subject(value: Term) -> Term:
-    parts = [Term("part", SUBJECT, num(i + 1)) for i in range(len(value.args))]
+    parts = [part_at(SUBJECT, i + 1) for i in range(len(value.args))]
     return Term("vec", *parts) if value.op == "vec" else SUBJECT
 
 

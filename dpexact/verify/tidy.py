@@ -2,19 +2,18 @@
 
 from collections.abc import Callable
 
-from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.calculus.expansion import components_of, expansion
 from dpexact.derive.calculus.identities import atoms_of, in_free_variables
 from dpexact.derive.context import Context
 from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import Exhausted, budget
-from dpexact.kernel.facts import NONNEG, POS, Split, is_integer
+from dpexact.kernel.facts import NONNEG, POS, Split, is_comparison, is_integer
 from dpexact.kernel.functions.gammas import rising
 from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, oriented_factors
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
     build,
-    div,
     factors,
     gamma,
     int_of,
@@ -76,7 +75,7 @@ def _tidied(term: Term, context: Context) -> Term:
     if sort_of(term) == "measure" and term.op not in ("add", "mul"):
         return _notated(term, context)
     if sort_of(term) == "measure":
-        pieces = expansion(term, lambda t: sort_of(t) == "measure").items()
+        pieces = components_of(term).items()
         return add(*[_tidied(weight, context) * _tidied(leaf, context) for leaf, weight in pieces])
     forms = _forms(term, context)
     plain, best = min(
@@ -215,7 +214,7 @@ def _notated(term: Term, context: Context) -> Term:
             return rising(visit(node.argument), node.length.whole)
         if node.op == "rising":
             return Term("rising", *[visit(min(x, normal(x, context), key=size)) for x in node.args])
-        if node.op == "indicator" and node.event.op == "rel":
+        if is_comparison(node):
             return Term("indicator", balanced(node.event, context))
         if node.op in ("mul", "gamma") and any(
             base_and_exponent(f)[0].op == "gamma" for f in factors(node)
@@ -340,12 +339,12 @@ def _as_set(factor: Term, y: Term, context: Context) -> Term | None:
     if event.op == "in":
         return event.region if event.point is y else None
     line = linear_in(event.left, y, context)
-    if line is None or line[1].op != "num":
+    if line is None or line.slope.op != "num":
         return None
-    end = normal(-div(*line), context)
+    end = normal(line.root, context)
     if event.sign == "=":
         return Term("points", end)
-    below = line[1].number < 0
+    below = line.slope.number < 0
     return (
         Term("interval", Term("neg", INFINITY), end, False, event.sign == ">=") if below else None
     )

@@ -18,7 +18,7 @@ from kernel.values import NoValue
 
 from dpexact.derive.laws import supports
 from dpexact.derive.probability.engine import new_context
-from dpexact.kernel import bounds, given, masses
+from dpexact.kernel import given, masses, signs
 from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, POS
 from dpexact.kernel.ranges import bound
 from dpexact.language.documents import read_document
@@ -178,7 +178,7 @@ def observed(terms):
 def facts_of_atoms(atoms):
     scope = new_context()
     for atom in atoms:
-        yield from [(atom, scope.evident_signs(atom)), *bounds.range_facts(atom, scope)]
+        yield from [(atom, scope.evident_signs(atom)), *signs.range_facts(atom, scope)]
         yield from (fact[:2] for fact in given.given_about(atom, scope))
 
 
@@ -257,7 +257,7 @@ def lines_that_give_bounds(module):
 
 
 def test_every_bound_is_drawn_out():
-    modules = bounds, given, masses, supports, estimates
+    modules = signs, given, masses, supports, estimates
     missed = {line for module in modules for line in lines_that_give_bounds(module)}
     files = {file for file, _ in missed}
 

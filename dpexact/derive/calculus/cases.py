@@ -18,10 +18,11 @@ from dpexact.kernel.facts import (
     event_of,
     fact_of,
     flipped,
+    is_comparison,
     is_integer,
 )
 from dpexact.kernel.normal import expanded, linear_in
-from dpexact.model.algebra import div, split_constant, value_of
+from dpexact.model.algebra import split_constant, value_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import Term, walk
@@ -41,14 +42,21 @@ def by_cases(
         result = error
     except Split as split:
         spend(200)
-        for signs in (split.signs, ANY ^ split.signs):
-            case = context.assume(split.term, signs)
-            if case is context or len(path) >= MAX_DEPTH:
-                raise unsettled(split) from None
-            if case is not None:
-                yield from by_cases(compute, case, (*path, (split.term, signs)))
+        if len(path) >= MAX_DEPTH:
+            raise unsettled(split) from None
+        for signs, case in branches(split, context):
+            yield from by_cases(compute, case, (*path, (split.term, signs)))
         return
     yield path, context, result
+
+
+def branches(split: Split, context: Context) -> Iterator[tuple[int, Context]]:
+    """Each side of a split that may happen, with its context."""
+    for signs in (split.signs, ANY ^ split.signs):
+        if (case := context.assume(split.term, signs)) is context:
+            raise unsettled(split) from None
+        if case is not None:
+            yield signs, case
 
 
 def unsettled(split: Split) -> Undecided:
@@ -59,7 +67,7 @@ def open_indicators(term: Term) -> list[Fact]:
     """The conditions on which a term's indicators and absolute values turn, innermost first."""
     found = []
     for node in walk(term, lambda t: t.op not in ("E", "draw", "given")):
-        if node.op == "indicator" and node.event.op == "rel":
+        if is_comparison(node):
             found.append(fact_of(node.event))
         elif node.op == "abs":
             found.append((node.argument, NONNEG))
@@ -76,9 +84,9 @@ def cut_at_indicators(term: Term, index: Term, context: Context, inner: Context)
 def cuts_of(term: Term, signs: int, index: Term, context: Context) -> list[Term]:
     """The indices at which a condition that is linear in the index starts or stops holding."""
     line = None if term.names or index not in term.free else linear_in(term, index, context)
-    if line is None or (slope := value_of(expanded(line[1], context))) is None:
+    if line is None or (slope := value_of(expanded(line.slope, context))) is None:
         return []
-    constant, rest = split_constant(expanded(-div(*line), context))
+    constant, rest = split_constant(expanded(line.root, context))
     if not is_integer(rest):
         return []
     at, after = rest + ceil(constant), rest + (floor(constant) + 1)

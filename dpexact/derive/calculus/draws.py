@@ -1,17 +1,17 @@
 """Random terms: which draws they hold, and what is true of them almost surely."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache
 
-from dpexact.derive.calculus.expansion import termwise
+from dpexact.derive.calculus.expansion import rebuilt, termwise
 from dpexact.derive.context import Context
 from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, build, factors, mul
+from dpexact.model.algebra import add, factors, mul
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import BINDERS, ZERO, Name, Term, rebound, renewed, walk
+from dpexact.model.terms import BINDERS, ZERO, Name, Term, num, rebound, renewed, walk
 
 
 @lru_cache(maxsize=50_000)
@@ -31,7 +31,7 @@ def may_hold(term: Term, draw: Term, context: Context) -> bool:
     if draw.name not in term.names:
         return False
     if term.op == "draw" and term.name is draw.name:
-        return len(draw.args) != 3 or not context.holds(term.index - draw.index, NONZERO)
+        return not draw.indices or not context.holds(term.index - draw.index, NONZERO)
     if term.op in ("sum", "prod", "each"):
         body, _, inner = context.enter(term)
         return may_hold(body, draw, inner) or any(draw.name in t.names for t in term.ends)
@@ -82,11 +82,9 @@ def assign(term: Term, values: Mapping[Term, Term]) -> Term:
     def visit(node: Term) -> Term:
         if node not in done and node.names:
             spend(2 + len(node.args))
-            source = node
-            if node.op in BINDERS and node.variable in incoming:
-                source = rebound(node, renewed(node.variable))
-            args = tuple([visit(arg) if type(arg) is Term else arg for arg in source.args])
-            done[node] = node if args == source.args else build(node.op, *args)
+            is_captured = node.op in BINDERS and node.variable in incoming
+            source = rebound(node, renewed(node.variable)) if is_captured else node
+            done[node] = node if (new := rebuilt(source, visit)) is source else new
         return done.get(node, node)
 
     return visit(term)
@@ -94,16 +92,11 @@ def assign(term: Term, values: Mapping[Term, Term]) -> Term:
 
 def as_random(term: Term, names: frozenset[Name]) -> Term:
     """Make the observed values of some variables random again."""
-    done: dict[Term, Term] = {}
 
+    @cache
     def visit(node: Term) -> Term:
-        if node not in done:
-            args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
-            if node.op == "given" and node.argument.names & names:
-                done[node] = args[0]
-            else:
-                done[node] = node if args == node.args else build(node.op, *args)
-        return done[node]
+        is_freed = node.op == "given" and node.argument.names & names
+        return visit(node.argument) if is_freed else rebuilt(node, visit)
 
     return visit(term)
 
@@ -172,3 +165,7 @@ def integrate_terms(found: dict[Term, Term], draw: Term, context: Context) -> Te
 
 def draw_from(measure: Term) -> Term:
     return Term("draw", Name("y", is_auxiliary=True), measure)
+
+
+def part_at(draw: Term, position: int) -> Term:
+    return Term("part", draw, num(position))

@@ -4,10 +4,10 @@ from dpexact.derive.calculus.parts import apply, folded, part_by_part
 from dpexact.derive.context import Context, Evaluator
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.facts import NIL, NONNEG, POS, SIGNS_OF
-from dpexact.model.algebra import add, mul, sub
+from dpexact.model.algebra import mul
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, ONE, Term, walk
+from dpexact.model.terms import INFINITY, ONE, Term, num, walk
 
 
 def indicator_of(event: Term, run: Evaluator) -> Term:
@@ -17,7 +17,7 @@ def indicator_of(event: Term, run: Evaluator) -> Term:
     if op == "in":
         return membership(run(args[0]), args[1], run)
     if op == "rel":
-        return _relation(args[0], args[1], args[2], run)
+        return _relation(event.sign, event.left, event.right, run)
     parts = [indicator_of(arg, run) for arg in args]
     return mul(*parts) if op == "and" else _any(parts) if op == "or" else 1 - parts[0]
 
@@ -29,7 +29,7 @@ def _any(parts: list[Term]) -> Term:
 def _relation(sign: str, left: Term, right: Term, run: Evaluator) -> Term:
     if is_infinite(left) or is_infinite(right):
         run(right if is_infinite(left) else left)
-        gap = add(is_infinite(left), -is_infinite(right))
+        gap = num(is_infinite(left) - is_infinite(right))
         return atoms.indicator(gap, SIGNS_OF[sign], run.context)
     if "measure" in (sort_of(left), sort_of(right)):
         raise Undecided("an event compares two measures")
@@ -39,7 +39,7 @@ def _relation(sign: str, left: Term, right: Term, run: Evaluator) -> Term:
     signs = NIL if sign == "!=" else SIGNS_OF[sign]
     each = part_by_part(lambda context, x: comparison(x, signs, context), [gap], run.context)
     every = folded("prod", each, run.context)
-    return sub(1, every) if sign == "!=" else every
+    return 1 - every if sign == "!=" else every
 
 
 def comparison(gap: Term, signs: int, context: Context) -> Term:
@@ -52,7 +52,7 @@ def _separate_observed_members(gap: Term, context: Context) -> None:
     if gap.op == "add" and len(gap.args) == 2:
         held = [t.args[-1] if t.op == "mul" else t for t in gap.args]
         draws = [t.argument for t in held if t.op == "given" and t.argument.op == "draw"]
-        if len(draws) == 2 and draws[0].name is draws[1].name and len(draws[0].args) == 3:
+        if len(draws) == 2 and draws[0].name is draws[1].name and draws[0].indices:
             context.decide(draws[0].index - draws[1].index, NIL)
 
 
@@ -77,7 +77,7 @@ def membership(x: Term, region: Term, run: Evaluator) -> Term:
 
 def _beyond(x: Term, end: Term, closed: bool, side: int, run: Evaluator) -> Term:
     if infinite := is_infinite(end):
-        return add(int(infinite != side))
+        return num(int(infinite != side))
     return comparison(side * (x - run(end)), NONNEG if closed else POS, run.context)
 
 

@@ -6,9 +6,10 @@ from typing import Any, TypeVar
 
 from dpexact.kernel.budget import spend
 from dpexact.kernel.functions.table import FUNCTIONS
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of
+from dpexact.model.algebra import add, base_and_exponent, build, factors, mul, natural_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import kind_of
+from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term
 
 T = TypeVar("T")
@@ -18,15 +19,10 @@ Expansion = dict[Term, Term]  # monomial -> coefficient
 
 def expansion(term: Term, involved: Test, keep: Test = lambda _: False) -> Expansion:
     """Multiply out sums, except those to `keep`. The coefficients are not involved."""
-    done: dict[Term, Expansion] = {}
 
+    @cache
     def visit(node: Term) -> Expansion:
-        if node not in done:
-            spend(5 + 2 * len(node.args))
-            done[node] = expand(node)
-        return done[node]
-
-    def expand(node: Term) -> Expansion:
+        spend(5 + 2 * len(node.args))
         if not involved(node):
             return {ONE: node}
         base, exponent = base_and_exponent(node)
@@ -81,30 +77,23 @@ def pulled(term: Term, wanted: Test) -> tuple[Term, Term] | None:
 
 
 def derivative(term: Term, x: Term) -> Term:
-    done: dict[Term, Term] = {}
+    @cache
+    def of(node: Term) -> Term:
+        if node is x or x not in node.free:
+            return ONE if node is x else ZERO
+        spend()
+        op, args = node.op, node.args
+        if op == "add":
+            return add(*map(of, args))
+        if op == "mul":
+            return add(*[mul(of(arg), *args[:i], *args[i + 1 :]) for i, arg in enumerate(args)])
+        slopes = [of(arg) for arg in args] if op in FUNCTIONS else []
+        pairs = list(zip(slopes, FUNCTIONS[op].partials(*args), strict=True)) if slopes else []
+        if not pairs or any(slope is not ZERO and partial is None for slope, partial in pairs):
+            raise Undecided(f"there is no rule for the derivative of {kind_of(node)}")
+        return add(*[slope * partial for slope, partial in pairs if partial])
 
-    def visit(node: Term) -> Term:
-        if x not in node.free:
-            return ZERO
-        if node not in done:
-            spend()
-            done[node] = ONE if node is x else _derivative(node, visit)
-        return done[node]
-
-    return visit(term)
-
-
-def _derivative(node: Term, of: Callable[[Term], Term]) -> Term:
-    op, args = node.op, node.args
-    if op == "add":
-        return add(*map(of, args))
-    if op == "mul":
-        return add(*[mul(of(arg), *args[:i], *args[i + 1 :]) for i, arg in enumerate(args)])
-    slopes = [of(arg) for arg in args] if op in FUNCTIONS else []
-    pairs = list(zip(slopes, FUNCTIONS[op].partials(*args), strict=True)) if slopes else []
-    if not pairs or any(slope is not ZERO and partial is None for slope, partial in pairs):
-        raise Undecided(f"there is no rule for the derivative of {kind_of(node)}")
-    return add(*[slope * partial for slope, partial in pairs if partial])
+    return of(term)
 
 
 def polynomial_degree(term: Term, involved: Callable[[Term], bool]) -> int | None:
@@ -122,12 +111,23 @@ def polynomial_degree(term: Term, involved: Callable[[Term], bool]) -> int | Non
         if node.op not in ("add", "mul"):
             return None
         degrees = [found for arg in node.args if (found := visit(arg)) is not None]
-        return (
-            None
-            if len(degrees) < len(node.args)
-            else max(degrees)
-            if node.op == "add"
-            else sum(degrees)
-        )
+        if len(degrees) < len(node.args):
+            return None
+        return max(degrees) if node.op == "add" else sum(degrees)
 
     return visit(term)
+
+
+def rebuilt(node: Term, change: Callable[[Term], Term], make: Callable[..., Term] = build) -> Term:
+    """A node with each of its children changed."""
+    args = tuple([change(arg) if type(arg) is Term else arg for arg in node.args])
+    return node if args == node.args else make(node.op, *args)
+
+
+def is_measure(term: Term) -> bool:
+    return sort_of(term) == "measure"
+
+
+def components_of(measure: Term) -> Expansion:
+    """The components of a mixture, each with its weight."""
+    return expansion(measure, is_measure)

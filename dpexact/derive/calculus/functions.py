@@ -8,7 +8,7 @@ from dpexact.kernel import atoms
 from dpexact.kernel.facts import NONNEG, POS, is_integer
 from dpexact.kernel.functions import gammas
 from dpexact.kernel.normal import expanded, normal
-from dpexact.model.algebra import add, div, factorial, mul, natural_of, neg, value_of
+from dpexact.model.algebra import add, factorial, mul, natural_of, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import EULER_E, HALF, MINUS_ONE, ZERO, Term
 
@@ -34,8 +34,8 @@ def _gamma(run: Evaluator, x: Term) -> Term:
 
 def _binomial(run: Evaluator, n: Term, k: Term) -> Term:
     if not is_integer(k := expanded(k, run.context)):
-        below = mul(_gamma(run, add(k, 1)), _gamma(run, n - k + 1))
-        return div(_gamma(run, add(n, 1)), below)
+        below = _gamma(run, k + 1) * _gamma(run, n - k + 1)
+        return _gamma(run, n + 1) / below
     if not run.context.decide(k, NONNEG):
         return ZERO
     counting = k.op != "num" and is_integer(n) and not (n.names or k.names)
@@ -78,7 +78,7 @@ TYPED: dict[str, Callable[..., Term]] = {
     "betainc": lambda run, *xs: run.require("betainc", *xs),
     "gammainc": lambda run, *xs: run.require("gammainc", *xs),
     "max": lambda run, *xs: reduce(lambda x, y: _larger(run, x, y), xs),
-    "min": lambda run, *xs: -reduce(lambda x, y: _larger(run, x, y), map(neg, xs)),
+    "min": lambda run, *xs: -reduce(lambda x, y: _larger(run, x, y), [-x for x in xs]),
     "delta": lambda _, x: Term("delta", x),
     "drawn": lambda _, *xs: Term("drawn", *xs),
 }

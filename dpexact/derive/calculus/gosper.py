@@ -6,7 +6,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NEG, POS
 from dpexact.kernel.normal import expanded, factor_list, linear_in, normal, polynomial_in
-from dpexact.model.algebra import add, div, int_of, mul, natural_of, put
+from dpexact.model.algebra import add, int_of, mul, natural_of, put
 from dpexact.model.errors import Undefined
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
@@ -39,10 +39,9 @@ def gosper(ratio: Term, j: Term, context: Context) -> Term | None:
         return None
     a, b, c = _gosper_form(ratio, j, context)
     b = put(b, {j: j - 1})
-    polys = [polynomial_in(term, j, context) for term in (a, b, c)]
-    if not all(polys):
+    top, bottom, right = [polynomial_in(term, j, context) for term in (a, b, c)]
+    if not (top and bottom and right):
         return None
-    top, bottom, right = [poly or [] for poly in polys]
     degree = _degree(top, bottom, right, context)
     if not 0 <= degree <= MAX_DEGREE:
         return None
@@ -137,10 +136,9 @@ def partial_fractions(body: Term, j: Term, context: Context) -> Term | None:
         line = linear_in(factor, j, context)
         if line is None:
             return None
-        x = expanded(j + div(*line), context)
+        x = expanded(j - line.root, context)
         try:
-            residue = put(normal(body * x**order, context), {j: -div(*line)})
-            residue = normal(residue, context)
+            residue = normal(put(normal(body * x**order, context), {j: line.root}), context)
         except Undefined:
             return None
         parts.append(residue * _pole_sum(x, order, context))
@@ -148,7 +146,7 @@ def partial_fractions(body: Term, j: Term, context: Context) -> Term | None:
     if not parts:
         return None
     if (ratio := term_ratio(body, j, context)) is not None:
-        parts.append(normal(mul(gosper(ratio, j, context) or ZERO, body), context))
+        parts.append(normal((gosper(ratio, j, context) or ZERO) * body, context))
     return add(*parts)
 
 

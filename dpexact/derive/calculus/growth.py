@@ -14,7 +14,6 @@ from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, nor
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
-    div,
     factors,
     gamma,
     int_of,
@@ -63,9 +62,8 @@ class Growth:
 
     def sign(self, term: Term) -> int:
         """The sign for all large T."""
-        if is_zero(term, self.context):
-            return NIL
-        if self.far not in term.free and self.context.decide(term, NIL):
+        is_fixed = self.far not in term.free
+        if is_zero(term, self.context) or is_fixed and self.context.decide(term, NIL):
             return NIL
         coefficient = self._lead(self._exact(term)).coefficient
         if coefficient is ZERO or self.context.decide(coefficient, NIL):
@@ -124,9 +122,8 @@ class Growth:
             is_limit = total.names and not self._compare(order, Order())
             if is_limit or not self.context.decide(total, NIL):
                 return Lead(total, order)
-            for _lead, c in level:  # unless they all vanish, something smaller is left over
-                if not self.context.holds(c, NIL):
-                    return Lead(ZERO, order)
+            if not all(self.context.holds(c, NIL) for _, c in level):
+                return Lead(ZERO, order)  # something smaller is left over
             terms = terms[len(level) :]
         return Lead(ZERO)
 
@@ -178,28 +175,20 @@ class Growth:
             for part in summands(exponent):
                 scale, unit = split_coefficient(part)
                 groups.setdefault(unit, []).append(base**scale)
-        fixed = [
-            self._exact(mul(*bases) ** u) for u, bases in groups.items() if self.far not in u.free
-        ]
-        logs = [
-            self._exact(u) * self._exact(Term("log", mul(*bases)))
-            for u, bases in groups.items()
-            if self.far in u.free
-        ]
+        merged = [(mul(*bases), u, self.far in u.free) for u, bases in groups.items()]
+        fixed = [self._exact(base**u) for base, u, moves in merged if not moves]
+        logs = [self._exact(u) * self._exact(Term("log", b)) for b, u, moves in merged if moves]
         return mul(*fixed, self._exponential(add(*logs)))
 
     def _exact_pow(self, base: Term, exponent: Term) -> Term:
         if int_of(exponent) is not None:
             return self._exact(base) ** exponent
-        if self.far not in base.free:
-            line = linear_in(exponent, self.far, self.context)
-            if line is not None:
-                return base ** line[0] * self._geometric(base, line[1])
+        if self.far not in base.free and (line := linear_in(exponent, self.far, self.context)):
+            return base**line.constant * self._geometric(base, line.slope)
         if self.far not in exponent.free:
             lead = self._positive(base)
-            scale = (
-                self._scale(Order().times(lead.order, exponent)) if lead.order != Order() else ONE
-            )
+            is_flat = lead.order == Order()
+            scale = ONE if is_flat else self._scale(Order().times(lead.order, exponent))
             return mul(lead.coefficient**exponent, scale, self._near(ONE))
         return self._of_towers([Term("pow", base, exponent)])
 
@@ -243,7 +232,7 @@ class Growth:
         value = self._limit(self._exact(x))
         if value is None:  # Gamma(c T + d) ~ Gamma(c T) (c T)^d
             line = linear_in(x, self.far, self.context)
-            if line is None or not self.context.decide(line[1], POS):
+            if line is None or not self.context.decide(line.slope, POS):
                 raise self._unknown(gamma(x))
             d, c = line
             # By Stirling, Gamma(c T) ~ Gamma(T)^c c^(c T - 1/2) (T/(2 pi))^((c - 1)/2).
@@ -257,7 +246,7 @@ class Growth:
 
     def _exact_polygamma(self, order: Term, x: Term) -> Term:
         value, n, exact = self._limit(self._exact(x)), order.whole, self._exact(x)
-        size = ((-1) ** (n + 1)) * gamma(add(n, 1))
+        size = (-1) ** (n + 1) * gamma(n + 1)
         if value is None:
             self._positive(x)
             if n == 0:  # log x - (1/2 + o(1))/x
@@ -268,11 +257,11 @@ class Growth:
         return self._continuous(Term("polygamma", order, value))
 
     def _exact_abs(self, x: Term) -> Term:
-        return mul({POS: 1, NIL: 0, NEG: -1}[self.sign(x)], self._exact(x))
+        return {POS: 1, NIL: 0, NEG: -1}[self.sign(x)] * self._exact(x)
 
     def _exact_rising(self, a: Term, n: Term) -> Term:
         if self.context.decide(a, POS) if self.far not in a.free else self.sign(a) == POS:
-            return self._exact(div(gamma(add(a, n)), gamma(a)))
+            return self._exact(gamma(a + n) / gamma(a))
         raise self._unknown(Term("rising", a, n))
 
     def _continuous(self, value: Term) -> Term:

@@ -6,11 +6,11 @@ If t(s + 1)/t(s) = z prod (s + a)/((s + 1) prod (s + b)), the sum is t(0) F(a; b
 from typing import NamedTuple
 
 from dpexact.derive.calculus.cases import is_defined_along
-from dpexact.derive.calculus.gosper import MAX_FACTORS, is_rational
+from dpexact.derive.calculus.gosper import MAX_FACTORS, is_rational, term_ratio
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import NIL, NONNEG, POS
 from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
-from dpexact.model.algebra import add, div, gamma, mul, neg, put, sub
+from dpexact.model.algebra import gamma, put
 from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term, num
 
 MAX_ZEROS = 5
@@ -22,27 +22,25 @@ class Parameters(NamedTuple):
     z: Term
 
 
-def _parameters(
-    body: Term, ratio: Term, index: Term, low: Term, steps: Context
-) -> Parameters | None:
+def _parameters(body: Term, ratio: Term, j: Term, low: Term, steps: Context) -> Parameters | None:
     """Read the ratio, and check that it carries each term to the next."""
     coefficient, found = factor_list(ratio, steps)
-    if sum(abs(n) for factor, n in found if index in factor.free) > MAX_FACTORS:
+    if sum(abs(n) for factor, n in found if j in factor.free) > MAX_FACTORS:
         return None
     above, below, z, top, bottom = [], [], num(coefficient), num(coefficient), ONE
     for factor, n in found:
         top, bottom = (top * factor**n, bottom) if n > 0 else (top, bottom / factor**n)
-        line = linear_in(factor, index, steps) if index in factor.free else (factor, None)
-        if line is None:
+        line = linear_in(factor, j, steps) if j in factor.free else None
+        if line is None and j in factor.free:
             return None
-        z = z * (line[1] or factor) ** n
-        if line[1]:
-            above += [expanded(low + div(*line), steps)] * n
-            below += [expanded(low + div(*line), steps)] * -n
+        z = z * (line.slope if line else factor) ** n
+        if line:
+            above += [expanded(low - line.root, steps)] * n
+            below += [expanded(low - line.root, steps)] * -n
     needed = [bottom**-1, z, *above, *below]
-    if not all(is_defined_along(term, index, steps) for term in needed):
+    if not all(is_defined_along(term, j, steps) for term in needed):
         return None
-    if not is_zero(put(body, {index: index + 1}) * bottom - body * top, steps):
+    if not is_zero(put(body, {j: j + 1}) * bottom - body * top, steps):
         return None
     _take(ONE, below, above)
     return Parameters(above, below, z)
@@ -85,15 +83,17 @@ def finite(
     return None
 
 
-def infinite(body: Term, ratio: Term, index: Term, low: Term, context: Context) -> Term | None:
-    low = _first_index(body, index, low, context.between(index, low, INFINITY))
-    found = _parameters(body, ratio, index, low, context.between(index, low, INFINITY))
-    if found is None:
+def infinite(body: Term, index: Term, low: Term, context: Context) -> Term | None:
+    inner = context.between(index, low, INFINITY)
+    ratio = term_ratio(body := normal(body, inner), index, inner)
+    if ratio is None or not is_rational(ratio, index):
         return None
-    value = _classical(*found, context)
-    if value is not None:
-        context.use("calculus")
-    return value and put(body, {index: low}) * value
+    low = _first_index(body, index, low, inner)
+    found = _parameters(body, ratio, index, low, context.between(index, low, INFINITY))
+    if found is None or (value := _classical(*found, context)) is None:
+        return None
+    context.use("calculus")
+    return put(body, {index: low}) * value
 
 
 def _classical(above: list[Term], below: list[Term], z: Term, context: Context) -> Term | None:
@@ -104,9 +104,8 @@ def _classical(above: list[Term], below: list[Term], z: Term, context: Context) 
         return (EULER_E**z - 1) / z
     if len(above) == 2 and len(below) == 1 and z is ONE:  # Gauss
         (a, b), c = above, below[0]
-        excess = add(c, neg(a), neg(b))
-        if all(context.decide(x, POS) for x in (excess, c, sub(c, a), sub(c, b))):
-            return div(mul(gamma(c), gamma(excess)), mul(gamma(sub(c, a)), gamma(sub(c, b))))
+        if all(context.decide(x, POS) for x in (c - a - b, c, c - a, c - b)):
+            return gamma(c) * gamma(c - a - b) / (gamma(c - a) * gamma(c - b))
     if len(above) != len(below) + 1 or not context.decide(1 - z, POS):
         return None
     if len(above) == 1 and context.decide(1 + z, POS):

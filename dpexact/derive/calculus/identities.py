@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from fractions import Fraction
 
 from dpexact.derive.calculus import cases, events
-from dpexact.derive.calculus.draws import assign, random_nodes
+from dpexact.derive.calculus.draws import assign, part_at, random_nodes
 from dpexact.derive.calculus.expansion import expansion
 from dpexact.derive.context import Context
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import NIL, NONNEG, NONZERO, POS, Fact, is_integer
 from dpexact.kernel.normal import factor_list, is_zero, linear_in, normal, polynomial_in
-from dpexact.model.algebra import add, div, gamma, int_of, mul, power, put, split_constant, sub
+from dpexact.model.algebra import add, gamma, int_of, mul, put, split_constant
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_vector, total_of_parts, values_of
 from dpexact.model.terms import HALF, INFINITY, ONE, PI, ZERO, Term, num, walk
@@ -68,14 +68,14 @@ def _outcomes(draw: Term, most: int, context: Context) -> tuple[list[Term], Term
         return [Term("coordinate", point, num(i), shapes) for i in places], ONE
     if values_of(draw) == "shares" and not vectors.is_concrete(draw.law.shapes):
         size = int_of(vectors.length(draw.law.shapes)) or 0
-        return [Term("part", draw, num(i + 1)) for i in range(size if size <= most else 0)], ONE
+        return [part_at(draw, i + 1) for i in range(size if size <= most else 0)], ONE
     is_category = values_of(draw) == "category"
     if not (is_category or is_vector(draw)) or not vectors.is_concrete(draw.law.weights):
         return [], ONE
     possible = [i for i, weight in enumerate(draw.law.weights.args, 1) if weight is not ZERO]
     if is_category:
         return [atoms.indicator(draw - i, NIL, context) for i in possible], ONE
-    return [Term("part", draw, num(i)) for i in possible], total_of_parts(draw.law)
+    return [part_at(draw, i) for i in possible], total_of_parts(draw.law)
 
 
 def edge_conditions(term: Term, context: Context) -> Iterator[Fact]:
@@ -98,9 +98,8 @@ def _values(atom: Term, context: Context) -> Iterator[Fact]:
     """Split an integer that has only a few values."""
     end = context.support(atom)[0]
     low = int_of(end.value) if end else None
-    if low is not None and context.holds((low + MAX_VALUES) - atom, NONNEG):
-        for value in range(low, low + MAX_VALUES):
-            yield atom - value, NIL
+    if low is not None and context.holds(low + MAX_VALUES - atom, NONNEG):
+        yield from ((atom - value, NIL) for value in range(low, low + MAX_VALUES))
 
 
 def _without_half_steps(term: Term, context: Context) -> Term:
@@ -110,7 +109,7 @@ def _without_half_steps(term: Term, context: Context) -> Term:
         if atom.op in ("gamma", "polygamma"):
             constant, x = split_constant(atom.argument)
             if Fraction(constant).denominator == 2 and x is not ZERO:
-                x = atom.argument + HALF if constant < 1 else sub(atom.argument, HALF)
+                x = atom.argument + HALF if constant < 1 else atom.argument - HALF
                 changes[atom] = _duplicated(atom, x, context)
     return put(term, changes)
 
@@ -121,11 +120,11 @@ def _duplicated(atom: Term, x: Term, context: Context) -> Term:
     if not context.holds(low, POS):
         return atom
     if atom.op == "gamma":
-        return mul(power(2, 1 - 2 * low), PI**HALF, gamma(2 * low)) / gamma(x)
+        return num(2) ** (1 - 2 * low) * PI**HALF * gamma(2 * low) / gamma(x)
     order = atom.args[0]
-    twice = (2 ** (order.number + 1)) * Term("polygamma", order, 2 * low)
-    extra = -2 * Term("log", add(2)) if order is ZERO else ZERO
-    return twice + extra + -1 * Term("polygamma", order, x)
+    twice = 2 ** (order.number + 1) * Term("polygamma", order, 2 * low)
+    extra = -2 * Term("log", num(2)) if order is ZERO else ZERO
+    return twice + extra - Term("polygamma", order, x)
 
 
 def _without_equal_shapes(term: Term, context: Context) -> Term:
@@ -136,10 +135,10 @@ def _without_equal_shapes(term: Term, context: Context) -> Term:
             x, a, _ = atom.args
             half = HALF * Term("betainc", mul(4, x, 1 - x), a, HALF)
             if context.at_most(x, HALF) or context.at_most(HALF, x):
-                value = half if context.at_most(x, HALF) else sub(1, half)
+                value = half if context.at_most(x, HALF) else 1 - half
                 line = linear_in(value - atom, atom, context)  # it may come back to itself
-                if line is not None and context.holds(line[1], NONZERO):
-                    changes[atom] = -1 * div(*line)
+                if line is not None and context.holds(line.slope, NONZERO):
+                    changes[atom] = line.root
     return put(term, changes)
 
 

@@ -1,6 +1,7 @@
 """Limits: the parameter is written through one that goes to infinity."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import TypeVar
 
 from dpexact.derive.calculus import cases, series
@@ -10,15 +11,16 @@ from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.calculus.growth import Growth
 from dpexact.derive.context import Context, Evaluator
 from dpexact.kernel import atoms
-from dpexact.kernel.bounds import range_facts
 from dpexact.kernel.defined import is_defined
-from dpexact.kernel.facts import ANY, NIL, NONNEG, SIGNS_OF, Split
+from dpexact.kernel.facts import NIL, SIGNS_OF, Split, is_arithmetic
 from dpexact.kernel.normal import is_zero, normal
-from dpexact.model.algebra import add, put, sub
+from dpexact.kernel.signs import range_facts
+from dpexact.model.algebra import add, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, substitute, walk
 
 T = TypeVar("T")
+Branch = tuple[int, Context]
 
 
 def limit_of(run: Evaluator, term: Term) -> Term:
@@ -31,33 +33,28 @@ def limit_of(run: Evaluator, term: Term) -> Term:
     paths = [side * far for side in [is_infinite(target)] if side]
     for path in paths or [run(target) + side / far for side in (1, -1)]:
         if _stays_inside(variable, domain, path, far, run):
-
-            def along(context: Context, path: Term = path) -> Term:
-                return at_infinity(
-                    run.within(context)(substitute(body, {variable: path})), far, context
-                )
-
-            values.append(eventually(along, far, run.context))
+            moved = substitute(body, {variable: path})
+            values.append(eventually(partial(_along, run, moved, far), far, run.context))
     if not values:
         raise Undefined("a parameter tends to a value that its domain does not reach")
-    if len(values) == 2 and not run.context.decide(sub(*values), NIL):
+    if len(values) == 2 and not run.context.decide(values[0] - values[1], NIL):
         raise Undefined("its limits from the left and from the right differ")
     return values[0]
 
 
-def _stays_inside(
-    variable: Term, domain: list[Term], path: Term, far: Term, run: Evaluator
-) -> bool:
+def _along(run: Evaluator, body: Term, far: Term, context: Context) -> Term:
+    return at_infinity(run.within(context)(body), far, context)
+
+
+def _stays_inside(variable: Term, domain: list, path: Term, far: Term, run: Evaluator) -> bool:
     if any(event.op != "rel" for event in domain):
         raise Undecided("the domain of a limit must be given by relations")
     moved = [substitute(event, {variable: path}) for event in domain]
     facts = [(run(e.left) - run(e.right), SIGNS_OF[e.sign]) for e in moved]
     if any(signs == NIL for _, signs in facts):
         raise Undecided("an assumed equation ties the parameter that moves to others")
-    facts += [
-        (put(gap, {variable: path}), signs)
-        for gap, signs in range_facts(variable, run.context.with_facts())
-    ]
+    declared = range_facts(variable, run.context.with_facts())
+    facts += [(put(gap, {variable: path}), signs) for gap, signs in declared]
     return all(Growth(far, run.context).sign(gap) & signs for gap, signs in facts)
 
 
@@ -83,17 +80,15 @@ def at_infinity(term: Term, far: Term, context: Context) -> Term:
     except Split as split:
         if not split.term.names or far in split.term.free:
             raise
-        sides = (split.signs, ANY ^ split.signs)
-        return add(*[_in_random_case(term, far, split, signs, context) for signs in sides])
+        if len(context.facts) > cases.MAX_DEPTH:
+            raise cases.unsettled(split) from None
+        sides = cases.branches(split, context)
+        return add(*[_in_random_case(term, far, split, side, context) for side in sides])
 
 
-def _in_random_case(term: Term, far: Term, split: Split, signs: int, context: Context) -> Term:
+def _in_random_case(term: Term, far: Term, split: Split, side: Branch, context: Context) -> Term:
     """The limit in one case, times its indicator."""
-    case = context.assume(split.term, signs)
-    if case is context or len(context.facts) > cases.MAX_DEPTH:
-        raise cases.unsettled(split)
-    if case is None:
-        return ZERO
+    signs, case = side
     try:
         value = at_infinity(term, far, case)
         if not is_defined(value, context):
@@ -110,25 +105,17 @@ def _in_random_case(term: Term, far: Term, split: Split, signs: int, context: Co
 
 def _limit(term: Term, far: Term, context: Context) -> Term:
     context.use("calculus")
-    for condition in cases.open_indicators(term):
-        if far in condition[0].free and not condition[0].names:
-            context = (
-                context.assume(condition[0], Growth(far, context).sign(condition[0])) or context
-            )
+    for gap, _ in cases.open_indicators(term):
+        if far in gap.free and not gap.names:
+            context = context.assume(gap, Growth(far, context).sign(gap)) or context
     term = normal(term, context)
     if far not in term.free:
         return term
-    ranges = {
-        t: None for t in walk(term, _is_arithmetic) if t.op in ("sum", "prod") and far in t.free
-    }
+    ranges = [t for t in walk(term, is_arithmetic) if t.op in ("sum", "prod") and far in t.free]
     limit = Growth(far, context, {t: _of_range(t, far, context) for t in ranges}).limit(term)
     if not is_defined(limit, context) and limit.names:
         raise Undecided("a random limit may be undefined")
     return limit
-
-
-def _is_arithmetic(term: Term) -> bool:
-    return term.op in ("add", "mul", "pow")
 
 
 def _of_range(run: Term, far: Term, context: Context) -> Term:
@@ -139,12 +126,9 @@ def _of_range(run: Term, far: Term, context: Context) -> Term:
         raise Undecided("there is no rule for the limit of this sum or product")
     outer = context.without(far)
     if run.op == "sum":
-        return termwise(
-            series.infinite_sum, body, index, low, outer, outer.between(index, low, INFINITY)
-        )
-    inner = outer.between(index, low, INFINITY)
+        return termwise(series.infinite_sum, body, index, low, outer)
     # A product of factors in [0, 1] decreases, so it tends to 0 if its mean does.
-    if run.names and inner.holds(body, NONNEG) and inner.holds(1 - body, NONNEG):
+    if run.names and outer.between(index, low, INFINITY).is_share(body):
         quiet = context.without_outcomes()
         if is_zero(at_infinity(quiet.expectation(run), far, quiet), quiet):
             context.use("monotonicity")

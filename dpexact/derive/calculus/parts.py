@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from dpexact.derive.context import Body, Context, Evaluator
+from dpexact.derive.context import Context, Evaluator
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL
-from dpexact.model.algebra import add, mul, put, sub
+from dpexact.kernel.ranges import joined
+from dpexact.model.algebra import put
 from dpexact.model.terms import ONE, Term
 
 
@@ -21,7 +22,7 @@ def part_by_part(function: Callable[..., Term], values: list[Term], context: Con
     lengths = [vectors.length(value) for value in values if value.op == "vec"]
     for other in lengths[1:]:
         if other is not lengths[0]:
-            demand(sub(other, lengths[0]), NIL, context, "two vectors differ in length")
+            demand(other - lengths[0], NIL, context, "two vectors differ in length")
 
     def at(position: Term, inner: Context) -> Term:
         numbers = [entry(v, position, inner) if v.op == "vec" else v for v in values]
@@ -37,19 +38,23 @@ def apply(run: Evaluator, function: Callable[..., Term], values: list[Term]) -> 
     return part_by_part(lambda inner, *xs: function(run.within(inner), *xs), values, run.context)
 
 
+def closed_range(op: str, body: Term, index: Term, low: Term, high: Term, context: Context) -> Term:
+    """`over_range`, for a body that is already derived."""
+    return context.over_range(op, lambda j, inner: inner.settle(put(body, {index: j})), low, high)
+
+
 def folded(op: str, items: Term, context: Context) -> Term:
     """The sum or the product of a vector's numbers."""
-    parts = []
-    for item in items.args:
-        if item.op == "each":
-            body, index, low, high = item.args
-            item = context.over_range(op, _at(body, index), low, high)
-        parts.append(item)
-    return add(*parts) if op == "sum" else mul(*parts)
+
+    def of(item: Term) -> Term:
+        return closed_range(op, item.body, item.variable, *item.ends, context)
+
+    return joined(op, [of(item) if item.op == "each" else item for item in items.args])
 
 
-def _at(body: Term, variable: Term) -> Body:
-    return lambda index, context: context.settle(put(body, {variable: index}))
+def opened(item: Term, context: Context) -> tuple[Term, Context]:
+    """An item of a vector, or the body of a run, with the context in which it stands."""
+    return context.enter(item)[::2] if item.op == "each" else (item, context)
 
 
 def sum_of(run: Term, rest: Term, rule: Callable[[Term, Context], Term], context: Context) -> Term:

@@ -49,11 +49,10 @@ def read_monomial(monomial: Term, x: Term, context: Context) -> tuple[Term, Term
             exponent = n
         elif base is Term("log", x) and natural_of(n):
             logs = n.whole
-        elif (
-            not holding(x)(base) and context.holds(base, POS) and (line := linear_in(n, x, context))
-        ):
-            scale = scale * base ** line[0]
-            tilt = tilt + line[1] * normal(Term("log", base), context)
         else:
-            raise Undecided(f"there is no rule for the mean of {mention(factor)}")
+            is_exponential = not holding(x)(base) and context.holds(base, POS)
+            if not (is_exponential and (line := linear_in(n, x, context))):
+                raise Undecided(f"there is no rule for the mean of {mention(factor)}")
+            scale = scale * base**line.constant
+            tilt = tilt + line.slope * normal(Term("log", base), context)
     return scale, exponent, tilt, logs

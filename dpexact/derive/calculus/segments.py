@@ -6,7 +6,7 @@ from typing import NamedTuple
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import NIL, NONNEG, Split
 from dpexact.kernel.normal import expanded
-from dpexact.model.algebra import put, sub
+from dpexact.model.algebra import put
 from dpexact.model.terms import Term, num
 
 Span = tuple[Term, Term]  # the first and the last index
@@ -65,7 +65,7 @@ class Segments:
         if span[0] is span[1] and len(inside) > 1:
             raise Split(self.cuts[inside[1]] - start, NIL)
         if not inside and not self.context.at_most(stop, start):
-            raise Split(sub(stop, start), NIL)
+            raise Split(stop - start, NIL)
 
     def covered(self, span: Span) -> range:
         start, stop = self._ends(span)

@@ -2,66 +2,50 @@
 
 from dpexact.derive.calculus import cases, hypergeometric, limits
 from dpexact.derive.calculus.draws import apart, as_random, scaled
-from dpexact.derive.calculus.gosper import is_rational, term_ratio
+from dpexact.derive.calculus.parts import closed_range
 from dpexact.derive.context import Context
-from dpexact.kernel.facts import NONNEG, Split
-from dpexact.kernel.normal import is_zero, normal
+from dpexact.kernel.facts import Split
+from dpexact.kernel.normal import is_zero
 from dpexact.kernel.ranges import bound, separated
 from dpexact.model.algebra import put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
 
+Partial = tuple[Term, Term, Context]  # the value up to a new symbol, that symbol, and its context
 
-def partial(
-    op: str, body: Term, index: Term, low: Term, context: Context
-) -> tuple[Term, Term, Context]:
-    """The sum or product up to a new symbol; that symbol; and the context that it lives in."""
+
+def _up_to_new_end(op: str, body: Term, index: Term, low: Term, context: Context) -> Partial:
     end = fresh("N", "integer")
     inner = context.between(end, low, INFINITY)
     try:
-        value = inner.over_range(op, lambda j, s: s.settle(put(body, {index: j})), low, end)
+        return closed_range(op, body, index, low, end, inner), end, inner
     except Split as split:
         raise cases.unsettled(split) if end in split.term.free else split from None
-    return value, end, inner
 
 
-def is_open(term: Term, end: Term) -> bool:
-    return any(t.op == "sum" and end in t.high.free for t in walk(term))
-
-
-def infinite_sum(body: Term, index: Term, low: Term, context: Context, inner: Context) -> Term:
+def infinite_sum(body: Term, index: Term, low: Term, context: Context) -> Term:
     if sort_of(body) == "measure":  # each integral against it is summed, and checked, by itself
         return bound("sum", body, index, low, INFINITY)
-    if is_zero(body, inner):
+    if is_zero(body, context.between(index, low, INFINITY)):
         return ZERO
     outside, inside = separated(body, index, context)
-    return scaled(outside, lambda: _series(inside, index, low, context, inner), context)
+    return scaled(outside, lambda: _series(inside, index, low, context), context)
 
 
-def _series(body: Term, index: Term, low: Term, context: Context, inner: Context) -> Term:
-    value, end, ahead = partial("sum", body, index, low, context)
-    if not is_open(value, end):
+def _series(body: Term, index: Term, low: Term, context: Context) -> Term:
+    value, end, ahead = _up_to_new_end("sum", body, index, low, context)
+    is_random = any(node.op == "draw" for node in walk(body))
+    if not any(t.op == "sum" and end in t.high.free for t in walk(value)):
         try:
             return limits.at_infinity(value, end, ahead)
         except Undecided:
-            if not _is_random(body):
+            if not is_random:
                 raise
-    if not _is_random(body):
-        flat = normal(body, inner)
-        ratio = term_ratio(flat, index, inner)
-        if (
-            ratio is not None
-            and is_rational(ratio, index)
-            and (found := hypergeometric.infinite(flat, ratio, index, low, context)) is not None
-        ):
-            return found
+    if not is_random and (found := hypergeometric.infinite(body, index, low, context)):
+        return found
     _check_convergence(body, index, low, context.without_outcomes())
     return bound("sum", body, index, low, INFINITY)
-
-
-def _is_random(term: Term) -> bool:
-    return any(node.op == "draw" for node in walk(term))
 
 
 def _check_convergence(body: Term, index: Term, low: Term, context: Context) -> None:
@@ -88,14 +72,12 @@ def without_small_factors(body: Term, context: Context) -> Term:
     running = frozenset().union(*[t.names for t in walk(body) if t.op == "prod"])
 
     def is_small(factor: Term) -> bool:
-        unrelated = (
-            not factor.names & running if factor.names else factor.op in ("member", "indicator")
-        )
-        return unrelated and context.holds(factor, NONNEG) and context.holds(1 - factor, NONNEG)
+        if factor.names:
+            return not factor.names & running and context.is_share(factor)
+        return factor.op in ("member", "indicator") and context.is_share(factor)
 
     return apart(body, is_small)[0]
 
 
 def infinite_product(body: Term, index: Term, low: Term, context: Context) -> Term:
-    value, end, ahead = partial("prod", body, index, low, context)
-    return limits.at_infinity(value, end, ahead)
+    return limits.at_infinity(*_up_to_new_end("prod", body, index, low, context))

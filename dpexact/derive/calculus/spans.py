@@ -1,6 +1,6 @@
 """Sums, products and vectors over a range, which is cut wherever a condition changes."""
 
-from dpexact.derive.calculus import products, sums
+from dpexact.derive.calculus import sums
 from dpexact.derive.calculus.cases import cut_at_indicators, cuts_of, unsettled
 from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.context import Body, Context
@@ -8,8 +8,8 @@ from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import NEG, NONNEG, Split
 from dpexact.kernel.normal import expanded, is_zero
-from dpexact.kernel.ranges import MAX_SHIFT, bound, subscripts
-from dpexact.model.algebra import add, int_of, mul, vector
+from dpexact.kernel.ranges import MAX_SHIFT, bound, joined, subscripts
+from dpexact.model.algebra import int_of, vector
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
 
@@ -25,20 +25,18 @@ def over_range(op: str, body: Body, low: Term, high: Term, context: Context) -> 
     count = int_of(high - low + 1)
     if count is None:
         if context.holds(high - low, NEG):
-            return _joined(op, [])
+            return joined(op, [])
         if context.at_most(low, high):
             return _symbolic(op, body, low, high, context)
         return _perhaps_empty(op, body, low, high, context)
     if count > MAX_WRITTEN_OUT:
         return _symbolic(op, body, low, high, context)
-    if count > MAX_SHIFT and (result := _without_writing_out(op, body, low, high, context)):
+    if count > MAX_SHIFT and (result := _in_one_piece(op, body, low, high, context)):
         return result
-    return _joined(op, [body(low + i, context) for i in range(count)])
+    return joined(op, [body(low + i, context) for i in range(count)])
 
 
-def _without_writing_out(
-    op: str, body: Body, low: Term, high: Term, context: Context
-) -> Term | None:
+def _in_one_piece(op: str, body: Body, low: Term, high: Term, context: Context) -> Term | None:
     """A long range in one piece: if it closes, is random, or is a vector given by a formula."""
     try:
         result = context.attempt(_symbolic, op, body, low, high, context)
@@ -49,20 +47,12 @@ def _without_writing_out(
     return result if result.names or all(node.op != op for node in walk(result)) else None
 
 
-def _joined(op: str, parts: list[Term]) -> Term:
-    if op == "each":
-        return vector(
-            item for part in parts for item in (part.args if part.op == "vec" else [part])
-        )
-    return add(*parts) if op == "sum" else mul(*parts)
-
-
 def _perhaps_empty(op: str, body: Body, low: Term, high: Term, context: Context) -> Term:
     """The form found for a range that is not empty serves, if it is right for the empty one too."""
     gap = high - low
     filled, empty = context.assume(gap, NONNEG), context.assume(gap, NEG)
     if filled is None:
-        return _joined(op, [])
+        return joined(op, [])
     try:
         result = _symbolic(op, body, low, high, filled)
     except Undefined:
@@ -78,7 +68,7 @@ def _is_nothing(op: str, result: Term, context: Context) -> bool:
     if op == "each":
         runs = [item.ends if item.op == "each" else (ONE, ONE) for item in result.args]
         return all(is_zero(high - low + 1, context) for low, high in runs)
-    return is_defined(result, context) and is_zero(result - _joined(op, []), context)
+    return is_defined(result, context) and is_zero(result - joined(op, []), context)
 
 
 def _symbolic(op: str, body: Body, low: Term, high: Term, context: Context) -> Term:
@@ -92,11 +82,11 @@ def _symbolic(op: str, body: Body, low: Term, high: Term, context: Context) -> T
                 raise Undecided("a vector of symbolic length has vectors as its parts")
             return vector([bound("each", term, index, low, high)])
         cut_at_indicators(term, index, context, inner)
-        close = sums.summation if op == "sum" else products.product
+        close = sums.summation if op == "sum" else sums.product
         if high is INFINITY:
-            return close(term, index, low, high, context, inner)
+            return close(term, index, low, high, context)
         # Finitely many terms that have values have a total, whatever fails in the search for it.
-        return termwise(close, term, index, low, high, context, inner)
+        return termwise(close, term, index, low, high, context)
     except Split as split:
         if index not in split.term.free:
             raise
@@ -105,7 +95,7 @@ def _symbolic(op: str, body: Body, low: Term, high: Term, context: Context) -> T
             raise unsettled(split) from None
     ends = [*[cut - 1 for cut in cuts], high]
     pieces = zip([low, *cuts], ends, strict=True)
-    return _joined(op, [over_range(op, body, start, end, context) for start, end in pieces])
+    return joined(op, [over_range(op, body, start, end, context) for start, end in pieces])
 
 
 def _is_inside(cuts: list[Term], low: Term, high: Term, context: Context) -> bool:

@@ -1,32 +1,31 @@
-"""Closed forms of sums. A search proposes an antidifference, and the kernel checks it."""
+"""Closed sums and products. A search proposes an antidifference; the kernel checks it."""
 
 from collections.abc import Iterator
 
 from dpexact.derive.calculus import cases, hypergeometric, series
 from dpexact.derive.calculus.cases import is_defined_along
 from dpexact.derive.calculus.draws import apart
-from dpexact.derive.calculus.expansion import expansion, pulled
+from dpexact.derive.calculus.expansion import expansion, is_measure, pulled
 from dpexact.derive.calculus.gosper import gosper, is_rational, partial_fractions, term_ratio
+from dpexact.derive.calculus.parts import closed_range
 from dpexact.derive.context import Context
 from dpexact.kernel import vectors
-from dpexact.kernel.facts import NIL, POS
+from dpexact.kernel.facts import NIL, POS, is_comparison, is_integer
 from dpexact.kernel.functions import gammas
-from dpexact.kernel.normal import expanded, is_zero, normal, polynomial_in
+from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, polynomial_in
 from dpexact.kernel.ranges import bound, separated
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, neg, put, summands
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, put, summands
 from dpexact.model.laws import total_of_parts
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
 
 
-def summation(
-    body: Term, index: Term, low: Term, high: Term, context: Context, inner: Context
-) -> Term:
-    """The sum over a range that is not empty; `inner` is the context with the index in it."""
+def summation(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term:
+    """The sum over a range that is not empty."""
     if high is INFINITY:
-        return series.infinite_sum(body, index, low, context, inner)
-    if not body.names and sort_of(body) != "measure":
-        body = normal(body, inner)
+        return series.infinite_sum(body, index, low, context)
+    if not body.names and not is_measure(body):
+        body = normal(body, inner := context.between(index, low, high))
         cases.cut_at_indicators(body, index, context, inner)
     if index not in body.free:
         return (high - low + 1) * body
@@ -36,15 +35,13 @@ def summation(
             context.decide(atom.argument, POS)  # it is a ratio of Gamma functions, or else simpler
     if sort_of(inside) == "measure":
         return outside * bound("sum", inside, index, low, high)
-    for rule in (_whole_vector, _swapped, closed, _by_falling_powers, _term_by_term):
-        if (result := context.attempt(rule, inside, index, low, high, context, inner)) is not None:
+    for rule in (_whole_vector, _swapped, closed, _falling_basis, _term_by_term):
+        if (result := context.attempt(rule, inside, index, low, high, context)) is not None:
             return outside * result
     return outside * bound("sum", inside, index, low, high)
 
 
-def _whole_vector(
-    body: Term, index: Term, low: Term, high: Term, context: Context, _: Context
-) -> Term | None:
+def _whole_vector(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term | None:
     """The parts up to the last are the total less those before them."""
     part = body.argument if body.op == "given" else body
     if part.op != "part" or index in part.draw.free:
@@ -57,18 +54,16 @@ def _whole_vector(
     whole = total_of_parts(law)
     if before.op != "num" or whole.names:
         return None
-    return whole - add(*[put(body, {index: (p + 1) - shift}) for p in range(before.whole)])
+    return whole - add(*[put(body, {index: p + 1 - shift}) for p in range(before.whole)])
 
 
-def _swapped(
-    body: Term, index: Term, low: Term, high: Term, context: Context, _: Context
-) -> Term | None:
+def _swapped(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term | None:
     """A double sum goes the other way round when an indicator in it picks out the outer index."""
 
     def picks(run: Term) -> bool:
         if run.op != "sum" or run.high is INFINITY or any(index in e.free for e in run.ends):
             return False
-        tests = [t for t in walk(run.body) if t.op == "indicator" and t.event.op == "rel"]
+        tests = [t for t in walk(run.body) if is_comparison(t)]
         return any(index in summands(t.event.left) + summands(-t.event.left) for t in tests)
 
     found = pulled(body, picks)
@@ -85,63 +80,58 @@ def _swapped(
     return context.over_range("sum", across, start, end)
 
 
-def _by_falling_powers(
-    body: Term, index: Term, low: Term, high: Term, context: Context, inner: Context
-) -> Term | None:
+def _falling_basis(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term | None:
     """A polynomial times a binomial term, in the basis 1, j, j (j - 1), ..., where each closes."""
+    inner = context.between(index, low, high)
     weight, rest = apart(body, lambda factor: polynomial_in(factor, index, inner) is None)
     if body.names or not any(t.op == "gamma" for t in walk(rest)) or index not in weight.free:
         return None
-    parts, steps = [], index - low
-    while (
-        weight is not ZERO
-        and (by_power := polynomial_in(weight, index, inner))
-        and len(by_power) <= 5
-    ):
-        parts.append(by_power[-1] * gammas.falling(steps, len(by_power) - 1))
+    parts = []
+    while weight is not ZERO:
+        if not (by_power := polynomial_in(weight, index, inner)) or len(by_power) > 5:
+            return None
+        parts.append(by_power[-1] * gammas.falling(index - low, len(by_power) - 1))
         weight = normal(weight - parts[-1], inner)
-    if weight is not ZERO or len(parts) < 2:
+    if len(parts) < 2:
         return None
-    sums = [closed(part * rest, index, low, high, context, inner) for part in parts]
+    sums = [closed(part * rest, index, low, high, context) for part in parts]
     return None if None in sums else add(*filter(None, sums))
 
 
-def _term_by_term(
-    body: Term, index: Term, low: Term, high: Term, context: Context, inner: Context
-) -> Term | None:
+def _term_by_term(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term | None:
     """Add up the terms of each kind by themselves, if that closes any of them."""
     if body.names:
         terms = [c * m for m, c in expansion(body, lambda t: index in t.free).items()]
     else:
-        terms = list(summands(expanded(body, inner)))
+        terms = list(summands(expanded(body, context.between(index, low, high))))
     kinds: dict[Term, list[Term]] = {}
     for term in terms:
         kind = mul(*[factor for factor in factors(term) if not is_rational(factor, index)])
         kinds.setdefault(kind, []).append(term)
-    if len(kinds) == 1 and (
-        len(terms) > 1 or not body.names or separated(terms[0], index, context)[1] is body
-    ):
+    is_as_it_was = (
+        not body.names or len(terms) != 1 or separated(terms[0], index, context)[1] is body
+    )
+    if len(kinds) == 1 and is_as_it_was:
         return None
-    parts = [summation(add(*each), index, low, high, context, inner) for each in kinds.values()]
+    parts = [summation(add(*each), index, low, high, context) for each in kinds.values()]
     if all(any(f.op == "sum" and f.ends == (low, high) for f in factors(part)) for part in parts):
         return None
     return add(*parts)
 
 
-def closed(
-    body: Term, index: Term, low: Term, high: Term, context: Context, inner: Context
-) -> Term | None:
-    body = normal(body, inner)
+def closed(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term | None:
+    body = normal(body, inner := context.between(index, low, high))
     if index not in body.free:
-        return mul(add(high, neg(low), 1), body)
+        return (high - low + 1) * body
     steps = context.between(index, low, high - 1)
     if (ratio := term_ratio(body, index, steps)) is None:
         return None
-    for candidate in _antidifferences(body, ratio, index, inner, steps):
-        if _is_certificate(candidate, body, index, inner, steps):
+    for guess in _antidifferences(body, ratio, index, inner, steps):
+        is_usable = is_defined_along(guess, index, inner)
+        if is_usable and is_zero(put(guess, {index: index + 1}) - guess - body, steps):
             context.use("telescoping")
-            last = normal(candidate + body, inner)
-            return normal(put(last, {index: high}) - put(candidate, {index: low}), context)
+            last = normal(guess + body, inner)
+            return normal(put(last, {index: high}) - put(guess, {index: low}), context)
     if is_rational(ratio, index) and not body.names:
         return hypergeometric.finite(body, ratio, index, low, high, context)
     return None
@@ -168,10 +158,29 @@ def _is_running_product(factor: Term, index: Term) -> bool:
     return base.op == "prod" and index in base.high.free
 
 
-def _is_certificate(
-    candidate: Term, body: Term, index: Term, inner: Context, steps: Context
-) -> bool:
-    if not is_defined_along(candidate, index, inner):
-        return False
-    difference = put(candidate, {index: index + 1}) - candidate
-    return is_zero(difference - body, steps)
+def product(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term:
+    """The product over a range that is not empty."""
+    if high is INFINITY:
+        return series.infinite_product(body, index, low, context)
+    if not body.names:
+        body = normal(body, context.between(index, low, high))
+    values = {f: _of_factor(f, index, low, high, context) for f in factors(body)}
+    rest = mul(*[factor for factor, value in values.items() if value is None])
+    left = ONE if rest is ONE else bound("prod", rest, index, low, high)
+    return mul(*filter(None, values.values()), left)
+
+
+def _of_factor(factor: Term, index: Term, low: Term, high: Term, context: Context) -> Term | None:
+    base, exponent = base_and_exponent(factor)
+    count, inner = high - low + 1, context.between(index, low, high)
+    if index not in base.free:
+        return base ** closed_range("sum", exponent, index, low, high, context)
+    if index in exponent.free or base.names or base.op not in ("add", "sym"):
+        return None
+    line = linear_in(base, index, inner)
+    if line is None or not (is_integer(exponent) or inner.holds(base, POS)):
+        return None
+    if context.decide(line.slope, NIL):
+        return line.constant ** (exponent * count)
+    # prod (c + d j) = d^count rising(c/d + low, count)
+    return (line.slope**count * Term("rising", low - line.root, count)) ** exponent

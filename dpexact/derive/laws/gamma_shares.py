@@ -1,6 +1,6 @@
 """Independent Gamma variables, as their total times a Dirichlet vector."""
 
-from dpexact.derive.calculus.draws import assign, draws_of, new_draw, random_nodes
+from dpexact.derive.calculus.draws import assign, draws_of, new_draw, part_at, random_nodes
 from dpexact.derive.calculus.parts import folded
 from dpexact.derive.context import Context
 from dpexact.derive.laws import tails
@@ -8,7 +8,7 @@ from dpexact.derive.laws.gamma import Gamma
 from dpexact.derive.laws.law import is_from, law_of
 from dpexact.kernel.facts import NIL, NONNEG
 from dpexact.model.algebra import add, vector
-from dpexact.model.terms import ONE, ZERO, Term, num
+from dpexact.model.terms import ONE, ZERO, Term
 
 
 def gathered(term: Term, draw: Term, context: Context) -> Term | None:
@@ -48,7 +48,7 @@ def _gathered_draws(term: Term, gammas: list[Term], context: Context) -> Term | 
         new_draw("T", "Gamma", add(*shapes), ONE),
         new_draw("X", "Dirichlet", vector(shapes)),
     )
-    parts = [Term("part", shares, num(i)) for i in range(1, len(gammas))]
+    parts = [part_at(shares, i) for i in range(1, len(gammas))]
     pairs = zip(gammas, [*parts, 1 - add(*parts)], strict=True)
     values = {d: total * part / law_of(d.law).rate for d, part in pairs}
     return context.settle(assign(term, values))

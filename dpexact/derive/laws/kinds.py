@@ -60,12 +60,17 @@ class Continuous(Distribution):
         line = (
             linear_in(likelihood.target, draw, context) if likelihood.op == "density_at" else None
         )
-        if line is None or line[0].names or line[1].names or not context.decide(line[1], NONZERO):
+        if (
+            line is None
+            or line.constant.names
+            or line.slope.names
+            or not context.decide(line.slope, NONZERO)
+        ):
             raise Undecided("there is no rule for the density of this function of a variable")
-        x = (likelihood.value - line[0]) / line[1]
+        x = (likelihood.value - line.constant) / line.slope
         if not self._holds(x, likelihood, context):
             return ZERO
-        weight = self.density(x, context) / Term("abs", line[1])
+        weight = self.density(x, context) / Term("abs", line.slope)
         return weight * changed_variables(rest, {draw: x}, [], context)
 
     def _holds(self, x: Term, likelihood: Term, context: Context) -> bool:

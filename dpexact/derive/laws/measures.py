@@ -8,19 +8,18 @@ from math import ceil, inf
 from typing import Any
 
 from dpexact.derive.calculus.draws import apart, assign, draw_from, scaled
-from dpexact.derive.calculus.expansion import expansion, pulled, termwise
+from dpexact.derive.calculus.expansion import components_of, expansion, is_measure, pulled, termwise
 from dpexact.derive.calculus.parts import sum_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws import tails
 from dpexact.derive.laws.domination import changed_variables, majorant
 from dpexact.derive.laws.law import Distribution, law_of
 from dpexact.derive.laws.supports import measure_support
-from dpexact.kernel.bounds import is_small
 from dpexact.kernel.conditions import demand
-from dpexact.kernel.facts import NIL, NONNEG, POS, event_of, fact_of
+from dpexact.kernel.facts import NIL, NONNEG, POS, event_of, fact_of, is_comparison
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.ranges import bound
-from dpexact.model.algebra import add, div, factors, mul, put
+from dpexact.model.algebra import add, factors, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process, values_of
 from dpexact.model.sorts import sort_of
@@ -57,7 +56,7 @@ def integral(function: Term, y: Term, measure: Term, context: Context) -> Term:
     if op == "add":
         return _against_mixture(function, y, measure, context)
     if op == "mul":
-        weight, inner = apart(measure, lambda factor: sort_of(factor) == "measure")
+        weight, inner = apart(measure, is_measure)
         return scaled(weight, lambda: integral(function, y, inner, context), context)
     if op == "sum":
         if args[3] is INFINITY and not context.holds(
@@ -84,7 +83,7 @@ def _against_mixture(function: Term, y: Term, measure: Term, context: Context) -
     try:
         return add(*[integral(function, y, part, context) for part in measure.args])
     except Undefined as error:
-        weights = expansion(measure, lambda t: sort_of(t) == "measure").values()
+        weights = components_of(measure).values()
         if all(context.holds(weight, NONNEG) for weight in weights):
             raise
         raise Undecided(f"{error}, unless its measures cancel") from None
@@ -121,13 +120,13 @@ def is_nonatomic(measure: Term, context: Context) -> bool:
 
 def _edge(node: Term, y: Term, context: Context) -> tuple[Term, int, int] | None:
     """(t, side, signs) if a node is the indicator that side (y - t) has one of these signs."""
-    if node.op != "indicator" or node.event.op != "rel" or y not in node.free:
+    if not is_comparison(node) or y not in node.free:
         return None
     gap, signs = fact_of(node.event)
     line = linear_in(gap, y, context)
-    if line is None or line[1].op != "num":
+    if line is None or line.slope.op != "num":
         return None
-    return normal(-div(*line), context), 1 if line[1].number > 0 else -1, signs
+    return normal(line.root, context), 1 if line.slope.number > 0 else -1, signs
 
 
 def _without_ties(function: Term, y: Term, context: Context) -> Term:
@@ -232,7 +231,7 @@ def _check_finite(monomial: Term, y: Term, measure: Term, context: Context) -> N
     if order is not None and measure.op != "law" and tails.has_all_moments_pathwise(source):
         return
     under = measure if measure.op == "law" else source.law.measure
-    _, growing = apart(monomial, lambda f: f.op != "indicator" and not is_small(f, context))
+    _, growing = apart(monomial, lambda f: f.op != "indicator" and not context.is_small(f))
     size = growing if context.holds(growing, NONNEG) else majorant(growing, context)
     try:
         integral(size, y, under, context)
@@ -241,7 +240,7 @@ def _check_finite(monomial: Term, y: Term, measure: Term, context: Context) -> N
 
 
 def demand_measure(measure: Term, context: Context) -> None:
-    for component, weight in expansion(measure, lambda t: sort_of(t) == "measure").items():
+    for component, weight in components_of(measure).items():
         demand(weight, NONNEG, context, "its measure has a negative weight")
         if component.op == "law":
             law_of(component).demand_valid(context)

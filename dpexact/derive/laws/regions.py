@@ -9,7 +9,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel import atoms
 from dpexact.kernel.facts import NEG, NIL, NONNEG, NONZERO, POS, fact_of
 from dpexact.kernel.normal import factor_list, linear_in, normal, polynomial_in
-from dpexact.model.algebra import add, div, factors, mul
+from dpexact.model.algebra import add, factors, mul
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, num
@@ -82,9 +82,9 @@ def over_region(
         if signs == NIL and _has_finitely_many_roots(gap, x, context):
             return ZERO
         line = linear_in(gap, x, context)
-        if line is None or signs == NIL or not context.decide(line[1], NONZERO):
+        if line is None or signs == NIL or not context.decide(line.slope, NONZERO):
             return _by_factor_signs(term, condition, draw, context)
-        (lows if context.decide(line[1], POS) else highs).append(normal(-div(*line), context))
+        (lows if context.decide(line.slope, POS) else highs).append(normal(line.root, context))
     return _bounded(smooth, lows, highs, between, context)
 
 

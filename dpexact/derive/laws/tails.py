@@ -9,7 +9,6 @@ from dpexact.derive.calculus.draws import draw_from, random_nodes
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.listing import is_listed
 from dpexact.derive.laws.law import Order, below, law_of
-from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS
 from dpexact.kernel.normal import polynomial_in
 from dpexact.model.algebra import natural_of, put, value_of
@@ -126,7 +125,7 @@ def degree(function: Term, y: Term, context: Context) -> Order | None:
     if y not in function.free or function.op in ("indicator", "coordinate", "betainc", "gammainc"):
         return 0
     found = 1 if function is y else _degree_by_shape(function, y, context)
-    return 0 if found is None and is_small(function, context) else found
+    return 0 if found is None and context.is_small(function) else found
 
 
 def _degree_by_shape(function: Term, y: Term, context: Context) -> Order | None:

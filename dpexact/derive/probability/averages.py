@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from dpexact.derive.calculus import cases
 from dpexact.derive.calculus.draws import draw_from
-from dpexact.derive.calculus.expansion import expansion, termwise
+from dpexact.derive.calculus.expansion import components_of, termwise
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws import tails
 from dpexact.derive.laws.domination import majorant
@@ -68,7 +68,7 @@ def _variation(measure: Term, context: Context) -> Term:
         return Term("sum", _variation(body, inner), index, *measure.ends)
     if measure.op not in ("add", "mul"):
         return measure
-    parts = expansion(measure, lambda t: sort_of(t) == "measure").items()
+    parts = components_of(measure).items()
     return add(*[majorant(w, context) * _variation(m, context) for m, w in parts])
 
 

@@ -19,7 +19,6 @@ from dpexact.derive.probability import bases, null_sets, probes, repeats
 from dpexact.derive.probability.guesses import named_law
 from dpexact.derive.probability.observations import Conditions, is_event, likelihood_of
 from dpexact.kernel import atoms, vectors
-from dpexact.kernel.bounds import is_small
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.defined import demand_all, is_defined
 from dpexact.kernel.facts import ANY, NEG, NIL, NONZERO, POS, Split
@@ -304,5 +303,5 @@ def _is_bounded(term: Term, context: Context) -> bool:
         if not tails.has_all_moments(term):
             check_dominated(term.argument if term.op == "abs" else term, context)
     except Undecided:
-        return is_small(term, context)
+        return context.is_small(term)
     return True

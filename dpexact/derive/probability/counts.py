@@ -4,7 +4,7 @@ from dpexact.derive.calculus.draws import assign, draws_of
 from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.listing import is_listed, weighted_outcomes
-from dpexact.kernel.facts import fact_of, sign_of
+from dpexact.kernel.facts import fact_of, is_comparison, sign_of
 from dpexact.kernel.normal import polynomial_in
 from dpexact.model.algebra import add, factors, mul, split_coefficient, split_constant, summands
 from dpexact.model.laws import law_name
@@ -38,7 +38,7 @@ def _ties_outcomes_together(node: Term) -> bool:
 def by_generating_function(term: Term, context: Context) -> Term | None:
     """E[rest * indicator of a total T of many counts], from the coefficients of E[rest * z^T]."""
     for factor in factors(term):
-        if factor.op != "indicator" or factor.event.op != "rel":
+        if not is_comparison(factor):
             continue
         gap, signs = fact_of(factor.event)
         constant, total = split_constant(gap)

@@ -34,7 +34,6 @@ from dpexact.derive.probability import conditioning, partitions, probes
 from dpexact.derive.probability.observations import is_event
 from dpexact.derive.probability.validity import demand_valid
 from dpexact.kernel import vectors
-from dpexact.kernel.bounds import is_small
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.facts import NIL, NONNEG, is_integer
 from dpexact.kernel.normal import is_zero
@@ -260,7 +259,7 @@ def _has_light_tails(x: Term, context: Context) -> bool:
             and _degree_in(x, wide) == 1
         ):
             return True
-    return is_small(x, context)
+    return context.is_small(x)
 
 
 def _is_open(term: Term) -> bool:

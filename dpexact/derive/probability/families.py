@@ -11,9 +11,9 @@ from dpexact.derive.laws.counts.multinomial import Multinomial
 from dpexact.derive.laws.domination import has_one_sign
 from dpexact.derive.laws.law import is_from
 from dpexact.derive.probability import expectation
-from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_integer
+from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_comparison, is_integer
 from dpexact.kernel.normal import expanded, is_zero, linear_in
-from dpexact.model.algebra import add, base_and_exponent, div, factors, mul, put, sub, summands
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, put, sub, summands
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention_family
 from dpexact.model.terms import EULER_E, INFINITY, ZERO, Name, Term, fresh
@@ -94,7 +94,7 @@ def _simpler(factor: Term, name: Name, context: Context) -> Term | None:
     base, exponent = base_and_exponent(factor)
     if name in exponent.names:
         return _power_of_sum(base, exponent, context)
-    if base.op == "indicator" and base.event.op == "rel" and base.event.sign == "=":
+    if is_comparison(base) and base.event.sign == "=":
         product = _none_or_all(fact_of(base.event)[0], context)
         return product and product**exponent
     if base.op == "log" and base.argument.op in ("prod", "mul"):
@@ -131,10 +131,10 @@ def _none_or_all(gap: Term, context: Context) -> Term | None:
     """A sum of zeros and ones is 0, or is as large as it can be, when each term is."""
     runs = [node for node in random_nodes(gap) if node.op == "sum"]
     line = linear_in(gap, runs[0], context) if len(runs) == 1 else None
-    if line is None or line[1].op != "num" or runs[0].high is INFINITY:
+    if line is None or line.slope.op != "num" or runs[0].high is INFINITY:
         return None
     body, index, _ = context.enter(runs[0])
-    (low, high), target = runs[0].ends, expanded(-div(*line), context)
+    (low, high), target = runs[0].ends, expanded(line.root, context)
     # The normal form writes out the terms at the ends of a range; take them back in.
     while (last := put(body, {index: high})) in summands(target):
         high, target = add(high, -1), sub(target, last)

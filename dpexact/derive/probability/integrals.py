@@ -12,7 +12,7 @@ from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, POS, Split
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import div, mul, put
+from dpexact.model.algebra import mul, put
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import (
     EULER_E,
@@ -100,8 +100,8 @@ def _between(run: Evaluator, term: Term, low: Term, high: Term) -> Term:
 def _root(split: Split, x: Term, low: Term, high: Term, context: Context) -> Term:
     """The point inside the interval at which a linear condition changes."""
     line = linear_in(split.term, x, context)
-    if line is not None and not context.decide(line[1], NIL):
-        cut = normal(-div(*line), context)
+    if line is not None and not context.decide(line.slope, NIL):
+        cut = normal(line.root, context)
         if context.decide(cut - low, POS) and (high is INFINITY or context.decide(high - cut, POS)):
             return cut
     raise cases.unsettled(split)

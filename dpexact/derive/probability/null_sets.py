@@ -5,7 +5,7 @@ from dpexact.derive.probability.averages import at_drawn_points
 from dpexact.kernel import atoms, facts
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.defined import demand_defined
-from dpexact.kernel.facts import ANY, NIL, Split
+from dpexact.kernel.facts import ANY, NIL, Split, is_comparison
 from dpexact.kernel.normal import normal
 from dpexact.model import algebra
 from dpexact.model.errors import Undecided
@@ -94,7 +94,7 @@ def _is_null(case: Term, run: Evaluator) -> bool:
 def _chance(case: Term, run: Evaluator) -> Term:
     """The probability of the case with this indicator, together with the evaluator's event."""
     both, context = algebra.mul(case, run.event), run.context
-    for test in (f for f in algebra.factors(both) if f.op == "indicator" and f.event.op == "rel"):
+    for test in (f for f in algebra.factors(both) if is_comparison(f)):
         if (narrower := context.assume(*facts.fact_of(test.event))) is None:
             return ZERO
         context = narrower

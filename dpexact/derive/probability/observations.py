@@ -254,7 +254,7 @@ class Conditions:
 def _is_one_to_one(draw: Term, index: Term, context: Context) -> bool:
     """Whether different values of an index choose different members of a family."""
     line = linear_in(draw.index, index, context) if len(draw.args) == 3 else None
-    return line is not None and not context.decide(line[1], NIL)
+    return line is not None and not context.decide(line.slope, NIL)
 
 
 def _may_be_continuous(node: Term) -> bool:

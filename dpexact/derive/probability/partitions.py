@@ -7,6 +7,7 @@ what holds on every partition holds in the limit of finer ones.
 """
 
 from dpexact.derive.calculus.draws import apart
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.laws.supports import finite_support
 from dpexact.kernel.facts import NIL
@@ -106,7 +107,7 @@ class Partition:
         if op == "add":
             return add(*map(self._mass, args))
         if op == "mul":
-            weight, inner = apart(measure, lambda factor: sort_of(factor) == "measure")
+            weight, inner = apart(measure, is_measure)
             return self._number(weight) * self._mass(inner)
         if op == "sum" and args[3] is not INFINITY:
             return Term("sum", self._mass(args[0]), args[1], *map(self._number, args[2:]))

@@ -24,7 +24,7 @@ _rows: WeakKeyDictionary[Name, dict[tuple[Term, ...], Name]] = WeakKeyDictionary
 def whole_draw(run: Evaluator, term: Term) -> Term:
     """A draw with its law derived. Beta and Binomial variables become vectors of two parts."""
     if term.op == "named":
-        return whole_draw(run, term.argument)
+        return whole_draw(run, term.meaning)
     if term.op == "given":
         return Term("given", whole_draw(replace(run, hook=None), term.argument))
     name, source, *typed = term.args

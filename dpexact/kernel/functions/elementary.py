@@ -18,7 +18,7 @@ from dpexact.kernel.functions.record import Function
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, factors, int_of, mul, natural_of, summands, value_of
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import EULER_E, ONE, ZERO, Term, num
+from dpexact.model.terms import EULER_E, MINUS_ONE, ONE, ZERO, Term
 
 
 def _demand_power(base: Term, exponent: Term, scope: Scope) -> None:
@@ -71,13 +71,17 @@ def _positive_power(base: Term, exponent: Term, scope: Scope) -> Term:
 
 
 def _plain_power(base: Term, exponent: Term, scope: Scope) -> Term:
-    if base is num(-1):
+    if base is MINUS_ONE:
         return form.alternating(exponent)
     if base is ZERO:
         return indicator(exponent, NIL, scope)
     if base.op == "indicator" and exponent.op != "num":
         return base + (1 - base) * indicator(exponent, NIL, scope)
     return base**exponent
+
+
+def _demand_log(x: Term, scope: Scope) -> None:
+    demand(x, POS, scope, "it takes the logarithm of a number that is not positive")
 
 
 def _log(argument: Term, scope: Scope) -> Term:
@@ -115,9 +119,7 @@ POWER = Function(
     pace=600,
 )
 LOG = Function(
-    demand=lambda x, scope: demand(
-        x, POS, scope, "it takes the logarithm of a number that is not positive"
-    ),
+    demand=_demand_log,
     signs=lambda x, scope: scope.signs(x - 1),
     bounds=lambda *_: [],
     canonical=_log,

@@ -85,14 +85,14 @@ def _polygamma(order: Term, x: Term, scope: Scope) -> Term:
 
 def _polygamma_value(n: int, x: Term) -> Term:
     if x is HALF and n == 0:
-        return _polygamma_value(0, ONE) + -2 * Term("log", num(2))
+        return _polygamma_value(0, ONE) - 2 * Term("log", num(2))
     if x is HALF:
         return (2 ** (n + 1) - 1) * _polygamma_value(n, ONE)
     if x is ONE and n == 0:
         return -Term("euler")
     if x is ONE and n % 2:  # n! zeta(n + 1), by Euler's formula
         bernoulli = from_flint(abs(fmpq.bernoulli(n + 1)))
-        return (bernoulli * Fraction(2**n, n + 1)) * PI ** (n + 1)
+        return bernoulli * Fraction(2**n, n + 1) * PI ** (n + 1)
     return Term("polygamma", num(n), x)
 
 

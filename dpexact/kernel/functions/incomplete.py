@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import accumulate
 
-from flint import arb
+from flint import arb, ctx
 
 from dpexact.kernel import normal as form
 from dpexact.kernel.budget import spend
@@ -11,11 +11,12 @@ from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.functions.gammas import STRIDE, representative
 from dpexact.kernel.functions.record import LARGE, Function
-from dpexact.kernel.incomplete_gamma import regularized_gamma
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, gamma, int_of, mul, split_constant
 from dpexact.model.terms import EULER_E, HALF, ONE, ZERO, Term
 
+_LARGE_SHAPE = 100
+_MOST_TERMS = 10**6
 MAX_SHAPE = 3000  # of an incomplete beta function that is written out
 
 
@@ -26,9 +27,8 @@ def _incomplete_beta(x: Term, a: Term, b: Term, scope: Scope) -> Term:
         return x
     if _is_small(b) and not (_is_small(a) and a.number < b.number):
         spend(b.whole * (100 if a.op == "num" else 10 * b.whole))
-        weights = accumulate(
-            range(1, b.whole), lambda w, i: mul(w, a + (i - 1), Fraction(1, i)), initial=ONE
-        )
+        steps = range(1, b.whole)
+        weights = accumulate(steps, lambda w, i: mul(w, a + (i - 1), Fraction(1, i)), initial=ONE)
         terms = [weight * rest**i for i, weight in enumerate(weights)]
         return form.rewritten(x**a * add(*terms), scope)
     if _is_small(a) or (a.order, x.order) > (b.order, rest.order):
@@ -88,6 +88,28 @@ def beta_density(x: Term, a: Term, b: Term) -> Term:
     return kernel * gamma(a + b) / (gamma(a) * gamma(b))
 
 
+def _gamma_ball(a: arb, x: arb) -> arb:
+    """Arb's own function loses its digits at large shapes."""
+    if not (a > _LARGE_SHAPE and x > 0):
+        return x.gamma_lower(a, regularized=1)
+    if not x < a:
+        return 1 - x.gamma_upper(a, regularized=1)
+    return (a * x.log() - x - (a + 1).lgamma()).exp() * _series(a, x)
+
+
+def _series(a: arb, x: arb) -> arb:
+    """The sum of x^k/((a + 1) ... (a + k)). For x < a, the tail is below a geometric one."""
+    total = term = arb(1)
+    negligible = arb(2) ** -ctx.prec
+    for k in range(1, _MOST_TERMS):
+        spend(3 + (ctx.prec / 1500) ** 2)
+        term *= x / (a + k)
+        total += term
+        if term < negligible:
+            break
+    return total + arb(0, (term * x / (a + k - x)).upper())
+
+
 BETAINC = Function(
     demand=_demand_beta,
     signs=lambda x, _a, _b, scope: _signs_of_mass(x, scope),
@@ -103,6 +125,6 @@ GAMMAINC = Function(
     bounds=lambda mass, *_: [(1 - mass, POS)],
     canonical=_incomplete_gamma,
     partials=lambda a, x: [None, x ** (a - 1) * EULER_E**-x / gamma(a)],
-    ball=regularized_gamma,
+    ball=_gamma_ball,
     pace=30,
 )

@@ -4,14 +4,14 @@ import math
 from collections.abc import Iterator
 from math import comb
 
-from dpexact.derive.calculus.draws import apart, assign, parts_of, random_nodes
+from dpexact.derive.calculus.draws import apart, assign, part_at, parts_of, random_nodes
 from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.context import Context
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import NIL, fact_of, is_integer
+from dpexact.kernel.facts import NIL, fact_of, is_comparison, is_integer
 from dpexact.kernel.normal import expanded, linear_in
-from dpexact.model.algebra import add, div, factorial, mul, natural_of, power
+from dpexact.model.algebra import add, factorial, mul, natural_of, power
 from dpexact.model.laws import values_of
 from dpexact.model.terms import ZERO, Term, num, walk
 
@@ -28,12 +28,12 @@ def is_listed(draw: Term) -> bool:
 
 def observed_value(factor: Term, leaf: Term, context: Context) -> Term | None:
     """v, if a factor is the indicator of leaf = v for a whole number v."""
-    if factor.op != "indicator" or factor.event.op != "rel" or factor.event.sign != "=":
+    if not is_comparison(factor) or factor.event.sign != "=":
         return None
     line = linear_in(fact_of(factor.event)[0], leaf, context)
-    if line is None or line[1].op != "num" or line[0].names:
+    if line is None or line.slope.op != "num" or line.constant.names:
         return None
-    value = expanded(-div(*line), context)
+    value = expanded(line.root, context)
     return value if is_integer(value) else None
 
 
@@ -88,7 +88,7 @@ def weighted_outcomes(
         found = [(chance, {draw: num(i)}) for i, chance in enumerate(chances, 1)]
     else:
         trials = draw.law.trials
-        parts = [Term("part", draw, num(i)) for i in range(1, len(chances) + 1)]
+        parts = [part_at(draw, i) for i in range(1, len(chances) + 1)]
         used = {t for t in walk(term) if t.op == "part" and t.draw is draw}
         if (
             not used <= set(parts)

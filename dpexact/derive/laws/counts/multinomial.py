@@ -12,6 +12,7 @@ from dpexact.derive.calculus.draws import (
     holding,
     is_value_of,
     new_draw,
+    part_at,
     parts_of,
     random_nodes,
 )
@@ -36,7 +37,7 @@ from dpexact.derive.laws.law import PGF, Choices, Mean, Order, law_of, registere
 from dpexact.derive.laws.tails import heaviness
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import NIL, NONNEG, POS, End, Support, fact_of, is_integer
+from dpexact.kernel.facts import NIL, NONNEG, POS, End, Support, fact_of, is_comparison, is_integer
 from dpexact.kernel.functions.gammas import falling
 from dpexact.kernel.normal import expanded, linear_in
 from dpexact.model.algebra import (
@@ -147,7 +148,7 @@ def _at_observed_counts(term: Term, draw: Term, context: Context) -> Term | None
     if not values:
         return None
     trials, chances = draw.law.trials, draw.law.chances.args
-    free = [p for p in range(1, len(chances) + 1) if Term("part", draw, num(p)) not in values]
+    free = [p for p in range(1, len(chances) + 1) if part_at(draw, p) not in values]
     left, spare = trials - add(*values.values()), add(*[chances[p - 1] for p in free])
     observed = all(is_value_of(value, part) for part, value in values.items())
     if not observed or trials.names:
@@ -168,12 +169,12 @@ def _given_the_others(
         return term
     parts_of(draw, term)
     if len(free) == 1:
-        return changed_variables(term, {Term("part", draw, num(free[0])): left}, [], context)
+        return changed_variables(term, {part_at(draw, free[0]): left}, [], context)
     chances = [draw.law.chances.args[p - 1] for p in free]
     if not context.decide(add(*chances), POS):
         raise Undecided("the counts that are left have no chance")
     rest = new_draw("N", "Multinomial", left, vector(c / add(*chances) for c in chances))
-    values = {Term("part", draw, num(p)): Term("part", rest, num(i)) for i, p in enumerate(free, 1)}
+    values = {part_at(draw, p): part_at(rest, i) for i, p in enumerate(free, 1)}
     return changed_variables(term, values, [rest], context)
 
 
@@ -257,13 +258,13 @@ def _falling_sum(
 def _tail(term: Term, draw: Term, context: Context) -> Term | None:
     """P[N >= k] = I_p(k, n - k + 1), for 1 <= k <= n."""
     parts, trials = [t for t in random_nodes(term) if t.op == "part"], draw.law.trials
-    if term.op != "indicator" or term.event.op != "rel" or len(parts) != 1 or draw.law.names:
+    if not is_comparison(term) or len(parts) != 1 or draw.law.names:
         return None
     gap, signs = fact_of(term.event)
     line = linear_in(gap, parts[0], context)
-    if signs == NIL or line is None or line[0].names or line[1] not in (ONE, MINUS_ONE):
+    if signs == NIL or line is None or line.constant.names or line.slope not in (ONE, MINUS_ONE):
         return None
-    upper, edge = line[1] is ONE, expanded(-div(*line), context)
+    upper, edge = line.slope is ONE, expanded(line.root, context)
     k = edge if upper == (signs == NONNEG) else edge + 1
     if not is_integer(k) or not (context.decide(k, POS) and context.decide(trials - k, NONNEG)):
         return None

@@ -2,7 +2,15 @@
 
 from functools import partial
 
-from dpexact.derive.calculus.draws import apart, assign, draw_from, holding, random_nodes, scaled
+from dpexact.derive.calculus.draws import (
+    apart,
+    assign,
+    draw_from,
+    holding,
+    part_at,
+    random_nodes,
+    scaled,
+)
 from dpexact.derive.calculus.expansion import expansion, termwise
 from dpexact.derive.calculus.primitives import elementary_integral
 from dpexact.derive.context import Context
@@ -17,7 +25,7 @@ from dpexact.kernel.normal import linear_in, normal
 from dpexact.model.algebra import add, base_and_exponent, factors, natural_of, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
-from dpexact.model.terms import ONE, ZERO, Term, num
+from dpexact.model.terms import ONE, ZERO, Term
 
 
 def integrate(term: Term, draw: Term, context: Context) -> Term:
@@ -26,7 +34,7 @@ def integrate(term: Term, draw: Term, context: Context) -> Term:
     shapes = draw.law.shapes
     if not vectors.is_concrete(shapes) or len(shapes.args) != 2:
         return shares.with_a_pair_merged(term, draw, context)
-    x, other = Term("part", draw, ONE), Term("part", draw, num(2))
+    x, other = Term("part", draw, ONE), part_at(draw, 2)
     for shape, value in zip(shapes.args, (ZERO, ONE), strict=True):
         if not context.decide(shape, POS):
             return changed_variables(term, {x: value, other: 1 - value}, [], context)
@@ -97,13 +105,13 @@ def beta_integral(term: Term, x: Term, low: Term, high: Term, context: Context) 
     integrand = normal(term * Beta(a, b).density(x, context), context)
     bases = _curved_bases(integrand, x)
     line = linear_in(bases[0] if bases else x, x, context) if len(bases) <= 1 else None
-    if line is None or not context.holds(line[1], NONZERO):
+    if line is None or not context.holds(line.slope, NONZERO):
         return None
-    ends = [normal(line[0] + line[1] * end, context) for end in (low, high)]
+    ends = [normal(line.constant + line.slope * end, context) for end in (low, high)]
     if bases and not all(end is ZERO or context.holds(end, POS) for end in ends):
         return None
     y = draw_from(Term("law", "Gamma", ONE, ONE))  # stands for the positive base
-    changed = assign(integrand, dict.fromkeys(bases, y) | {x: (y - line[0]) / line[1]})
+    changed = assign(integrand, dict.fromkeys(bases, y) | {x: (y - line.constant) / line.slope})
     try:
         parts = [
             c * elementary_integral(m, y, ends, context)
@@ -112,7 +120,7 @@ def beta_integral(term: Term, x: Term, low: Term, high: Term, context: Context) 
     except Undecided:
         return None
     context.use("calculus")
-    return add(*parts) / line[1]
+    return add(*parts) / line.slope
 
 
 def _curved_bases(term: Term, x: Term) -> list[Term]:

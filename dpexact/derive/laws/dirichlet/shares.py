@@ -1,6 +1,6 @@
 """Changes of variables that split a Dirichlet vector."""
 
-from dpexact.derive.calculus.draws import new_draw, parts_of
+from dpexact.derive.calculus.draws import new_draw, part_at, parts_of
 from dpexact.derive.calculus.parts import entry, folded
 from dpexact.derive.context import Context
 from dpexact.derive.laws.domination import changed_variables
@@ -22,19 +22,19 @@ def split(
     draw: Term, positions: list[int], total: Term, context: Context
 ) -> tuple[dict[Term, Term], list[Term]]:
     """Some parts as their total times a new Dirichlet vector; and that vector, if there is one."""
-    parts = [Term("part", draw, num(p)) for p in positions]
+    parts = [part_at(draw, p) for p in positions]
     if len(parts) <= 1:
         return dict.fromkeys(parts, total), []
     context.use("splitting")
     shapes = concrete_shapes(draw)
     shares = new_draw("V", "Dirichlet", vector(shapes[p - 1] for p in positions))
-    return {x: total * Term("part", shares, num(i)) for i, x in enumerate(parts, 1)}, [shares]
+    return {x: total * part_at(shares, i) for i, x in enumerate(parts, 1)}, [shares]
 
 
 def with_a_pair_merged(term: Term, draw: Term, context: Context) -> Term:
     """Write two parts as S B and S (1 - B), where S is a part of a shorter vector."""
     shapes = draw.law.shapes
-    used = [part.position.number for part in parts_of(draw, term)]
+    used = [part.position.whole for part in parts_of(draw, term)]
     context.use("splitting")
     used_shapes = [entry(shapes, num(p), context) for p in used]
     whole = folded("sum", shapes, context)
@@ -42,17 +42,15 @@ def with_a_pair_merged(term: Term, draw: Term, context: Context) -> Term:
     if len(used) == 1:
         shorter = new_draw("B", "Dirichlet", vector(used_shapes + others))
         return changed_variables(
-            term, {Term("part", draw, num(used[0])): Term("part", shorter, ONE)}, [shorter], context
+            term, {part_at(draw, used[0]): Term("part", shorter, ONE)}, [shorter], context
         )
     for position, shape in zip(used[:2], used_shapes, strict=False):
         if not context.decide(shape, POS):  # shapes are not negative, so this one is 0
-            return changed_variables(
-                term, {Term("part", draw, num(position)): ZERO}, [draw], context
-            )
+            return changed_variables(term, {part_at(draw, position): ZERO}, [draw], context)
     shorter = new_draw("S", "Dirichlet", vector([add(*used_shapes[:2]), *used_shapes[2:], *others]))
     pair = new_draw("B", "Dirichlet", vector(used_shapes[:2]))
     total, share = Term("part", shorter, ONE), Term("part", pair, ONE)
     new = [total * share, total * (1 - share)]
-    new += [Term("part", shorter, num(i)) for i in range(2, len(used))]
-    values = {Term("part", draw, num(p)): value for p, value in zip(used, new, strict=True)}
+    new += [part_at(shorter, i) for i in range(2, len(used))]
+    values = {part_at(draw, p): value for p, value in zip(used, new, strict=True)}
     return changed_variables(term, values, [pair, shorter], context)

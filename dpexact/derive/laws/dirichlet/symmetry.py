@@ -8,7 +8,6 @@ from itertools import combinations, permutations
 from dpexact.derive.calculus.draws import are_different, assign, draws_of, random_nodes
 from dpexact.derive.context import Context
 from dpexact.kernel import vectors
-from dpexact.kernel.bounds import is_small
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.normal import normal
 from dpexact.model.algebra import add
@@ -21,7 +20,7 @@ _PLAIN = frozenset({"add", "mul", "pow", "log", "abs", "indicator", "rel", "part
 
 def constant_average(term: Term, context: Context) -> Term | None:
     """E[term], when the term has a mean and its average over the orders is not random."""
-    if not _is_plain(term, context) or not (context.holds(term, NONNEG) or is_small(term, context)):
+    if not _is_plain(term, context) or not (context.holds(term, NONNEG) or context.is_small(term)):
         return None
     for group in _exchangeable(term):
         if 1 < len(group) <= MAX_EXCHANGED and (ordered := _in_order(group, context)):

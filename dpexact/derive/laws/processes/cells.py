@@ -1,7 +1,7 @@
 """A Dirichlet process on a finite partition is a Dirichlet vector."""
 
-from dpexact.derive.calculus.draws import assign, holding, new_draw, random_nodes
-from dpexact.derive.calculus.expansion import expansion
+from dpexact.derive.calculus.draws import assign, holding, new_draw, part_at, random_nodes
+from dpexact.derive.calculus.expansion import components_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws import measures
 from dpexact.derive.laws.domination import changed_variables
@@ -13,8 +13,7 @@ from dpexact.kernel.normal import is_zero, normal
 from dpexact.model.algebra import add, mul, put, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_process
-from dpexact.model.sorts import sort_of
-from dpexact.model.terms import ONE, ZERO, Term, num, walk
+from dpexact.model.terms import ONE, ZERO, Term, walk
 
 
 def on_cells(term: Term, draw: Term, alpha: Term, context: Context) -> Term:
@@ -55,7 +54,7 @@ def in_cells(
         heights = [context.settle(put(function, cell)) for cell, _ in cells]
         if any(y in height.free for height in heights):
             raise Undecided("only whole powers of a random mean have a closed form")
-        values[average] = add(*[h * Term("part", masses, num(i)) for i, h in enumerate(heights, 1)])
+        values[average] = add(*[h * part_at(masses, i) for i, h in enumerate(heights, 1)])
     return values, masses
 
 
@@ -66,11 +65,11 @@ def on_its_atoms(term: Term, context: Context) -> Term:
         is_alone = all(other.name is not draw.name for other in draws - {draw})
         if not is_process(draw) or not is_alone or not draw.free <= term.free:
             continue
-        alpha = expansion(draw.law.measure, lambda t: sort_of(t) == "measure")
+        alpha = components_of(draw.law.measure)
         if all(component.op == "delta" for component in alpha):
             context.use("definition")
             weights = new_draw("W", "Dirichlet", vector(alpha.values()))
-            parts = [Term("part", weights, num(i)) * x for i, x in enumerate(alpha, 1)]
+            parts = [part_at(weights, i) * x for i, x in enumerate(alpha, 1)]
             if (changed := assign(term, {draw: add(*parts)})) is not term:
                 return on_its_atoms(context.settle(changed), context)
     return term
