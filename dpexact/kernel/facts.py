@@ -99,3 +99,9 @@ class End(NamedTuple):
 Support = tuple[End | None, End | None]
 UNIT: Support = End(ZERO), End(ONE)
 LINE: Support = None, None
+
+
+def gaps_in(x: Term, support: Support) -> list[Term]:
+    """The distances from x to the ends that a support has."""
+    low, high = support
+    return ([x - low.value] if low else []) + ([high.value - x] if high else [])

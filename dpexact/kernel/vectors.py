@@ -18,6 +18,10 @@ def is_concrete(items: Term) -> bool:
     return all(item.op != "each" for item in items.args)
 
 
+def is_pair(items: Term) -> bool:
+    return len(items.args) == 2 and is_concrete(items)
+
+
 def item_length(item: Term) -> Term:
     if item.op != "each":
         return ONE

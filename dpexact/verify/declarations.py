@@ -39,13 +39,11 @@ def check_model(term: Term, assumptions: Sequence[Term]) -> None:
     for event in assumptions:
         _report(_emptiness(event, relevant(event, assumptions) or (event,)), None)
     for draw in (node for node in walk(term) if node.op == "draw"):
-        local = draw.free - term.free
+        local, linked = draw.free - term.free, relevant(draw, assumptions)
         if all(index.free.isdisjoint(local) or index in local for index in draw.indices):
-            _report(_invalidity(draw, relevant(draw, assumptions), frozenset(local)), None)
+            _report(_invalidity(draw, linked, local), None)
         else:
-            _report(
-                _invalidity(_at_any_index(draw, local), relevant(draw, assumptions), None), None
-            )
+            _report(_invalidity(_at_any_index(draw, local), linked), None)
 
 
 def _at_any_index(draw: Term, local: frozenset[Term]) -> Term:
@@ -84,9 +82,7 @@ def _emptiness(term: Term, assumptions: tuple[Term, ...]) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def _invalidity(
-    draw: Term, assumptions: tuple[Term, ...], indices: frozenset[Term] | None = None
-) -> str | None:
+def _invalidity(draw: Term, assumptions: tuple, indices: frozenset | None = None) -> str | None:
     name, law = draw.name, draw.law
     bound = [index for index in draw.indices if indices is None or index in indices]
     lead = f"the law of {name.text}"
@@ -100,12 +96,9 @@ def _invalidity(
                     return f"{lead} {verb} invalid: {failure[0]}{_fix(*failure)}"
     except Undeclared as error:
         return f"{lead} may be invalid: {error}"
-    except Exhausted as error:
-        return f"{lead} could not be shown to be valid: {error}"
     except Undecided as error:
-        return (
-            f"{lead} could not be shown to be valid: {error}; narrow its parameters with `assume`"
-        )
+        advice = "" if isinstance(error, Exhausted) else "; narrow its parameters with `assume`"
+        return f"{lead} could not be shown to be valid: {error}{advice}"
     return None
 
 
@@ -120,9 +113,7 @@ def _flaw(law: Term, context: Context) -> Failure | None:
     return None if failure and _is_valid_on_outcomes(law, context) else failure
 
 
-def _failure(
-    demand: Callable[[Term, Context], None], law: Term, context: Context
-) -> Failure | None:
+def _failure(demand: Callable[..., None], law: Term, context: Context) -> Failure | None:
     found = cases.by_cases(partial(demand, law), context)
     return next(((error, path) for path, _, error in found if isinstance(error, Undefined)), None)
 

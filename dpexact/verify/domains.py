@@ -4,12 +4,18 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from dpexact.derive.calculus import cases
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.probability.engine import new_context
-from dpexact.kernel.facts import NIL
+from dpexact.kernel.facts import NIL, NONNEG
+from dpexact.kernel.masses import mass_of_meet, subsets
 from dpexact.kernel.scope import linked_symbols
+from dpexact.model.algebra import add
 from dpexact.model.errors import Undecided
-from dpexact.model.terms import Term
+from dpexact.model.sorts import sort_of
+from dpexact.model.terms import Term, fresh
+
+MAX_SETS = 4
 
 
 def is_true(event: Term, context: Context) -> bool:
@@ -21,7 +27,7 @@ def is_true(event: Term, context: Context) -> bool:
 
 
 def narrowed(context: Context, events: Iterable[Term]) -> list[Context]:
-    """Scopes that cover where the events hold. One that cannot be read narrows nothing."""
+    """Contexts that cover where the events hold. One that cannot be read narrows nothing."""
     contexts = [context]
     for event in events:
         contexts = [case for context in contexts for case in _where(event, context)]
@@ -54,3 +60,24 @@ def relevant(term: Term, assumptions: Iterable[Term]) -> tuple[Term, ...]:
     assumptions = tuple(assumptions)
     symbols = linked_symbols(term.free, assumptions)
     return tuple(event for event in assumptions if event.free & symbols)
+
+
+def in_venn_cells(symbols: frozenset[Term], context: Context) -> Context | None:
+    """A context in which masses are sums over the cells of a Venn diagram, if that can help."""
+    sets = frozenset(symbol for symbol in symbols if sort_of(symbol) == "set")
+    measures = sorted((s for s in symbols if is_measure(s)), key=lambda s: s.order)
+    if not measures or not 1 < len(sets) <= MAX_SETS:
+        return None
+    facts, known, point = [], {}, fresh("y", "point")
+    for measure in measures:
+        cells = {s: fresh(_spelling(measure, s, sets), low=0) for s in subsets(sets)[1:]}
+        facts.append((1 - add(*cells.values()), NONNEG))
+        for meet in cells:
+            inside = [mass for cell, mass in cells.items() if meet <= cell]
+            known[mass_of_meet(measure, meet, point)] = add(*inside)
+    return context.with_facts(tuple(facts), known)
+
+
+def _spelling(measure: Term, inside: frozenset[Term], sets: frozenset[Term]) -> str:
+    names = sorted((s.symbol.name, "" if s in inside else "~") for s in sets)
+    return f"{measure.symbol.name}({' & '.join(sign + name for name, sign in names)})"

@@ -7,10 +7,11 @@ from dpexact.derive.calculus import series
 from dpexact.derive.calculus.draws import apart, assign
 from dpexact.derive.calculus.expansion import expansion
 from dpexact.derive.calculus.identities import atoms_of
+from dpexact.derive.calculus.parts import closed_range
 from dpexact.derive.context import Context
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, POS, Split, is_comparison
-from dpexact.kernel.normal import factor_list, is_zero, normal
+from dpexact.kernel.normal import factor_list, is_zero, normal, product_of
 from dpexact.kernel.ranges import subscripts
 from dpexact.model.algebra import add, int_of, mul, put
 from dpexact.model.errors import Undecided, Undefined
@@ -21,14 +22,13 @@ SHARE = "(share)"  # the name of a symbol that stands for a random number in [0,
 
 def with_estimates(gap: Term, context: Context, from_below: bool = True) -> tuple[Term, Context]:
     """A term and a context that cover all the values of the first."""
-    for atom in atoms_of(gap):
-        if atom.op == "E":
-            for bound in _bounds_on_mean(atom, context, from_below):
-                context = context.assume(bound, NONNEG) or context
-    for first, second in permutations([atom for atom in atoms_of(gap) if atom.op == "E"], 2):
-        if first.conditions == second.conditions and is_zero(
-            first.body**2 - second.body, context.without_outcomes()
-        ):
+    means = [atom for atom in atoms_of(gap) if atom.op == "E"]
+    for mean in means:
+        for bound in _bounds_on_mean(mean, context, from_below):
+            context = context.assume(bound, NONNEG) or context
+    for first, second in permutations(means, 2):
+        is_alike = first.conditions == second.conditions
+        if is_alike and is_zero(first.body**2 - second.body, context.without_outcomes()):
             context = context.assume(second - first**2, NONNEG) or context  # a variance
     return with_bounded_sums(gap, context), context
 
@@ -45,23 +45,17 @@ def with_bounded_sums(term: Term, context: Context, written: int = 0) -> Term:
     values: dict[Term, Term] = {}
     last = max((int_of(at) or 0 for node, at in subscripts(term) if node.op == "draw"), default=0)
     for run in sorted(runs, key=lambda run: run.high is INFINITY):
-        shorter = [
-            r for r in values if r.args[:3] == run.args[:3] and context.at_most(r.high, run.high)
-        ]
+        alike = [r for r in values if r.args[:3] == run.args[:3]]
+        shorter = [r for r in alike if context.at_most(r.high, run.high)]
         shorter = [r for r in shorter if context.at_most(r.low - 1, r.high)]
-        start = shorter[-1].high + 1 if shorter else run.low
-        head = (
-            range(start.whole, max(last + 1, start.whole) + written)
-            if start.op == "num" and run.high is INFINITY
-            else range(0)
-        )
+        start, head = shorter[-1].high + 1 if shorter else run.low, range(0)
+        if start.op == "num" and run.high is INFINITY:
+            head = range(start.whole, max(last + 1, start.whole) + written)
         spend(head.stop - head.start)
         piece = _as_share(Term("sum", *run.args[:2], start + len(head), run.high), context)
         if piece is not None:
-            piece = add(
-                piece, *[context.settle(put(run.body, {run.variable: num(j)})) for j in head]
-            )
-            values[run] = values[shorter[-1]] + piece if shorter else piece
+            first = [context.settle(put(run.body, {run.variable: num(j)})) for j in head]
+            values[run] = add(piece, *first, *[values[r] for r in shorter[-1:]])
     return assign(term, values)
 
 
@@ -71,9 +65,7 @@ def _as_share(run: Term, context: Context) -> Term | None:
     if larger is body or not inner.holds(larger, NONNEG):
         return None
     try:
-        total = context.over_range(
-            "sum", lambda j, s: s.settle(put(larger, {index: j})), run.low, run.high
-        )
+        total = closed_range("sum", larger, index, *run.ends, context)
     except (Split, Undefined, Undecided):
         return None
     context.use("monotonicity")
@@ -121,11 +113,7 @@ def _smaller(body: Term, context: Context) -> Iterator[Term]:
 def _without_small_factors(body: Term, context: Context) -> Term | None:
     """A larger term, without the absolute values that are at most 1."""
     coefficient, found = factor_list(with_bounded_sums(body, context), context)
-    kept = []
-    for factor, n in found:
-        if factor.op == "abs" and n > 0 and context.is_small(factor.argument):
-            continue
-        kept.append(factor**n)
-    larger = mul(coefficient, *kept)
+    kept = [(f, n) for f, n in found if f.op != "abs" or n < 0 or not context.is_small(f.argument)]
+    larger = product_of(coefficient, kept)
     usable = len(kept) < len(found) and larger.free <= body.free
     return larger if usable and context.holds(larger, NONNEG) else None

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from functools import cache
+from itertools import islice, product
+from typing import Any
 
 from dpexact.derive.calculus.draws import apart, assign, draws_of, may_hold
 from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
-from dpexact.derive.probability import probes
+from dpexact.derive.laws.measures import any_set, as_measure, mass_on
+from dpexact.derive.probability import equality
 from dpexact.derive.probability.observations import is_event
 from dpexact.kernel.facts import NONZERO, SIGNS_OF
 from dpexact.kernel.normal import is_zero, linear_in, normal
+from dpexact.language.documents import read_document
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process, values_of
 from dpexact.model.sorts import sort_of
@@ -18,6 +22,9 @@ from dpexact.model.terms import ZERO, Name, Term, walk
 from dpexact.verify.domains import is_true
 from dpexact.verify.matching import Binding, Pattern, plain
 
+_ONE_STICK = """let M > 0; measure F0
+u ~ Beta(1, M); theta ~ F0; G ~ DP(M, F0)
+claim u delta(theta) + (1 - u) G ~ DP(M, F0)"""
 MAX_INSTANCES = 8
 
 
@@ -36,17 +43,11 @@ class Lemma:
         if not self.is_general:
             return
         pattern, statement = Pattern(self.statement, self.assumptions), plain(self.statement)
-        sides = (
-            [s for link in statement.args for s in link.sides]
-            if statement.op == "chain"
-            else [statement]
-        )
-        targets = [
-            node for node in walk(Term("and", plain(goal), derived)) if node.free <= goal.free
-        ]
-        found = (
-            b for s in sides if s.op != "sym" for t in targets for b in pattern.matches(s, t, {})
-        )
+        is_chain = statement.op == "chain"
+        sides = [s for link in statement.args for s in link.sides] if is_chain else [statement]
+        targets = [t for t in walk(Term("and", plain(goal), derived)) if t.free <= goal.free]
+        pairs = product([side for side in sides if side.op != "sym"], targets)
+        found = (binding for side, t in pairs for binding in pattern.matches(side, t, {}))
         for binding in islice(found, MAX_INSTANCES):
             if (instance := pattern.instance(binding, context)) is not None:
                 yield instance
@@ -55,16 +56,11 @@ class Lemma:
 def with_facts(lemmas: Sequence[Lemma], goal: Term, gap: Term, context: Context) -> Context | None:
     """The context with what the lemmas say, and with the means of their random relations."""
     derived = normal(gap, context) if lemmas and gap.op != "vec" and not gap.names else ZERO
-    for lemma in lemmas:
-        links = (
-            [i.args for i in lemma.instances(goal, context, derived)]
-            if lemma.statement.op == "chain"
-            else []
-        )
-        for sign, left, right in (link.args for chain in links for link in chain):
+    for lemma in (lemma for lemma in lemmas if lemma.statement.op == "chain"):
+        chains = list(lemma.instances(goal, context, derived))
+        for sign, left, right in (link.args for chain in chains for link in chain.args):
             for known in _gaps(left, right, goal if sign != "!=" else ZERO, context):
-                narrower = context.assume(known, SIGNS_OF[sign])
-                if narrower is None:
+                if (narrower := context.assume(known, SIGNS_OF[sign])) is None:
                     return None
                 context = narrower
     return context
@@ -100,7 +96,7 @@ def settles(lemmas: Sequence[Lemma], goal: Term, context: Context) -> bool:
 def _are_the_same(first: Term, second: Term, context: Context) -> bool:
     if len(first.args) != len(second.args):
         return False
-    if first.op == "follows" and len(first.args) == 2:
+    if first.op == "follows" and not first.conditions:
         first = Term("follows", _with_twin(first.subject, second.subject, context), first.law)
     return all(_are_equal(x, y, context) for x, y in zip(first.args, second.args, strict=True))
 
@@ -114,18 +110,16 @@ def _with_twin(x: Term, model: Term, context: Context) -> Term:
         [d for d in draws_of(a) - draws_of(b) if is_process(d) and d.free <= a.free]
         for a, b in ((value, other), (other, value))
     )
-    if (
-        len(originals) != 1
-        or len(twins) != 1
-        or originals[0].law is not twins[0].law
-        or originals[0].law.names
-    ):
+    if len(originals) != 1 or len(twins) != 1:
         return x
-    rest = assign(value, {originals[0]: Term("given", originals[0])})
-    in_laws = any(originals[0].name in draw.law.names for draw in draws_of(value))
-    if in_laws or may_hold(rest, originals[0], context) or may_hold(rest, twins[0], context):
+    (original,), (twin,) = originals, twins
+    if original.law is not twin.law or original.law.names:
         return x
-    return assign(value, {originals[0]: twins[0]})
+    rest = assign(value, {original: Term("given", original)})
+    in_laws = any(original.name in draw.law.names for draw in draws_of(value))
+    if in_laws or may_hold(rest, original, context) or may_hold(rest, twin, context):
+        return x
+    return assign(value, {original: twin})
 
 
 def _are_equal(x: Term, y: Term, context: Context) -> bool:
@@ -135,14 +129,13 @@ def _are_equal(x: Term, y: Term, context: Context) -> bool:
         return False
     x, y = context.evaluate(x), context.evaluate(y)
     if x.op == y.op and x.op in ("law", "vec") and len(x.args) == len(y.args):
-        pairs = zip(x.args, y.args, strict=True)
+        pairs = [(p, q) for p, q in zip(x.args, y.args, strict=True) if p is not q]
         return all(
-            p is q or type(p) is Term and p.op != "each" and _are_equal(p, q, context)
-            for p, q in pairs
+            type(p) is Term and p.op != "each" and _are_equal(p, q, context) for p, q in pairs
         )
-    if sort_of(x) == "measure":
-        region = probes.any_set()
-        x, y = probes.mass_on(x, region, context), probes.mass_on(y, region, context)
+    if is_measure(x):
+        region = any_set()
+        x, y = mass_on(x, region, context), mass_on(y, region, context)
     return sort_of(x) in ("number", "point") and is_zero(x - y, context)
 
 
@@ -154,40 +147,26 @@ def folded(lemmas: Sequence[Lemma], goal: Term, context: Context) -> Term | None
     """
     if not _is_plain_law(goal):
         return None
-    is_measure, sets = (
-        sort_of(goal.subject) == "measure",
-        [s for s in goal.free if sort_of(s) == "set"],
-    )
-    region = probes.any_set() if is_measure or len(sets) != 1 else sets[0]
+    on_a_set, sets = is_measure(goal.subject), [s for s in goal.free if sort_of(s) == "set"]
+    region = any_set() if on_a_set or len(sets) != 1 else sets[0]
 
     def probe(x: Term) -> Term:
-        return (
-            probes.mass_on(x, region, context) if sort_of(x) == "measure" else context.evaluate(x)
-        )
+        return mass_on(x, region, context) if is_measure(x) else context.evaluate(x)
 
-    for lemma in lemmas:
-        if lemma.is_general and _is_plain_law(lemma.statement):
-            whole = normal(probe(goal.subject), context)
-            for instance, targets in _placements(lemma, whole, context):
-                for pivot in (t for t in targets if _are_equal(t.law, instance.law, context)):
-                    result = _replaced(
-                        whole, probe(instance.subject), probe(pivot), targets, context
-                    )
-                    if result is not None:
-                        context.note(
-                            f"by a lemma, this has the law of {pivot.name.text}",
-                            instance.subject,
-                        )
-                        return Term(
-                            "follows",
-                            probes.as_measure(result, region, context) if is_measure else result,
-                            goal.law,
-                        )
+    for lemma in (each for each in lemmas if each.is_general and _is_plain_law(each.statement)):
+        whole = normal(probe(goal.subject), context)
+        for instance, targets in _placements(lemma, whole, context):
+            part = instance.subject
+            for pivot in (t for t in targets if _are_equal(t.law, instance.law, context)):
+                if rest := _replaced(whole, probe(part), probe(pivot), targets, context):
+                    context.note(f"by a lemma, this has the law of {pivot.name.text}", part)
+                    subject = as_measure(rest, region, context) if on_a_set else rest
+                    return Term("follows", subject, goal.law)
     return None
 
 
 def _is_plain_law(statement: Term) -> bool:
-    unconditional = statement.op == "follows" and len(statement.args) == 2
+    unconditional = statement.op == "follows" and not statement.conditions
     return unconditional and sort_of(statement.subject) in ("number", "measure")
 
 
@@ -223,22 +202,31 @@ def _as_typed(draw: Term) -> Term:
     return Term("draw", name, law, *indices)
 
 
-def _replaced(
-    whole: Term, part: Term, pivot: Term, targets: list[Term], context: Context
-) -> Term | None:
+def _replaced(whole: Term, part: Term, pivot: Term, targets: list, context: Context) -> Term | None:
     """The term f with whole = f(part), written as f(pivot), if f holds none of the targets."""
     line = linear_in(part, pivot, context)
-    if (
-        len(targets) < 2
-        or line is None
-        or not context.holds(line.slope, NONZERO)
-        or is_zero(part - pivot, context)
-    ):
+    is_invertible = len(targets) > 1 and line and context.holds(line.slope, NONZERO)
+    if not line or not is_invertible or is_zero(part - pivot, context):
         return None
     result = normal(assign(whole, {pivot: (pivot - line.constant) / line.slope}), context)
     if not is_zero(assign(result, {pivot: part}) - whole, context):
         return None
     others = assign(result, {pivot: Term("given", pivot)})
-    if any(may_hold(others, target, context) for target in targets):
-        return None
-    return result
+    return None if any(may_hold(others, target, context) for target in targets) else result
+
+
+@cache
+def _one_stick() -> Any:
+    return read_document(_ONE_STICK, "one stick", markdown=False).steps[0].term
+
+
+def helpful_lemmas(goal: Term, context: Context) -> list[Lemma]:
+    """The identity for one stick, proved here and now, by which several are folded in turn."""
+    if goal.op not in ("follows", "same_law") or not is_measure(goal.subject):
+        return []
+    objects = equality.operands(goal)[0]
+    atoms = [t for x in objects for t in walk(x, lambda t: t.op != "draw") if t.op == "delta"]
+    if len(atoms) < 2 and all(atom.free <= goal.free for atom in atoms):
+        return []
+    with context.step("aside"):
+        return [Lemma(_one_stick())] if equality.holds(_one_stick(), context.with_facts()) else []

@@ -1,9 +1,12 @@
 """Instances of a statement: other values for its parameters, other variables of the same law."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import combinations, permutations
 from typing import Any
 
+from dpexact.derive.calculus.expansion import is_measure, rebuilt
 from dpexact.derive.context import Context
 from dpexact.derive.laws.tails import moments_of
 from dpexact.derive.probability.engine import new_context
@@ -19,23 +22,21 @@ from dpexact.verify.domains import is_true
 
 # Sends symbols and draws to terms, and the name of a family that is used whole to another.
 Binding = dict[Any, Any]
+Bindings = Iterator[Binding]
 
 
 def plain(term: Term) -> Term:
     """A term without spelling, with its arithmetic in order."""
-    done: dict[Term, Term] = {}
 
+    @cache
     def visit(node: Term) -> Term:
-        if node not in done:
-            if node.op in ("named", "within"):
-                done[node] = visit(node.meaning)
-            else:
-                args = [visit(arg) if type(arg) is Term else arg for arg in node.args]
-                try:
-                    done[node] = build(node.op, *args)
-                except Undefined:
-                    done[node] = Term(node.op, *args)
-        return done[node]
+        if node.op in ("named", "within"):
+            return visit(node.meaning)
+        node = rebuilt(node, visit, Term)
+        try:
+            return build(node.op, *node.args)
+        except Undefined:
+            return node
 
     return visit(term)
 
@@ -44,15 +45,13 @@ class Pattern:
     def __init__(self, statement: Term, assumptions: Sequence[Term] = ()) -> None:
         self.statement, self.assumptions = statement, assumptions
         draws = self.draws = [t for t in walk(plain(statement)) if t.op == "draw"]
-        names = [draw.name for draw in draws]
+        uses = Counter(draw.name for draw in draws)
         # A variable that stands once may become any other; a family used more widely stays one.
-        self.whole = {
-            d.name for d in draws if names.count(d.name) > 1 or not d.free <= statement.free
-        }
+        self.whole = {d.name for d in draws if uses[d.name] > 1 or not d.free <= statement.free}
 
     def matches(
         self, pattern: Term, target: Term, binding: Binding, bound: Binding | None = None
-    ) -> Iterator[Binding]:
+    ) -> Bindings:
         spend(5)
         bound = bound or {}
         if pattern.op == "sym":
@@ -76,9 +75,7 @@ class Pattern:
         else:
             yield from self._all(pattern.args, target.args, binding, bound)
 
-    def _all(
-        self, patterns: Sequence[Any], targets: Sequence[Any], binding: Binding, bound: Binding
-    ) -> Iterator[Binding]:
+    def _all(self, patterns: tuple, targets: tuple, binding: Binding, bound: Binding) -> Bindings:
         if not patterns:
             yield binding
         elif type(patterns[0]) is Term and type(targets[0]) is Term:
@@ -87,45 +84,26 @@ class Pattern:
         elif patterns[0] == targets[0]:
             yield from self._all(patterns[1:], targets[1:], binding, bound)
 
-    def _draws(
-        self, pattern: Term, target: Term, binding: Binding, bound: Binding
-    ) -> Iterator[Binding]:
+    def _draws(self, pattern: Term, target: Term, binding: Binding, bound: Binding) -> Bindings:
         name = pattern.name
         if name in self.whole:
-            if (
-                len(pattern.args) == len(target.args)
-                and binding.get(name, target.name) is target.name
-            ):
-                yield from self._all(
-                    pattern.args[1:],
-                    target.args[1:],
-                    binding | {name: target.name} | self._seen(pattern, bound),
-                    bound,
-                )
+            is_same = binding.get(name, target.name) is target.name
+            if is_same and len(pattern.args) == len(target.args):
+                # Laws are compared at one index, which speaks for the family only if it is bound.
+                is_running = len(pattern.indices) == 1 and pattern.index in bound
+                seen = {name: target.name, ("drawn", name if is_running else pattern): True}
+                yield from self._all(pattern.args[1:], target.args[1:], binding | seen, bound)
         elif name in binding:
             yield from [binding] if binding[name] is target else []
-        elif target.free.isdisjoint(bound.values()) and (
-            len(pattern.args) == 2 or all(index.op == "num" for index in pattern.indices)
-        ):
+        elif target.free.isdisjoint(bound.values()) and all(i.op == "num" for i in pattern.indices):
             yield from self.matches(pattern.law, target.law, binding | {name: target}, bound)
-
-    @staticmethod
-    def _seen(draw: Term, bound: Binding) -> Binding:
-        """Laws are compared at one index, which speaks for the whole family only if it is bound."""
-        running = len(draw.args) == 3 and draw.index in bound
-        return {("drawn", draw.name if running else draw): True}
 
     def instance(self, binding: Binding, context: Context) -> Term | None:
         """The statement under a binding, if that keeps its domain and its joint law."""
         symbols = {key: value for key, value in binding.items() if type(key) is Term}
         targets = [value for key, value in binding.items() if type(key) is Name]
-        for draw in self.draws:
-            name = draw.name
-            if (
-                name in self.whole
-                and name in binding
-                and not {("drawn", name), ("drawn", draw)} & binding.keys()
-            ):
+        for draw in (d for d in self.draws if d.name in self.whole and d.name in binding):
+            if ("drawn", draw.name) not in binding and ("drawn", draw) not in binding:
                 return None
         if not all(_are_independent(*pair, context) for pair in combinations(targets, 2)):
             return None
@@ -138,18 +116,15 @@ class Pattern:
 
 def renamed(term: Term, binding: Binding) -> Term:
     """Put in the variables of a binding; those that it leaves out become new ones."""
-    done: dict[Term, Term] = {}
     names = dict(binding)
 
+    @cache
     def visit(node: Term) -> Term:
-        if node not in done:
-            args = [visit(arg) if type(arg) is Term else arg for arg in node.args]
-            if node.op == "draw":
-                args[0] = names.setdefault(args[0], Name(node.name.text, node.name.parts))
-            done[node] = (
-                args[0] if node.op == "draw" and type(args[0]) is Term else Term(node.op, *args)
-            )
-        return done[node]
+        node = rebuilt(node, visit, Term)
+        if node.op != "draw":
+            return node
+        new = names.setdefault(node.name, Name(node.name.text, node.name.parts))
+        return new if type(new) is Term else Term("draw", new, *node.args[1:])
 
     return visit(term)
 
@@ -159,7 +134,7 @@ def _may_stand_for(variable: Term, target: Term) -> bool:
     if target.names or sort_of(target) != sort_of(variable):
         return False
     is_family = target.op == "sym" and target.symbol.family
-    if sort_of(variable) != "measure":
+    if not is_measure(variable):
         return bool(symbol.family == is_family)
     if target.op not in ("sym", "law") or moments_of(target) < symbol.moments:
         return False
@@ -173,10 +148,8 @@ def _is_within(variable: Term, value: Term, context: Context) -> bool:
     value = value if symbol.family else expanded(context.evaluate(value), context)
     if symbol.kind == "integer" and not is_integer(value):
         return False
-    return all(
-        context.holds(put(gap, {variable: value}), signs)
-        for gap, signs in range_facts(variable, new_context())
-    )
+    declared = range_facts(variable, new_context())
+    return all(context.holds(put(gap, {variable: value}), signs) for gap, signs in declared)
 
 
 def _are_independent(first: Term | Name, second: Term | Name, context: Context) -> bool:
@@ -184,6 +157,6 @@ def _are_independent(first: Term | Name, second: Term | Name, context: Context) 
     names = [target.name if isinstance(target, Term) else target for target in (first, second)]
     if names[0] is not names[1]:
         return True
-    if isinstance(first, Term) and isinstance(second, Term) and len(first.args) == 3:
+    if isinstance(first, Term) and isinstance(second, Term) and len(first.indices) == 1:
         return context.holds(first.index - second.index, NONZERO)
     return False

@@ -13,12 +13,13 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
 from dpexact.derive.laws.law import Choices, law_of
 from dpexact.derive.laws.processes.cells import in_cells
+from dpexact.derive.laws.tails import holds_measures
+from dpexact.derive.probability.bases import fixed_base
 from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.facts import NONZERO, POS
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_discrete, is_process, values_of
-from dpexact.model.sorts import sort_of
-from dpexact.model.terms import ZERO, Term, num, walk
+from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
 
 def outcomes(term: Term, context: Context, tries: int = 24) -> Iterator[dict[Term, Term]]:
@@ -76,7 +77,7 @@ class Outcome:
     def _variable(self, draw: Term) -> None:
         self.done.add(draw)
         law = draw.law
-        if law.op != "law" and any(map(_is_simplex, walk(law, _is_measure))):
+        if law.op != "law" and any(map(_is_simplex, walk(law, holds_measures))):
             self._coordinates(draw, _fixed_base(law))
             return
         if law.op != "law":
@@ -85,9 +86,8 @@ class Outcome:
         self.of(law)
         if any(map(self.is_continuous, _jumps(law))):
             raise Undecided("a law jumps with a continuous variable")
-        value = law_of(self.context.settle(assign(law, self.values))).outcome(
-            self.choices, self.context
-        )
+        fixed = law_of(self.context.settle(assign(law, self.values)))
+        value = fixed.outcome(self.choices, self.context)
         if value.op == "vec":
             self.values |= {part_at(draw, i): x for i, x in enumerate(value.args, 1)}
             if not is_discrete(draw) and self.is_continuous(law) and ZERO in value.args:
@@ -110,11 +110,8 @@ class Outcome:
     def _point(self, draw: Term, measure: Term) -> Term:
         if measure.names:
             raise Undecided("a point is drawn from a random mixture")
-        pieces = components_of(measure)
-        components = [
-            component for component, weight in pieces.items() if self.context.decide(weight, POS)
-        ]
-        component = self.choices.choice(components)
+        pieces = components_of(measure).items()
+        component = self.choices.choice([m for m, w in pieces if self.context.decide(w, POS)])
         if component.op == "delta":
             return component.argument
         if component.op != "law":
@@ -127,23 +124,13 @@ class Outcome:
         return value
 
 
-def _is_measure(node: Term) -> bool:
-    return sort_of(node) in ("measure", "law") and node.op != "delta"
-
-
 def _is_simplex(node: Term) -> bool:
     return node.op == "law" and values_of(node) == "point"
 
 
 def _fixed_base(measure: Term) -> Term:
-    """A random measure has the support of the fixed one under it."""
-    if measure.op == "draw":
-        return _fixed_base(measure.law.measure)
-    if (
-        measure.op == "mul"
-        and measure.args[-1].op == "draw"
-        and is_process(measure.args[-1])
-        and len(draws_of(measure)) == 1
-    ):
-        return _fixed_base(measure.args[-1])
-    return measure
+    """A random measure, at any fixed scale, has the support of the fixed one under it."""
+    measure = fixed_base(measure)
+    is_scaled = measure.op == "mul" and len(draws_of(measure)) == 1
+    last = measure.args[-1] if is_scaled else ONE
+    return _fixed_base(last) if last.op == "draw" and is_process(last) else measure

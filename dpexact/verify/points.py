@@ -8,6 +8,8 @@ from random import Random
 
 from flint import fmpq_poly
 
+from dpexact.derive.calculus.expansion import is_measure
+from dpexact.derive.laws.counts.listing import compositions
 from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import Exhausted, budget, spend
 from dpexact.kernel.facts import Fact, Split
@@ -17,7 +19,6 @@ from dpexact.kernel.precision import working_precision
 from dpexact.model.algebra import add, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process
-from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, num, substitute, walk
 from dpexact.verify.domains import is_true
 
@@ -72,7 +73,7 @@ class Points:
     def _ranks(self) -> Iterator[tuple[int, ...]]:
         """By rising total at first, and then at random as well, to reach far values."""
         size, random = len(self.symbols), Random(0)
-        ordered = (ranks for total in count() for ranks in _compositions(total, size))
+        ordered = (ranks for total in count() for ranks in compositions(total, size))
         yield from islice(ordered, 6)
         yield tuple(range(size))
         for ranks in ordered:
@@ -96,17 +97,11 @@ class Points:
     def _fits(self, values: tuple[Term, ...]) -> bool:
         """Whether the newest value breaks no assumption; exact once all its symbols have values."""
         point, newest = dict(zip(self.symbols, values, strict=False)), self.symbols[len(values) - 1]
-        for event in self.assumptions:
-            if newest in event.free and not _may_hold(substitute(event, point)):
-                return False
-        for term, signs in self.facts:
-            if (
-                newest in term.free
-                and (value := _at(term, point)) is not None
-                and not new_context().signs(value) & signs
-            ):
-                return False
-        return True
+        events = (event for event in self.assumptions if newest in event.free)
+        if not all(_may_hold(substitute(event, point)) for event in events):
+            return False
+        gaps = ((_at(term, point), signs) for term, signs in self.facts if newest in term.free)
+        return all(gap is None or new_context().signs(gap) & signs for gap, signs in gaps)
 
     def _candidates(self, earlier: tuple[Term, ...]) -> list[Term]:
         variable = self.symbols[len(earlier)]
@@ -121,9 +116,8 @@ class Points:
             splits = [(c, 1 - c) for c in self.constants if 0 < c < 1]
             return [self._measure(weights, symbol) for weights in [*_WEIGHTS, *splits]]
         point = dict(zip(self.symbols, earlier, strict=False))
-        roots = [
-            r for hint in self.hints if variable in hint.free for r in _roots(hint, variable, point)
-        ]
+        hints = [hint for hint in self.hints if variable in hint.free]
+        roots = [root for hint in hints for root in _roots(hint, variable, point)]
         numbers = [num(value) for value in _numbers(symbol, roots, self.constants)]
         return _tables(symbol, numbers) if symbol.family else numbers
 
@@ -142,43 +136,25 @@ class Points:
 
         if symbol.kind == "nonatomic" and set(weights) == {1}:
             return Term("law", "Uniform", num(0), num(Fraction(len(weights), 4)))
-        return add(*[(Fraction(w) / sum(weights)) * piece(i) for i, w in enumerate(weights, 1)])
+        return add(*[Fraction(w) / sum(weights) * piece(i) for i, w in enumerate(weights, 1)])
 
 
 def _precedence(variable: Term) -> tuple[int, str, int]:
     symbol = variable.symbol
     order = ["measure", "nonatomic", "set", "integer"]
-    return (
-        order.index(symbol.kind) if symbol.kind in order else 5 - symbol.family,
-        symbol.name,
-        symbol.serial,
-    )
-
-
-def _compositions(total: int, size: int) -> Iterator[tuple[int, ...]]:
-    if size <= 1 or not total:
-        yield (0,) * (size - 1) + (total,)[:size]
-        return
-    for last in range(size - 1, -1, -1):  # the first place that is not 0
-        for first in range(1, total + 1):
-            if last < size - 1 or first == total:
-                for rest in _compositions(total - first, size - last - 1):
-                    yield (0,) * last + (first, *rest)
+    rank = order.index(symbol.kind) if symbol.kind in order else 5 - symbol.family
+    return rank, symbol.name, symbol.serial
 
 
 def _is_continuous_base(node: Term) -> bool:
     if node.op == "sym":
-        return bool(node.symbol.kind == "nonatomic")
+        return node.symbol.kind == "nonatomic"
     inside = node.children if node.op == "mass" or node.op == "law" and is_process(node) else []
-    return any(t.op == "law" and sort_of(t) == "measure" for part in inside for t in walk(part))
+    return any(t.op == "law" and is_measure(t) for part in inside for t in walk(part))
 
 
 def _constants(nodes: Iterable[Term]) -> list[Rational]:
-    values = [
-        _at(node, {})
-        for node in nodes
-        if node.op in ("num", "div") and not node.free and not node.names
-    ]
+    values = [_at(t, {}) for t in nodes if t.op in ("num", "div") and not t.free and not t.names]
     numbers = [value.number for value in values if value is not None and value.op == "num"]
     return list(dict.fromkeys(numbers))[:12]
 
@@ -253,12 +229,6 @@ def _simplest_between(low: Rational, high: Rational) -> Rational:
 
 def _tables(symbol: Symbol, numbers: list[Term]) -> list[Term]:
     """A family is constant, or repeats a few values."""
-    varied = [numbers[:5], numbers[:5][::-1], numbers[1:8], numbers[:2]]
-    rows = [
-        numbers[:1],
-        *varied[:2],
-        numbers[1:2],
-        *varied[2:],
-        *[[value] for value in numbers[2:]],
-    ]
-    return list(dict.fromkeys(Term("table", symbol, *row) for row in rows if row))
+    varied, constant = numbers[:5], [[value] for value in numbers]
+    rows = [*constant[:1], varied, varied[::-1], *constant[1:2], numbers[1:8], numbers[:2]]
+    return list(dict.fromkeys(Term("table", symbol, *row) for row in rows + constant[2:] if row))

@@ -2,29 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from math import ceil, floor
 
 from dpexact.derive.calculus import cases
 from dpexact.derive.calculus.events import is_infinite
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.calculus.parts import apply
 from dpexact.derive.context import Context, Evaluator
+from dpexact.derive.laws.measures import any_set
 from dpexact.derive.laws.tails import Undeclared
-from dpexact.derive.probability import equality, probes
+from dpexact.derive.probability import equality
 from dpexact.derive.probability.engine import new_context
 from dpexact.derive.probability.expectation import is_polynomial_in_one_vector
 from dpexact.derive.probability.validity import demand_valid
 from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, is_integer
 from dpexact.kernel.normal import is_zero
-from dpexact.model.algebra import sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, Term, num, substitute, walk
-from dpexact.verify import undeclared, venn
-from dpexact.verify.domains import domain, narrowed
-from dpexact.verify.lemmas import Lemma, folded, settles, with_facts
+from dpexact.verify import undeclared
+from dpexact.verify.domains import domain, in_venn_cells, narrowed
+from dpexact.verify.lemmas import Lemma, folded, helpful_lemmas, settles, with_facts
 from dpexact.verify.matching import renamed
 from dpexact.verify.relations import has_signs
-from dpexact.verify.stepping import helpful_lemmas
+
+Lemmas = Sequence[Lemma]
+Events = Sequence[Term]
 
 
 @dataclass
@@ -45,20 +49,22 @@ def difference(link: Term, context: Context) -> Term:
         context.evaluate(right if is_infinite(left) else left)
         return num(is_infinite(left) - is_infinite(right))
     if "measure" in (sort_of(left), sort_of(right)):
-        region = probes.any_set()
+        region = any_set()
         left, right = Term("mass", left, region), Term("mass", right, region)
     run = Evaluator(context)
-    if all(side.op == "E" and len(side.args) == 1 for side in (left, right)):
+    if all(side.op == "E" and not side.conditions for side in (left, right)):
         inside = [context.without_outcomes().evaluate(side.body) for side in (left, right)]
         if all(sort_of(x) == "number" and is_polynomial_in_one_vector(x) for x in inside):
-            return run(Term("E", sub(*inside)))  # by linearity; neither mean need be written out
+            return run(
+                Term("E", inside[0] - inside[1])
+            )  # by linearity; neither mean need be written out
     return apply(run, lambda _, x, y: x - y, [run(left), run(right)])
 
 
 def prove(
     goal: Term,
-    assumptions: Sequence[Term],
-    lemmas: Sequence[Lemma] = (),
+    assumptions: Events,
+    lemmas: Lemmas = (),
     induction: Term | None = None,
     root: Context | None = None,
 ) -> Failure | None:
@@ -75,7 +81,7 @@ def prove(
     return _with_all_lacking(failure, goal, assumptions) if failure.moments else failure
 
 
-def _with_all_lacking(failure: Failure, goal: Term, assumptions: Sequence[Term]) -> Failure:
+def _with_all_lacking(failure: Failure, goal: Term, assumptions: Events) -> Failure:
     def again(measures: dict[Term, Term]) -> None:
         contexts = domain([substitute(event, measures) for event in assumptions], new_context())
         if (further := _throughout(substitute(goal, measures), contexts, ())) and further.moments:
@@ -86,11 +92,7 @@ def _with_all_lacking(failure: Failure, goal: Term, assumptions: Sequence[Term])
 
 
 def _attempts(
-    goal: Term,
-    assumptions: Sequence[Term],
-    lemmas: Sequence[Lemma],
-    induction: Term | None,
-    root: Context,
+    goal: Term, assumptions: Events, lemmas: Lemmas, induction: Term | None, root: Context
 ) -> Iterator[Failure | None]:
     if induction is not None:
         yield _by_induction(goal, assumptions, lemmas, induction, root)
@@ -98,17 +100,15 @@ def _attempts(
     for rule in ("regions", "definition") if goal.op == "rel" and goal.sign != "=" else ():
         if rule in root.record.used:  # a bound on a mean may be easier than its closed form
             yield _throughout(goal, domain(assumptions, root.without_rule(rule)), lemmas)
-    cells = venn.in_cells(goal.free.union(*[event.free for event in assumptions]), root)
+    cells = in_venn_cells(goal.free.union(*[event.free for event in assumptions]), root)
     if cells is not None:
         yield _throughout(goal, narrowed(cells, assumptions), lemmas)
 
 
-def _throughout(goal: Term, contexts: list[Context], lemmas: Sequence[Lemma]) -> Failure | None:
+def _throughout(goal: Term, contexts: list[Context], lemmas: Lemmas) -> Failure | None:
     for context in contexts:
         try:
-            for path, _case, result in cases.by_cases(
-                lambda case: _in_case(goal, case, lemmas), context
-            ):
+            for path, _, result in cases.by_cases(partial(_in_case, goal, lemmas), context):
                 if result is not None:
                     facts = [*context.facts, *path]
                     if isinstance(result, Undefined):
@@ -121,7 +121,7 @@ def _throughout(goal: Term, contexts: list[Context], lemmas: Sequence[Lemma]) ->
     return None
 
 
-def _in_case(goal: Term, context: Context, lemmas: Sequence[Lemma]) -> Failure | None:
+def _in_case(goal: Term, lemmas: Lemmas, context: Context) -> Failure | None:
     demand_laws(goal, context)
     if goal.op != "rel":
         return _about_laws(goal, context, lemmas)
@@ -136,25 +136,23 @@ def _in_case(goal: Term, context: Context, lemmas: Sequence[Lemma]) -> Failure |
     informed = with_facts(lemmas, goal, gap, context)
     if informed is None or has_signs(gap, signs, informed):
         return None
-    reason = (
-        "its two sides have different normal forms"
-        if signs == NIL
-        else "no proof of the inequality was found"
-    )
-    is_open = any(node.op == "E" for node in walk(gap))
-    return Failure(context.no_closed_form() if is_open else reason, gap=gap)
+    if any(node.op == "E" for node in walk(gap)):
+        return Failure(context.no_closed_form(), gap=gap)
+    if signs == NIL:
+        return Failure("its two sides have different normal forms", gap=gap)
+    return Failure("no proof of the inequality was found", gap=gap)
 
 
 def demand_laws(term: Term, context: Context) -> None:
     """A law that is written inside a statement, as a measure, must be valid."""
     for node in walk(term, lambda t: t.op != "draw"):
-        if node.op == "law" and sort_of(node) == "measure":
+        if node.op == "law" and is_measure(node):
             if not node.free <= term.free:
                 raise Undecided("a law stands inside a sum, a product or an integral")
             demand_valid(node, context)
 
 
-def _about_laws(goal: Term, context: Context, lemmas: Sequence[Lemma]) -> Failure | None:
+def _about_laws(goal: Term, context: Context, lemmas: Lemmas) -> Failure | None:
     if lemmas:
         equality.derived_operands(goal, context)
         context.evaluate(Term("E", ONE, *equality.operands(goal)[1]))
@@ -181,22 +179,10 @@ def _as_follows(goal: Term) -> Term:
     return goal
 
 
-def least_value(k: Term, default: int) -> int:
-    """The least whole number that a symbol's own declaration allows."""
-    symbol = k.symbol
-    if symbol.low is None:
-        return default
-    return floor(symbol.low) + 1 if symbol.low_open else ceil(symbol.low)
-
-
-def by_unasked_induction(
-    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], root: Context
-) -> bool:
+def by_unasked_induction(goal: Term, assumptions: Events, lemmas: Lemmas, root: Context) -> bool:
     """Try induction on the whole numbers at which the goal's ranges end."""
-    ends = [t.high for t in walk(goal) if t.op in ("sum", "prod")]
-    candidates = {
-        k for end in ends for k in end.free & goal.free if is_integer(k) and not k.symbol.family
-    }
+    ends = {k for t in walk(goal) if t.op in ("sum", "prod") for k in t.high.free & goal.free}
+    candidates = [k for k in ends if is_integer(k) and not k.symbol.family]
     lemmas = [*lemmas, *helpful_lemmas(goal, root)]
     ordered = sorted(candidates, key=lambda k: k.order)[:2]
 
@@ -207,15 +193,14 @@ def by_unasked_induction(
 
 
 def _by_induction(
-    goal: Term, assumptions: Sequence[Term], lemmas: Sequence[Lemma], k: Term, root: Context
+    goal: Term, assumptions: Events, lemmas: Lemmas, k: Term, root: Context
 ) -> Failure | None:
     contexts = domain(assumptions, root)
-    start = next(
-        (n for n in range(64, -65, -1) if all(s.holds(k - n, NONNEG) for s in contexts)), None
-    )
-    if start is None:
+    bounds = (n for n in range(64, -65, -1) if all(s.holds(k - n, NONNEG) for s in contexts))
+    if (start := next(bounds, None)) is None:
         return Failure(f"induction needs a least value of {k.symbol.name}")
-    start = max(start, least_value(k, start))
+    if (low := k.symbol.low) is not None:
+        start = max(start, floor(low) + 1 if k.symbol.low_open else ceil(low))
     root.use("induction")
     statement = Term("chain", goal) if goal.op == "rel" else goal
     kept = {t.name: t.name for t in walk(goal) if t.op == "draw"}
@@ -226,14 +211,11 @@ def _by_induction(
         known = [hypothesis] if stage == "step" else []
         events = [substitute(event, {k: value}) for event in assumptions]
         events += [Term("rel", ">=", k, num(start))] if known else []
-        if k.symbol.high is not None:
-            events.append(
-                Term("rel", "<" if k.symbol.high_open else "<=", value, num(k.symbol.high))
-            )
+        if (high := k.symbol.high) is not None:
+            events.append(Term("rel", "<" if k.symbol.high_open else "<=", value, num(high)))
         case = renamed(substitute(goal, {k: value}), kept)
-        with root.step(
-            f"the {stage} of the induction", None if known else Term("rel", "=", k, value)
-        ):
+        at = None if known else Term("rel", "=", k, value)
+        with root.step(f"the {stage} of the induction", at):
             failure = _throughout(case, domain(events, root), [*lemmas, *known])
         if failure:
             return Failure(f"in the {stage} of the induction, {failure.reason}")

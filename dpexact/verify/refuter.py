@@ -1,15 +1,17 @@
 """The search for a witness. Each is found by deriving again, with the values put in first."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
 from functools import partial
 from itertools import chain, combinations_with_replacement, islice, product
 
-from dpexact.derive.calculus.draws import assign, chance, part_at
+from dpexact.derive.calculus.draws import assign, chance, compared, part_at
 from dpexact.derive.calculus.events import is_infinite
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.calculus.parts import part_by_part
 from dpexact.derive.context import Context
+from dpexact.derive.laws.measures import mass_on
 from dpexact.derive.probability import equality
 from dpexact.derive.probability.engine import new_context
 from dpexact.derive.probability.validity import demand_valid
@@ -17,16 +19,16 @@ from dpexact.kernel import vectors
 from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import ANY, NIL, NONZERO, POS, SIGNS_OF, Split
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import mul, put, sub
+from dpexact.model.algebra import mul, put, value_of
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.results import SUBJECT, Witness
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import HALF, INFINITY, ONE, ZERO, Name, Term, num, substitute
+from dpexact.model.terms import HALF, INFINITY, ONE, ZERO, Term, num, substitute
 from dpexact.model.text import text
 from dpexact.verify.estimates import with_bounded_sums, with_estimates
 from dpexact.verify.outcomes import outcomes
 from dpexact.verify.points import Point, Points
-from dpexact.verify.prover import Failure, demand_laws
+from dpexact.verify.prover import Events, Failure, demand_laws
 from dpexact.verify.tidy import tidy
 
 DERIVATIONS = 90  # points at which the statement is derived again
@@ -39,9 +41,7 @@ Compared = tuple[str, tuple[Term, ...], Term, Term]  # a witness's `about` and `
 
 
 class Search:
-    def __init__(
-        self, goal: Term, assumptions: Sequence[Term], failure: Failure, work: float
-    ) -> None:
+    def __init__(self, goal: Term, assumptions: Events, failure: Failure, work: float) -> None:
         self.goal, self.assumptions, self.failure = goal, assumptions, failure
         self.work = work  # for each point
         self.held_on: list[Point] = []
@@ -64,9 +64,8 @@ class Search:
         anywhere = Points(self.goal, self.assumptions)
         likely = (p for p in islice(in_case, SCREENED) if not self._passes(hints, p))
         visited: list[Point] = []
-        for point in chain(
-            self._heavy_tailed(), islice(likely, DERIVATIONS), islice(anywhere, DERIVATIONS // 3)
-        ):
+        limited = islice(likely, DERIVATIONS), islice(anywhere, DERIVATIONS // 3)
+        for point in chain(self._heavy_tailed(), *limited):
             if point not in visited:
                 visited.append(point)
                 yield point
@@ -102,10 +101,7 @@ def witness_at(goal: Term, point: Point, work: float) -> Witness | None:
 def spelled(point: Point, members: dict[Term, Term]) -> Point:
     """A point with each family as the members that were used."""
     values = {symbol: value for symbol, value in point.items() if value.op != "table"}
-    used = sorted(
-        members,
-        key=lambda m: (m.family.symbol.name, m.index.number if m.index.op == "num" else 0),
-    )
+    used = sorted(members, key=lambda m: (m.family.symbol.name, value_of(m.index) or 0))
     # At a symbolic index all members are alike, and one line says so.
     shown = {(m.family, m.index if m.index.op == "num" else None): m for m in used}
     return values | {member: members[member] for member in shown.values()}
@@ -122,9 +118,7 @@ def _compare(goal: Term, context: Context) -> Witness | None:
         return None
     if goal.op == "rel" and not complete and not signs & NIL:
         return None
-    for about, tests, left, right in (
-        _sides(goal, context) if goal.op == "rel" else _moments(goal, context)
-    ):
+    for about, tests, left, right in (_sides if goal.op == "rel" else _moments)(goal, context):
         found = _separated(left, right, signs, context)
         if found is not None:
             about = " of ".join(filter(None, [found.about, about]))
@@ -143,13 +137,8 @@ def _sides(link: Term, context: Context) -> Iterator[Compared]:
         raise Undefined("one side is infinite, and the other is finite")
     if "measure" in (sort_of(left), sort_of(right)):
         for region in _half_lines():
-            sides = [context.evaluate(Term("mass", side, region)) for side in (left, right)]
-            yield (
-                f"the mass of {text(region)}",
-                (Term("mass", SUBJECT, region),),
-                sides[0],
-                sides[1],
-            )
+            first, second = (mass_on(side, region, context) for side in (left, right))
+            yield f"the mass of {text(region)}", (Term("mass", SUBJECT, region),), first, second
         return
     try:
         left = context.evaluate(left)
@@ -160,9 +149,8 @@ def _sides(link: Term, context: Context) -> Iterator[Compared]:
     if "vec" not in (left.op, right.op):
         yield "", (), left, right
         return
-    for i, pair in enumerate(
-        part_by_part(lambda _, *xs: Term("pair", *xs), [left, right], context).args, 1
-    ):
+    pairs = part_by_part(lambda _, *xs: Term("pair", *xs), [left, right], context)
+    for i, pair in enumerate(pairs.args, 1):
         if pair.op == "pair":
             yield f"part {i}", (), pair.args[0], pair.args[1]
 
@@ -177,13 +165,12 @@ def _moments(goal: Term, context: Context) -> Iterator[Compared]:
     objects = equality.operands(goal)[0]
     values = equality.derived_operands(goal, context)
     if goal.op == "independent":
-        choices = sorted(
-            product(*[list(enumerate(_tests(x)))[:8] for x in values]),
-            key=lambda c: sum(i for i, _ in c),
-        )
+        ranked = [list(enumerate(_tests(x)))[:8] for x in values]
+        choices = sorted(product(*ranked), key=lambda choice: sum(i for i, _ in choice))
         trials = [[test for _, test in choice] for choice in choices[:40]]
     else:
         trials = [[test] for test in _tests(values[0])]
+    typed = list(map(_stand_in, objects, values))
     for tests in trials:
         try:
             left, right = equality.sides(goal, tests, context)
@@ -191,12 +178,7 @@ def _moments(goal: Term, context: Context) -> Iterator[Compared]:
             raise
         except (Undefined, Undecided, Split):
             continue
-        shown = mul(
-            *[
-                test(_stand_in(x, v), context)
-                for test, x, v in zip(tests, objects, values, strict=False)
-            ]
-        )
+        shown = mul(*[test(x, context) for test, x in zip(tests, typed, strict=False)])
         asked = tuple(test(_subject(v), context) for test, v in zip(tests, values, strict=False))
         yield f"the moment E[{text(shown, arrange=True)}]", asked, left, right
 
@@ -208,37 +190,23 @@ def _subject(value: Term) -> Term:
 
 def _stand_in(typed: Term, value: Term) -> Term:
     """Something that prints as a statement's object was typed, or as its parts."""
+    return typed if value.op != "vec" and typed.op in ("named", "draw") else value
+
+
+def _tests(value: Term) -> list[Callable[..., Term]]:
+    if is_measure(value):
+        pairs = product((1, 2, 3), _half_lines())
+        return [lambda x, _, n=n, s=s: Term("mass", x, s) ** n for n, s in pairs]
     if value.op == "vec":
-        return value
-    return typed if typed.op in ("named", "draw") else value
-
-
-def _tests(value: Term) -> Iterator[equality.Test]:
-    if sort_of(value) == "measure":
-        yield from (partial(_mass_power, *pair) for pair in product((1, 2, 3), _half_lines()))
-    elif value.op == "vec":
         places = range(len(value.args) if vectors.is_concrete(value) else 0)
         choices = (c for n in (1, 2, 3, 4) for c in combinations_with_replacement(places, n))
-        yield from (partial(_product_of_parts, choice) for choice in islice(choices, 70))
-    else:
-        yield from (partial(_power, n) for n in (*map(num, range(1, 7)), HALF))
-        yield from (partial(_is_below, end) for end in (HALF, num(Fraction(1, 4)), ONE))
-
-
-def _mass_power(n: int, region: Term, x: Term, _: Context) -> Term:
-    return Term("mass", x, region) ** n
+        return [partial(_product_of_parts, choice) for choice in islice(choices, 70)]
+    powers = [lambda x, _, n=n: x**n for n in (1, 2, 3, 4, 5, 6, HALF)]
+    return [*powers, *[lambda x, _, t=t: compared("<", x, t) for t in (HALF, HALF / 2, ONE)]]
 
 
 def _product_of_parts(places: tuple[int, ...], x: Term, _: Context) -> Term:
     return mul(*[x.args[i] for i in places])
-
-
-def _power(n: Term, x: Term, _: Context) -> Term:
-    return x**n
-
-
-def _is_below(end: Term, x: Term, _: Context) -> Term:
-    return Term("indicator", Term("rel", "<", x, end))
 
 
 def _separated(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
@@ -261,19 +229,15 @@ def _separated(left: Term, right: Term, signs: int, context: Context) -> Witness
 def _by_outcome(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
     if signs == NONZERO:
         return None
-    tried = sorted(
-        outcomes(Term("add", left, right), context), key=lambda v: sum(map(_height, v.values()))
-    )
-    for values in tried:
+    tried = outcomes(Term("add", left, right), context)
+    for values in sorted(tried, key=lambda values: sum(map(_height, values.values()))):
         try:
-            sides = [context.evaluate(assign(side, values)) for side in (left, right)]
+            x, y = (context.evaluate(assign(side, values)) for side in (left, right))
         except Undefined:
             continue
-        if not context.signs(sub(*sides)) & (signs | NIL):
-            shown = {
-                tidy(leaf, context): value for leaf, value in values.items() if _is_spelled(leaf)
-            }
-            return Witness({}, tidy(sides[0], context), tidy(sides[1], context), outcome=shown)
+        if not context.signs(x - y) & (signs | NIL):
+            shown = {tidy(leaf, context): v for leaf, v in values.items() if _is_spelled(leaf)}
+            return Witness({}, tidy(x, context), tidy(y, context), outcome=shown)
     return None
 
 
@@ -284,15 +248,9 @@ def _by_first_terms(left: Term, right: Term, signs: int, context: Context) -> Wi
     found = _by_outcome(sides[0], sides[1], signs, context) if shares else None
     if found is None or found.left is None or found.right is None:
         return None
-    left, right = (
-        tidy(context.evaluate(put(side, shares)), context) for side in (found.left, found.right)
-    )
-    return replace(
-        found,
-        left=left,
-        right=right,
-        about="which fails whatever the later terms add, the value without them",
-    )
+    x, y = (tidy(context.evaluate(put(s, shares)), context) for s in (found.left, found.right))
+    about = "which fails whatever the later terms add, the value without them"
+    return replace(found, left=x, right=y, about=about)
 
 
 def _height(value: Term) -> int:
@@ -301,27 +259,24 @@ def _height(value: Term) -> int:
 
 def _is_spelled(leaf: Term) -> bool:
     """A Beta or a Binomial variable is shown by its first part alone."""
-    name: Name | None = leaf.draw.name if leaf.op == "part" else None
-    return name is None or bool(name.parts) or leaf.position is ONE
+    return leaf.op != "part" or bool(leaf.draw.name.parts) or leaf.position is ONE
 
 
 def _by_moment(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
     means = [context.evaluate(Term("E", side)) for side in (left, right)]
     if signs != NONZERO and (found := _separated(means[0], means[1], signs, context)):
         return replace(found, about="the mean")
-    if signs == NIL:
-        square = context.expectation((left - right) ** 2)
-        if context.holds(square, POS):
-            return Witness(
-                {}, tidy(square, context), num(0), "the mean square of the difference, against 0,"
-            )
-    return None
+    if signs != NIL:
+        return None
+    square = context.expectation((left - right) ** 2)
+    return _above_zero(square, "the mean square of the difference", context)
 
 
 def _by_chance(left: Term, right: Term, signs: int, context: Context) -> Witness | None:
     failing = chance(left - right, ANY ^ signs, context)
-    if context.holds(failing, POS):
-        return Witness(
-            {}, tidy(failing, context), num(0), "the probability that it fails, against 0,"
-        )
-    return None
+    return _above_zero(failing, "the probability that it fails", context)
+
+
+def _above_zero(value: Term, about: str, context: Context) -> Witness | None:
+    is_positive = context.holds(value, POS)
+    return Witness({}, tidy(value, context), ZERO, f"{about}, against 0,") if is_positive else None

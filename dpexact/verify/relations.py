@@ -1,6 +1,7 @@
 """Proofs that a derived term has a sign, everywhere in a context and almost surely."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import combinations
 
 from dpexact.derive.calculus import cases
@@ -19,7 +20,7 @@ from dpexact.derive.laws.processes.cells import on_its_atoms
 from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Fact, Split, is_integer
 from dpexact.kernel.normal import factor_list, is_zero, normal
-from dpexact.model.algebra import add, mul, split_coefficient, sub, summands
+from dpexact.model.algebra import add, mul, split_coefficient, summands
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Term
 from dpexact.verify.estimates import SHARE, with_estimates
@@ -40,11 +41,9 @@ def has_signs(gap: Term, signs: int, context: Context) -> bool:
     for from_below in (False, True)[: 1 + any(atom.op == "E" for atom in atoms_of(plain))]:
         if _in_every_case(*with_estimates(plain, context, from_below), signs, guesses=2):
             return True
-    return (
-        _before_averaging(gap, signs, context)
-        or bool(gap.names)
-        and _by_expectation(gap, signs, context)
-    )
+    if _before_averaging(gap, signs, context):
+        return True
+    return bool(gap.names) and _by_expectation(gap, signs, context)
 
 
 def _before_averaging(gap: Term, signs: int, context: Context) -> bool:
@@ -57,9 +56,8 @@ def _before_averaging(gap: Term, signs: int, context: Context) -> bool:
         return False
     context.use("monotonicity")
     inside = add(*[c if mean is ONE else c * mean.body for mean, c in found.items()])
-    return _in_every_case(
-        *with_estimates(in_free_variables(inside, context), context), signs, guesses=0
-    )
+    plain = in_free_variables(inside, context)
+    return _in_every_case(*with_estimates(plain, context), signs, guesses=0)
 
 
 def _for_each_part(gap: Term, signs: int, context: Context) -> bool:
@@ -75,17 +73,13 @@ def _for_each_part(gap: Term, signs: int, context: Context) -> bool:
 
 def _in_every_case(gap: Term, context: Context, signs: int, guesses: int) -> bool:
     def attempt(case: Context) -> bool:
-        if signs == NIL:
-            return is_identity(gap, case)
-        return _is_evident(gap, signs, case)
+        return is_identity(gap, case) if signs == NIL else _is_evident(gap, signs, case)
 
     try:
         for path, case, result in cases.by_cases(attempt, context):
-            if (
-                result is not True
-                and not _is_null(path, context)
-                and (isinstance(result, Undefined) or not _by_guessing(gap, case, signs, guesses))
-            ):
+            if result is True or _is_null(path, context):
+                continue
+            if isinstance(result, Undefined) or not _by_guessing(gap, case, signs, guesses):
                 return False
     except Undecided:
         return False
@@ -101,9 +95,8 @@ def _is_evident(gap: Term, signs: int, context: Context) -> bool:
         if other is not gap and context.holds(other, signs):
             return True
     assumed = [fact for term, _ in context.facts for fact in cases.open_indicators(term)]
-    for condition in sorted(
-        [*edge_conditions(gap, context), *assumed], key=lambda fact: _is_curved(fact[0])
-    ):
+    conditions = [*edge_conditions(gap, context), *assumed]
+    for condition in sorted(conditions, key=lambda fact: _is_curved(fact[0])):
         context.decide(*condition)
     return False
 
@@ -117,30 +110,22 @@ def _by_logarithms(gap: Term, context: Context) -> Term:
     coefficient, found = factor_list(gap, context)
     parts = []
     for factor, n in found:
-        terms = summands(factor)
-        above = add(*[term for term in terms if context.holds(term, POS)])
-        below = above - factor
-        if (
-            any(t.op == "pow" and t.exponent.op != "num" for t in atoms_of(factor))
-            and context.holds(above, POS)
-            and context.holds(below, POS)
-        ):
-            factor = Term("log", above) - Term("log", below)
-        parts.append(factor ** (n if n > 0 else -n))
+        above = add(*[term for term in summands(factor) if context.holds(term, POS)])
+        has_powers = any(t.op == "pow" and t.exponent.op != "num" for t in atoms_of(factor))
+        if has_powers and context.holds(above, POS) and context.holds(above - factor, POS):
+            factor = Term("log", above) - Term("log", above - factor)
+        parts.append(factor ** abs(n))
     return mul(coefficient, *parts)
 
 
 def _is_null(path: tuple[Fact, ...], context: Context) -> bool:
     """Whether a case asks for something of probability 0."""
     for term, signs in path:
-        if any(symbol.symbol.name == SHARE for symbol in term.free):
-            continue
-        if term.names and signs == NIL and not is_integer(term):
-            try:
+        is_estimate = any(symbol.symbol.name == SHARE for symbol in term.free)
+        if term.names and signs == NIL and not is_integer(term) and not is_estimate:
+            with suppress(Split, Undefined, Undecided):
                 if is_zero(chance(term, NIL, context), context):
                     return True
-            except (Split, Undefined, Undecided):
-                continue
     return False
 
 
@@ -148,16 +133,12 @@ def _by_guessing(gap: Term, context: Context, signs: int, guesses: int) -> bool:
     """Try splits that often help: the order of two unknowns, an integer's least value."""
     if not guesses or not context.signs(gap) & signs:
         return False
-    try:
-        with budget(GUESS_WORK):
-            for term, side in _guesses(normal(gap, context), signs, context):
-                halves = [context.assume(term, side), context.assume(term, ANY ^ side)]
-                if all(half is not None and half is not context for half in halves) and all(
-                    _in_every_case(gap, half, signs, guesses - 1) for half in halves if half
-                ):
-                    return True
-    except Exhausted:
-        return False
+    with suppress(Exhausted), budget(GUESS_WORK):
+        for term, side in _guesses(normal(gap, context), signs, context):
+            halves = [context.assume(term, side), context.assume(term, ANY ^ side)]
+            proofs = (_in_every_case(gap, half, signs, guesses - 1) for half in halves if half)
+            if None not in halves and context not in halves and all(proofs):
+                return True
     return False
 
 
@@ -169,7 +150,7 @@ def _guesses(gap: Term, signs: int, context: Context) -> Iterator[Fact]:
             if least is not None:
                 yield integer - least, NIL
     if signs != NIL and len(unknowns) <= 5:
-        yield from ((sub(*pair), NONNEG) for pair in combinations(unknowns, 2))
+        yield from ((x - y, NONNEG) for x, y in combinations(unknowns, 2))
         yield from ((x - c, NONNEG) for c in (0, 1) for x in unknowns)
 
 

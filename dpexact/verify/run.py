@@ -72,9 +72,8 @@ class Run:
         except CycleError as error:
             cycle = error.args[1][::-1]
             path = " uses ".join(str(step.label) for step in cycle)
-            raise InputError(
-                f"the proof is circular: {path}; drop one use", cycle[0].place
-            ) from None
+            message = f"the proof is circular: {path}; drop one use"
+            raise InputError(message, cycle[0].place) from None
         for step in order:
             above = (a for parent in self.parents[step] for a in (*self.ancestors[parent], parent))
             self.ancestors[step] = dict.fromkeys(above)
@@ -94,12 +93,10 @@ class Run:
             verdict = flaw
         proofs = [self.proofs.get(rule) for rule in verdict.rules]
         behind = [self.results[proof] for proof in proofs if proof in self.results]
-        parents = tuple(
-            dict.fromkeys([*step.using, *[r.step.label for r in behind if r.step.label]])
-        )
+        labels = [*step.using, *[r.step.label for r in behind if r.step.label]]
         every = {r.step: r for near in (*above, *behind) for r in (*near.rests_on, near)}.values()
         rests_on = tuple(r for r in every if r.verdict.status not in ("proved", "shown"))
-        return Result(step, verdict, rests_on, perf_counter() - start, parents)
+        return Result(step, verdict, rests_on, perf_counter() - start, tuple(dict.fromkeys(labels)))
 
     def _lemmas(self, step: Step) -> list[Step]:
         return [p for p in self.parents[step] if self.results[p].verdict.status == "proved"]
@@ -122,10 +119,8 @@ def _labelled(steps: list[Step]) -> dict[str, Step]:
     labelled: dict[str, Step] = {}
     for step in steps:
         if step.label and labelled.setdefault(step.label, step) is not step:
-            first = labelled[step.label].place
-            raise InputError(
-                f"the label {step.label} is already used at {first}; rename one", step.place
-            )
+            message = f"the label {step.label} is already used at {labelled[step.label].place}"
+            raise InputError(f"{message}; rename one", step.place)
     return labelled
 
 

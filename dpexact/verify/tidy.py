@@ -1,8 +1,10 @@
 """Derived terms in the form that a textbook would print."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import cache
+from itertools import product
 
-from dpexact.derive.calculus.expansion import components_of, expansion
+from dpexact.derive.calculus.expansion import components_of, expansion, is_measure, rebuilt
 from dpexact.derive.calculus.identities import atoms_of, in_free_variables
 from dpexact.derive.context import Context
 from dpexact.derive.probability.engine import new_context
@@ -13,22 +15,18 @@ from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, oriented
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
-    build,
     factors,
     gamma,
     int_of,
     mul,
-    power,
     put,
     split_coefficient,
-    sub,
     summands,
 )
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import values_of
 from dpexact.model.results import Line
-from dpexact.model.sorts import sort_of
-from dpexact.model.terms import EULER_E, INFINITY, Rational, Term, fresh, num, walk
+from dpexact.model.terms import EULER_E, INFINITY, ZERO, Rational, Term, fresh, num, walk
 
 LARGE = 400  # a sum with more terms is not put over one denominator
 MOST_PRINTED, MOST_IN_A_LINE = 1_000_000, 20_000  # by `size`
@@ -41,21 +39,13 @@ def tidy(term: Term, context: Context) -> Term:
     term = _tidied(term, context)
     if size(term) > MOST_PRINTED:
         raise Undecided("its closed form is too long to print; try smaller sizes or powers")
-    nodes = walk(term, lambda node: node.op != "draw")
-    vectors = [
-        t
-        for t in nodes
-        if t.op == "coordinate" and t.names or t.op == "law" and values_of(t) == "point"
-    ]
-    return put(
-        term,
-        {
-            t: Term("part", *t.args[:2])
-            if t.op == "coordinate"
-            else Term("law", "Dirichlet", t.shapes)
-            for t in vectors
-        },
-    )
+    spelled = {}
+    for node in walk(term, lambda node: node.op != "draw"):
+        if node.op == "coordinate" and node.names:
+            spelled[node] = Term("part", node.point, node.position)
+        elif node.op == "law" and values_of(node) == "point":
+            spelled[node] = Term("law", "Dirichlet", node.shapes)
+    return put(term, spelled)
 
 
 def as_derived(term: Term, context: Context) -> Term:
@@ -66,21 +56,17 @@ def as_derived(term: Term, context: Context) -> Term:
 
 def _tidied(term: Term, context: Context) -> Term:
     if term.op in ("vec", "law"):
-        return Term(
-            term.op, *[_tidied(arg, context) if type(arg) is Term else arg for arg in term.args]
-        )
+        return rebuilt(term, lambda part: _tidied(part, context))
     if term.op == "each":
         body, index, inner = context.enter(term)
         return Term("each", _tidied(body, inner), index, *term.ends)
-    if sort_of(term) == "measure" and term.op not in ("add", "mul"):
+    if is_measure(term) and term.op not in ("add", "mul"):
         return _notated(term, context)
-    if sort_of(term) == "measure":
+    if is_measure(term):
         pieces = components_of(term).items()
         return add(*[_tidied(weight, context) * _tidied(leaf, context) for leaf, weight in pieces])
-    forms = _forms(term, context)
-    plain, best = min(
-        ((form, _notated(form, context)) for form in forms), key=lambda pair: size(pair[1])
-    )
+    forms = [(form, _notated(form, context)) for form in _forms(term, context)]
+    plain, best = min(forms, key=lambda pair: size(pair[1]))
     if len(atoms_of(term)) < LARGE and term.op != "add":
         as_derived = _notated(term, context)
         plain, best = (term, as_derived) if 4 * size(as_derived) < 3 * size(best) else (plain, best)
@@ -94,7 +80,7 @@ def tidied_line(line: Line) -> Line:
         return Line(f"{line.words} a formula that is too long to print".lstrip(), None)
     try:
         with budget(LINE_WORK):
-            if term is None or sort_of(term) == "measure":
+            if term is None or is_measure(term):
                 return line
             if term.op == "and":
                 return Line(line.words, Term("and", *[balanced(e, context) for e in term.args]))
@@ -107,10 +93,8 @@ def tidied_line(line: Line) -> Line:
 
 def _is_faithful(notated: Term, plain: Term, context: Context) -> bool:
     """A change of notation is checked, wherever it brought in a new function or power."""
-    if all(
-        t.op in ("add", "mul", "sym", "num") or t.op == "pow" and int_of(t.exponent)
-        for t in atoms_of(notated)
-    ):
+    others = [t for t in atoms_of(notated) if t.op not in ("add", "mul", "sym", "num")]
+    if all(t.op == "pow" and int_of(t.exponent) for t in others):
         return True
     try:
         return notated is plain or is_zero(context.settle(notated) - context.settle(plain), context)
@@ -119,14 +103,11 @@ def _is_faithful(notated: Term, plain: Term, context: Context) -> bool:
 
 
 def size(term: Term) -> int:
-    sizes: dict[Term, int] = {}
-
+    @cache
     def visit(node: Term) -> int:
-        if node not in sizes:
-            leaf = node.op in ("draw", "member", "part", "mass")
-            digits = _words(node.number) if node.op == "num" else 0
-            sizes[node] = 1 + digits if leaf or digits else 1 + sum(map(visit, node.children))
-        return sizes[node]
+        leaf = node.op in ("draw", "member", "part", "mass")
+        digits = _words(node.number) if node.op == "num" else 0
+        return 1 + digits if leaf or digits else 1 + sum(map(visit, node.children))
 
     return visit(term)
 
@@ -137,14 +118,10 @@ def _words(value: Rational) -> int:
 
 
 def _forms(term: Term, context: Context) -> list[Term]:
-    if (
-        (
-            term.op == "add"
-            and sum(len(t.args) for t in atoms_of(term) if t.op == "add" and t.free) > LARGE
-        )
-        and all(t.op in ("add", "mul", "pow", "sym", "num", "rising") for t in atoms_of(term))
-        and size(term) < 50 * len(atoms_of(term))
-    ):
+    nodes = atoms_of(term) if term.op == "add" else []
+    is_long = sum(len(t.args) for t in nodes if t.op == "add" and t.free) > LARGE
+    is_rational = all(t.op in ("add", "mul", "pow", "sym", "num", "rising") for t in nodes)
+    if is_long and is_rational and size(term) < 50 * len(nodes):
         return [term]
     try:
         with budget(FACTORING_WORK):
@@ -195,14 +172,9 @@ def _with_shifts_kept(term: Term, context: Context) -> list[Term]:
 
 def _notated(term: Term, context: Context) -> Term:
     """Bring back factorials, rising powers, Beta functions, masses and means."""
-    done: dict[Term, Term] = {}
 
+    @cache
     def visit(node: Term) -> Term:
-        if node not in done:
-            done[node] = dress(node)
-        return done[node]
-
-    def dress(node: Term) -> Term:
         if node.op in ("num", "sym", "draw", "part", "member"):
             return node
         if node.op in ("sum", "prod"):
@@ -216,15 +188,12 @@ def _notated(term: Term, context: Context) -> Term:
             return Term("rising", *[visit(min(x, normal(x, context), key=size)) for x in node.args])
         if is_comparison(node):
             return Term("indicator", balanced(node.event, context))
-        if node.op in ("mul", "gamma") and any(
-            base_and_exponent(f)[0].op == "gamma" for f in factors(node)
-        ):
+        if any(base_and_exponent(f)[0].op == "gamma" for f in factors(node)) and node.op != "pow":
             scale, rest = split_coefficient(node)
             powers = _with_named_ratios(dict(map(base_and_exponent, factors(rest))), context)
             parts = [_factorial(base, visit) ** visit(n) for base, n in powers.items()]
             return _with_common_exponents(mul(scale, *parts), context)
-        args = tuple([visit(arg) if type(arg) is Term else arg for arg in node.args])
-        node = node if args == node.args else build(node.op, *args)
+        node = rebuilt(node, visit)
         return _with_common_exponents(node, context) if node.op == "mul" else node
 
     return visit(term)
@@ -239,53 +208,40 @@ def _factorial(base: Term, visit: Callable[[Term], Term]) -> Term:
 
 def _with_named_ratios(powers: Powers, context: Context) -> Powers:
     def count(base: Term) -> int:
-        return int_of(powers.get(base, num(0))) or 0
+        return int_of(powers.get(base, ZERO)) or 0
 
     def move(old: dict[Term, int], new: Term, sign: int) -> None:
         for base, n in (old | {new: -1}).items():
-            powers[base] = powers.get(base, num(0)) - (sign * n)
+            powers[base] = powers.get(base, ZERO) - sign * n
 
     def gammas(sign: int) -> list[Term]:
         return [base for base in list(powers) if base.op == "gamma" and count(base) * sign > 0]
 
+    def steps(sign: int) -> Iterator[tuple[Term, Term]]:
+        return ((g, f) for g in gammas(sign) if (f := _step(g, context)) and count(f) * sign > 0)
+
     for sign in (1, -1):
-        while steps := [
-            (g, f) for g in gammas(sign) if (f := _step(g, context)) and count(f) * sign > 0
-        ]:
-            (old, factor), x = steps[0], steps[0][0].argument  # x Gamma(x) = Gamma(x + 1)
+        while step := next(steps(sign), None):
+            (old, factor), x = step, step[0].argument  # x Gamma(x) = Gamma(x + 1)
             move({old: 1, factor: 1}, gamma(x + 1), sign)
             for base, n in map(base_and_exponent, factors(normal(factor / x, context))):
-                powers[base] = powers.get(base, num(0)) + sign * n
+                powers[base] = powers.get(base, ZERO) + sign * n
     for sign in (1, -1):
         for top in gammas(sign):
             for bottom in gammas(-sign):
                 n = top.argument - bottom.argument
-                if (
-                    count(top) * sign > 0
-                    and is_integer(n)
-                    and not is_integer(top.argument)
-                    and context.holds(n, NONNEG)
-                ):
+                is_rising = is_integer(n) and not is_integer(top.argument)
+                if count(top) * sign > 0 and is_rising and context.holds(n, NONNEG):
                     move({top: 1, bottom: -1}, Term("rising", bottom.argument, n), sign)
     for sign in (-1, 1):
-        for first in gammas(sign):
-            for second in gammas(sign):
-                whole = gamma(first.argument + second.argument)
-                enough = min(
-                    count(first) * sign - (first is second),
-                    count(second) * sign,
-                    -count(whole) * sign,
-                )
-                if (
-                    enough > 0
-                    and not is_integer(whole.argument)
-                    and context.holds(first.argument, POS)
-                ):
-                    pair = sorted(
-                        (first.argument, second.argument), key=lambda x: (size(x), repr(x))
-                    )
-                    move({first: 1, whole: -1}, Term("beta", *pair), sign)
-                    powers[second] = powers[second] - sign
+        for first, second in product(gammas(sign), repeat=2):
+            a, b = first.argument, second.argument
+            above = min(count(first) * sign - (first is second), count(second) * sign)
+            enough = above > 0 > count(gamma(a + b)) * sign
+            if enough and not is_integer(a + b) and context.holds(a, POS):
+                pair = sorted((a, b), key=lambda x: (size(x), repr(x)))
+                move({first: 1, gamma(a + b): -1}, Term("beta", *pair), sign)
+                powers[second] = powers[second] - sign
     return powers
 
 
@@ -308,16 +264,14 @@ def _with_common_exponents(term: Term, context: Context) -> Term:
         c, unit = split_coefficient(exponent)
         if exponent.op == "add" and split_coefficient(summands(exponent)[-1])[0] < 0:
             c, unit = -1, -exponent
-        groups.setdefault(unit, []).append(
-            factor if type(c) is not int else Term("pow", base, num(c))
-        )
+        groups.setdefault(unit, []).append(Term("pow", base, num(c)) if type(c) is int else factor)
     for unit, members in groups.items():
         whole = [m for m in members if m.exponent.op == "num"]
         plain += [m for m in members if m not in whole]
         if len(whole) == 1 and whole[0].base.op != "num":
             plain.append(whole[0].base ** (whole[0].exponent * unit))
         elif whole:
-            plain.append(mul(*[power(*m.args) for m in whole]) ** unit)
+            plain.append(mul(*[m.base**m.exponent for m in whole]) ** unit)
     return mul(*plain)
 
 
@@ -344,19 +298,17 @@ def _as_set(factor: Term, y: Term, context: Context) -> Term | None:
     end = normal(line.root, context)
     if event.sign == "=":
         return Term("points", end)
-    below = line.slope.number < 0
-    return (
-        Term("interval", Term("neg", INFINITY), end, False, event.sign == ">=") if below else None
-    )
+    half_line = Term("interval", Term("neg", INFINITY), end, False, event.sign == ">=")
+    return half_line if line.slope.number < 0 else None
 
 
 def balanced(relation: Term, context: Context) -> Term:
     """a - 1 > 0 as a > 1."""
-    sign, gap = relation.sign, sub(*relation.sides)
+    sign, gap = relation.sign, relation.left - relation.right
     parts = summands(gap)
     left = add(*[part for part in parts if split_coefficient(part)[0] > 0 and part.op != "num"])
-    if left is num(0):
+    if left is ZERO:
         turned = {"<": ">", ">": "<", "<=": ">=", ">=": "<="}.get(sign, sign)
-        return relation if gap.op == "num" else balanced(Term("rel", turned, -gap, num(0)), context)
+        return relation if gap.op == "num" else balanced(Term("rel", turned, -gap, ZERO), context)
     scale, unit = split_coefficient(left)
     return Term("rel", sign, _notated(unit, context), _notated((left - gap) / scale, context))

@@ -7,7 +7,7 @@ import pytest
 from dpexact.cli.proofs import bundled
 from dpexact.cli.running import judged
 from dpexact.derive.laws import gamma_shares
-from dpexact.derive.laws.dirichlet import densities, monomials, normaliser, polynomials, shares
+from dpexact.derive.laws.dirichlet import beta, densities, intervals, monomials, polynomials
 from dpexact.derive.laws.processes import clusters, dirichlet_process
 from dpexact.derive.rules import RULES
 from dpexact.model.algebra import add, mul, vector
@@ -41,7 +41,7 @@ def doubled_for_merged_parts(function):
 
 def with_shapes_raised(function):
     """The new Dirichlet vector of a change of variables gets 1 added to each shape."""
-    right = shares.new_draw
+    right = densities.new_draw
 
     def wrong(name, law, *parameters):
         if law != "Dirichlet":
@@ -50,7 +50,7 @@ def with_shapes_raised(function):
 
     def planted(*args):
         with pytest.MonkeyPatch.context() as patch:
-            for module in (shares, gamma_shares):
+            for module in (densities, intervals, beta, gamma_shares):
                 patch.setattr(module, "new_draw", wrong)
             return function(*args)
 
@@ -70,12 +70,12 @@ def with_one_more_table(function):
 
 
 FAULTS = [
-    ("normaliser", normaliser, "normaliser", doubled_while_on),
+    ("normaliser", densities, "normaliser", doubled_while_on),
     ("moments", monomials, "gamma_ratio", with_argument_raised(0)),
     ("moments", polynomials, "_by_rising_powers", with_argument_raised(2)),
     ("splitting", monomials.Monomial, "_formula", doubled_for_merged_parts),
-    ("splitting", shares, "split", with_shapes_raised),
-    ("splitting", shares, "with_a_pair_merged", with_shapes_raised),
+    ("splitting", densities, "_split", with_shapes_raised),
+    ("splitting", intervals, "_with_a_pair_merged", with_shapes_raised),
     ("splitting", densities, "_of_groups", doubled),
     ("gamma_shares", gamma_shares, "_gathered_draws", with_shapes_raised),
     ("gamma_shares", gamma_shares, "_gathered_run", doubled_unless_none),

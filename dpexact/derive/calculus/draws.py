@@ -169,3 +169,13 @@ def draw_from(measure: Term) -> Term:
 
 def part_at(draw: Term, position: int) -> Term:
     return Term("part", draw, num(position))
+
+
+def compared(sign: str, left: Term, right: Term) -> Term:
+    """The indicator of a relation, left as it is written."""
+    return Term("indicator", Term("rel", sign, left, right))
+
+
+def draw_of(variable: Term) -> Term:
+    """The vector of a part; anything else as it is."""
+    return variable.draw if variable.op == "part" else variable

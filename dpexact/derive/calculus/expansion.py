@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from dpexact.kernel.budget import spend
 from dpexact.kernel.functions.table import FUNCTIONS
-from dpexact.model.algebra import add, base_and_exponent, build, factors, mul, natural_of
+from dpexact.model.algebra import add, base_and_exponent, build, factors, mul, natural_of, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import kind_of
 from dpexact.model.sorts import sort_of
@@ -131,3 +131,9 @@ def is_measure(term: Term) -> bool:
 def components_of(measure: Term) -> Expansion:
     """The components of a mixture, each with its weight."""
     return expansion(measure, is_measure)
+
+
+def derivative_at_zero(term: Term, x: Term, order: int) -> Term:
+    for _ in range(order):
+        term = derivative(term, x)
+    return put(term, {x: ZERO})

@@ -1,6 +1,6 @@
 """Derived vectors, part by part."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from dpexact.derive.context import Context, Evaluator
 from dpexact.kernel import vectors
@@ -20,6 +20,8 @@ def entry(items: Term, position: Term, context: Context) -> Term:
 def part_by_part(function: Callable[..., Term], values: list[Term], context: Context) -> Term:
     """The vector of function(context, *numbers). A number stands for every part."""
     lengths = [vectors.length(value) for value in values if value.op == "vec"]
+    if not lengths:
+        return function(context, *values)
     for other in lengths[1:]:
         if other is not lengths[0]:
             demand(other - lengths[0], NIL, context, "two vectors differ in length")
@@ -52,9 +54,10 @@ def folded(op: str, items: Term, context: Context) -> Term:
     return joined(op, [of(item) if item.op == "each" else item for item in items.args])
 
 
-def opened(item: Term, context: Context) -> tuple[Term, Context]:
-    """An item of a vector, or the body of a run, with the context in which it stands."""
-    return context.enter(item)[::2] if item.op == "each" else (item, context)
+def numbers_of(value: Term, context: Context) -> Iterator[tuple[Term, Context]]:
+    """A number, or each item of a vector or body of a run, with the context in which it stands."""
+    for item in value.args if value.op == "vec" else [value]:
+        yield context.enter(item)[::2] if item.op == "each" else (item, context)
 
 
 def sum_of(run: Term, rest: Term, rule: Callable[[Term, Context], Term], context: Context) -> Term:

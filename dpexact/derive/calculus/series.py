@@ -2,6 +2,7 @@
 
 from dpexact.derive.calculus import cases, hypergeometric, limits
 from dpexact.derive.calculus.draws import apart, as_random, scaled
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.calculus.parts import closed_range
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import Split
@@ -9,7 +10,6 @@ from dpexact.kernel.normal import is_zero
 from dpexact.kernel.ranges import bound, separated
 from dpexact.model.algebra import put
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
 
 Partial = tuple[Term, Term, Context]  # the value up to a new symbol, that symbol, and its context
@@ -25,7 +25,7 @@ def _up_to_new_end(op: str, body: Term, index: Term, low: Term, context: Context
 
 
 def infinite_sum(body: Term, index: Term, low: Term, context: Context) -> Term:
-    if sort_of(body) == "measure":  # each integral against it is summed, and checked, by itself
+    if is_measure(body):  # each integral against it is summed, and checked, by itself
         return bound("sum", body, index, low, INFINITY)
     if is_zero(body, context.between(index, low, INFINITY)):
         return ZERO

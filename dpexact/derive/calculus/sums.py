@@ -16,7 +16,6 @@ from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, polynomi
 from dpexact.kernel.ranges import bound, separated
 from dpexact.model.algebra import add, base_and_exponent, factors, mul, put, summands
 from dpexact.model.laws import total_of_parts
-from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
 
 
@@ -33,7 +32,7 @@ def summation(body: Term, index: Term, low: Term, high: Term, context: Context) 
     for atom in (base_and_exponent(factor)[0] for factor in factors(inside)):
         if atom.op == "rising" and not atom.names and index not in atom.argument.free:
             context.decide(atom.argument, POS)  # it is a ratio of Gamma functions, or else simpler
-    if sort_of(inside) == "measure":
+    if is_measure(inside):
         return outside * bound("sum", inside, index, low, high)
     for rule in (_whole_vector, _swapped, closed, _falling_basis, _term_by_term):
         if (result := context.attempt(rule, inside, index, low, high, context)) is not None:

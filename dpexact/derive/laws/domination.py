@@ -1,5 +1,7 @@
 """Absolute convergence, without which neither sums nor integrals may be exchanged."""
 
+from functools import reduce
+
 from dpexact.derive.calculus.draws import assign, random_nodes
 from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.context import Context
@@ -10,6 +12,8 @@ from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import law_name
 from dpexact.model.terms import INFINITY, Term
+
+Values = dict[Term, Term]
 
 
 def has_one_sign(term: Term, context: Context) -> bool:
@@ -39,7 +43,7 @@ def majorant(term: Term, context: Context) -> Term:
     if is_likelihood(term) or context.holds(term, NONNEG):
         return term
     if context.holds(term, NONPOS):
-        return -1 * term
+        return -term
     if natural_of(exponent) and not tails.has_all_moments(base):  # its square may have no mean
         if base.op == "against":
             return Term("against", Term("abs", base.body), *base.args[1:]) ** exponent
@@ -61,19 +65,10 @@ def check_dominated(term: Term, context: Context) -> None:
             del context.memo["dominating", term]
 
 
-def changed_variables(
-    term: Term, values: dict[Term, Term], draws: list[Term], context: Context
-) -> Term:
+def changed_variables(term: Term, values: Values, draws: list[Term], context: Context) -> Term:
     """Put in a change of variables, and integrate over the new ones."""
     term = context.settle(assign(term, values))
-    if (
-        len(draws) > 1 and not tails.has_all_moments(term) and not has_one_sign(term, context)
-    ):  # else a 0 from one hides that the next diverges
-        termwise(lambda: _in_turn(majorant(normal(term, context), context), draws, context))
-    return _in_turn(term, draws, context)
-
-
-def _in_turn(term: Term, draws: list[Term], context: Context) -> Term:
-    for draw in draws:
-        term = context.integrate(term, draw)
-    return term
+    if len(draws) > 1 and not tails.has_all_moments(term) and not has_one_sign(term, context):
+        # A 0 from one integral must not hide that the next diverges.
+        termwise(lambda: reduce(context.integrate, draws, majorant(normal(term, context), context)))
+    return reduce(context.integrate, draws, term)

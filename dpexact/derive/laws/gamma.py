@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from math import inf
 
-from dpexact.derive.calculus.expansion import derivative
+from dpexact.derive.calculus.expansion import derivative_at_zero
 from dpexact.derive.calculus.primitives import read_monomial
 from dpexact.derive.context import Context
 from dpexact.derive.laws.kinds import Continuous, by_monomials
@@ -16,11 +16,12 @@ from dpexact.derive.laws.law import (
     require,
     variance,
 )
+from dpexact.derive.laws.regions import Bound
 from dpexact.derive.laws.tails import heaviness
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, POS, End, Support
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import gamma, mul, natural_of, put, sub
+from dpexact.model.algebra import gamma, mul, natural_of, sub
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, ONE, ZERO, Term, fresh
@@ -59,7 +60,7 @@ class Gamma(Continuous):
         return rate * mean(x), rate
 
 
-def _moment(g: Term, monomial: Term, low: Term | None, high: Term | None, context: Context) -> Term:
+def _moment(g: Term, monomial: Term, low: Bound, high: Bound, context: Context) -> Term:
     """The integral of x^(s - 1) exp(-r x) is Gamma(s)/r^s."""
     context.use("euler_integrals")
     shape, rate = g.law.parameters
@@ -68,12 +69,10 @@ def _moment(g: Term, monomial: Term, low: Term | None, high: Term | None, contex
     whole = low is ZERO and high is None
     if not whole and (logs or not context.decide(s, POS) or not context.decide(r, POS)):
         raise Undecided(f"there is no rule for a partial mean of {mention(monomial)}")
-    demand(s, POS, context, "an expectation or an integral diverges")
-    demand(r, POS, context, "an expectation or an integral diverges")
-    value = gamma(s + t) / r ** (s + t)
-    for _ in range(logs):
-        value = derivative(value, t)
-    value = mul(scale, rate**shape, gamma(shape) ** -1, put(value, {t: ZERO}))
+    for positive in (s, r):
+        demand(positive, POS, context, "an expectation or an integral diverges")
+    value = derivative_at_zero(gamma(s + t) / r ** (s + t), t, logs)
+    value = mul(scale, rate**shape, gamma(shape) ** -1, value)
     if whole:
         return value
     ends = [ONE if end is None else _gamma_distribution(s, r * end, context) for end in (high, low)]

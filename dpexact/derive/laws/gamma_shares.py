@@ -1,5 +1,7 @@
 """Independent Gamma variables, as their total times a Dirichlet vector."""
 
+from itertools import combinations
+
 from dpexact.derive.calculus.draws import assign, draws_of, new_draw, part_at, random_nodes
 from dpexact.derive.calculus.parts import folded
 from dpexact.derive.context import Context
@@ -14,12 +16,10 @@ from dpexact.model.terms import ONE, ZERO, Term
 def gathered(term: Term, draw: Term, context: Context) -> Term | None:
     """Write Gamma variables that are added under a power or a logarithm as T X[j]/rate[j]."""
     for node in random_nodes(term):
-        hard = (
-            node.op in ("log", "indicator", "abs", "density_at")
-            or node.op == "pow"
-            and not tails.has_all_moments(node)
+        is_hard = node.op == "pow" and not tails.has_all_moments(node)
+        inside = (
+            node.args[0] if is_hard or node.op in ("log", "indicator", "abs", "density_at") else ONE
         )
-        inside = node.args[0] if hard else ONE
         gammas = [d for d in draws_of(inside) if is_from(d, Gamma)]
         if draw.name in {d.name for d in gammas} and inside.op != "prod":
             runs = [t for t in random_nodes(inside) if t.op == "sum" and t.body in gammas]
@@ -36,18 +36,15 @@ def _gathered_draws(term: Term, gammas: list[Term], context: Context) -> Term | 
     if any(d.law.names & names for d in (*others, *gammas)):
         return None
     family = [d for d in (*others, *gammas) if d.name in names]
-    for i, first in enumerate(family):
-        for second in family[:i]:
-            if first.name is second.name:
-                gap = first.index - second.index if len(first.args) > 2 else ZERO
-                if not gap.free <= term.free or context.decide(gap, NIL):
-                    return None
+    for second, first in combinations(family, 2):
+        if first.name is second.name:
+            gap = first.index - second.index if first.indices else ZERO
+            if not gap.free <= term.free or context.decide(gap, NIL):
+                return None
     context.use("gamma_shares")
     shapes = [law_of(d.law).shape for d in gammas]
-    total, shares = (
-        new_draw("T", "Gamma", add(*shapes), ONE),
-        new_draw("X", "Dirichlet", vector(shapes)),
-    )
+    total = new_draw("T", "Gamma", add(*shapes), ONE)
+    shares = new_draw("X", "Dirichlet", vector(shapes))
     parts = [part_at(shares, i) for i in range(1, len(gammas))]
     pairs = zip(gammas, [*parts, 1 - add(*parts)], strict=True)
     values = {d: total * part / law_of(d.law).rate for d, part in pairs}

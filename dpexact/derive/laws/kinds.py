@@ -20,17 +20,18 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws import regions
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.law import Choices, Distribution, Order, law_of
+from dpexact.derive.laws.regions import Bound
 from dpexact.derive.laws.tails import has_all_moments
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.defined import demand_defined
-from dpexact.kernel.facts import NONNEG, NONZERO, POS, Support
+from dpexact.kernel.facts import NONNEG, NONZERO, POS, Support, gaps_in
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.model.algebra import add, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import ONE, ZERO, Term, fresh, num, walk
 
-PartialMean = Callable[[Term, Term, Term | None, Term | None, Context], Term]
+PartialMean = Callable[[Term, Term, Bound, Bound, Context], Term]
 
 
 class Continuous(Distribution):
@@ -57,15 +58,10 @@ class Continuous(Distribution):
         rest, likelihood = apart(term, lambda factor: factor.op == "density_at")
         if likelihood is ONE:
             return self.integrate_unobserved(term, draw, context)
-        line = (
-            linear_in(likelihood.target, draw, context) if likelihood.op == "density_at" else None
-        )
-        if (
-            line is None
-            or line.constant.names
-            or line.slope.names
-            or not context.decide(line.slope, NONZERO)
-        ):
+        is_single = likelihood.op == "density_at"
+        line = linear_in(likelihood.target, draw, context) if is_single else None
+        is_fixed = line and not line.constant.names and not line.slope.names
+        if not (line and is_fixed and context.decide(line.slope, NONZERO)):
             raise Undecided("there is no rule for the density of this function of a variable")
         x = (likelihood.value - line.constant) / line.slope
         if not self._holds(x, likelihood, context):
@@ -75,8 +71,7 @@ class Continuous(Distribution):
 
     def _holds(self, x: Term, likelihood: Term, context: Context) -> bool:
         """Whether x is in the support. The density must be defined there, at an end too."""
-        ends = zip(self.support(context), (1, -1), strict=True)
-        gaps = [side * (x - end.value) for end, side in ends if end]
+        gaps = gaps_in(x, self.support(context))
         if is_value_of(likelihood.value, likelihood.target):
             if any(gap.names for gap in gaps):
                 raise Undecided("it observes a variable whose support is random")
@@ -121,18 +116,16 @@ class FirstPart(Distribution):
         return changed_variables(term, {draw: Term("part", pair, ONE)}, [pair], context)
 
 
-def by_monomials(
-    rule: PartialMean, term: Term, draw: Term, lows: list[Term], context: Context
-) -> Term:
+def by_monomials(rule: PartialMean, term: Term, draw: Term, lows: list, context: Context) -> Term:
     """A mean, from rule(draw, monomial, low, high, context): that of a monomial on an interval."""
     if regions.has_edges(term, draw) and (result := regions.prepared(term, draw, context)):
         return result
     between = partial(sum_of_monomials, rule, draw, context=context)
-    return regions.over_region(term, draw, draw, (lows, []), between, context)
+    return regions.over_region(term, draw, (lows, []), between, context)
 
 
 def sum_of_monomials(
-    rule: PartialMean, draw: Term, term: Term, low: Term | None, high: Term | None, context: Context
+    rule: PartialMean, draw: Term, term: Term, low: Bound, high: Bound, context: Context
 ) -> Term:
     found = expansion(term if has_all_moments(term) else normal(term, context), holding(draw))
 
@@ -151,9 +144,7 @@ def checked_total(weights: Term, role: str, context: Context) -> Term:
         return weight
 
     for item in dict.fromkeys(weights.args):
-        part_by_part(checked, [vector([item])], context) if item.op == "each" else checked(
-            context, item
-        )
+        part_by_part(checked, [vector([item]) if item.op == "each" else item], context)
     return in_free_variables(folded("sum", weights, context), context)
 
 

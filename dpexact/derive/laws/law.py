@@ -3,11 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import partial
 from math import ceil, inf
 from random import Random
 from typing import Any, Literal, NamedTuple, TypeVar
 
-from dpexact.derive.calculus.draws import draws_of
+from dpexact.derive.calculus.draws import compared, draws_of
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import ANY, NONNEG, Support
 from dpexact.model.algebra import power, value_of
@@ -35,12 +36,7 @@ MOMENTS = Transform(power, {"kind": "integer", "low": 0}, ANY, "order n of the m
 PGF = Transform(lambda x, t: t**x, POSITIVE, ANY, "t > 0 in the mean of t^x")
 MGF = Transform(lambda x, t: EULER_E ** (t * x), {}, ANY, "t in the mean of exp(t x)")
 LAPLACE = Transform(lambda x, t: MGF.at(-x, t), POSITIVE, NONNEG, "t > 0 in the mean of exp(-t x)")
-CDF = Transform(
-    lambda x, t: Term("indicator", Term("rel", "<=", x, t)),
-    {},
-    ANY,
-    "t in the probability of x <= t",
-)
+CDF = Transform(partial(compared, "<="), {}, ANY, "t in the probability of x <= t")
 
 
 class Choices(Random):

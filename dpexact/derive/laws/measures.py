@@ -1,14 +1,22 @@
-"""Integrals against measures.
+"""Integrals against measures, and measures from their masses.
 
 Against an abstract or a random measure, an integral is a combination of atoms
 against(monomial, y, measure), in which intervals are written through the half-lines y <= t.
 """
 
+from functools import cache
 from math import ceil, inf
 from typing import Any
 
-from dpexact.derive.calculus.draws import apart, assign, draw_from, scaled
-from dpexact.derive.calculus.expansion import components_of, expansion, is_measure, pulled, termwise
+from dpexact.derive.calculus.draws import apart, assign, draw_from, draw_of, scaled
+from dpexact.derive.calculus.expansion import (
+    components_of,
+    expansion,
+    is_measure,
+    pulled,
+    rebuilt,
+    termwise,
+)
 from dpexact.derive.calculus.parts import sum_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws import tails
@@ -16,14 +24,15 @@ from dpexact.derive.laws.domination import changed_variables, majorant
 from dpexact.derive.laws.law import Distribution, law_of
 from dpexact.derive.laws.supports import measure_support
 from dpexact.kernel.conditions import demand
-from dpexact.kernel.facts import NIL, NONNEG, POS, event_of, fact_of, is_comparison
+from dpexact.kernel.facts import NIL, NONNEG, POS, event_of, fact_of, is_arithmetic, is_comparison
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.ranges import bound
 from dpexact.model.algebra import add, factors, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process, values_of
-from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, walk
+
+Edge = tuple[Term, int, int]  # (t, side, signs): side (y - t) has one of these signs
 
 
 def point_in(measure: Term, context: Context) -> Term:
@@ -59,11 +68,8 @@ def integral(function: Term, y: Term, measure: Term, context: Context) -> Term:
         weight, inner = apart(measure, is_measure)
         return scaled(weight, lambda: integral(function, y, inner, context), context)
     if op == "sum":
-        if args[3] is INFINITY and not context.holds(
-            function, NONNEG
-        ):  # it must converge absolutely
-            size = majorant(function, context)
-            termwise(integral, size, y, measure, context)
+        if measure.high is INFINITY and not context.holds(function, NONNEG):
+            termwise(integral, majorant(function, context), y, measure, context)  # absolutely
         return sum_of(measure, ONE, lambda m, s: integral(function, y, m, s), context)
     if op == "delta":
         return context.settle(put(function, {y: args[0]}))
@@ -102,7 +108,7 @@ def _against_law(function: Term, y: Term, law: Term, context: Context) -> Term:
         return law_of(law).integrate(function, y, context)
     draw = draw_from(law)
     variable = context.settle(draw)
-    whole = variable.draw if variable.op == "part" else variable
+    whole = draw_of(variable)
     function = context.settle(put(function, {y: variable}))
     if function.names == {draw.name} and not tails.has_all_moments(variable):
         return context.expect(function)  # which tells when a sum diverges
@@ -111,15 +117,15 @@ def _against_law(function: Term, y: Term, law: Term, context: Context) -> Term:
 
 def is_nonatomic(measure: Term, context: Context) -> bool:
     if measure.op == "sym":
-        return bool(measure.symbol.kind == "nonatomic")
+        return measure.symbol.kind == "nonatomic"
     if measure.op in ("add", "mul"):
-        return all(is_nonatomic(m, context) for m in measure.args if sort_of(m) == "measure")
+        return all(is_nonatomic(m, context) for m in measure.args if is_measure(m))
     law = law_of(measure) if measure.op == "law" else None
     return isinstance(law, Distribution) and law.is_nonatomic(context)
 
 
-def _edge(node: Term, y: Term, context: Context) -> tuple[Term, int, int] | None:
-    """(t, side, signs) if a node is the indicator that side (y - t) has one of these signs."""
+def _edge(node: Term, y: Term, context: Context) -> Edge | None:
+
     if not is_comparison(node) or y not in node.free:
         return None
     gap, signs = fact_of(node.event)
@@ -131,16 +137,13 @@ def _edge(node: Term, y: Term, context: Context) -> tuple[Term, int, int] | None
 
 def _without_ties(function: Term, y: Term, context: Context) -> Term:
     """Off a null set, y is at none of countably many points."""
-    done: dict[Term, Term] = {}
 
+    @cache
     def visit(node: Term) -> Term:
         if y not in node.free or node.op in ("against", "integral", "sym"):
             return node
-        if node not in done:
-            edge = _edge(node, y, context)
-            args = [visit(arg) if type(arg) is Term else arg for arg in node.args]
-            done[node] = ZERO if edge and edge[2] == NIL else Term(node.op, *args)
-        return done[node]
+        edge = _edge(node, y, context)
+        return ZERO if edge and edge[2] == NIL else rebuilt(node, visit, Term)
 
     simpler = visit(function)
     return function if simpler is function else context.settle(simpler)
@@ -153,9 +156,8 @@ def _of_monomial(monomial: Term, y: Term, measure: Term, context: Context) -> Te
         return sum_of(*found, lambda f, s: integral(f, y, measure, s), context)
     if tests := _buried_tests(monomial, y):  # f = [A] f(1) + (1 - [A]) f(0)
         weights = {ONE: tests[0], ZERO: 1 - tests[0]}
-        split = termwise(
-            lambda: add(*[w * put(monomial, {tests[0]: v}) for v, w in weights.items()])
-        )
+        pieces = (weight * put(monomial, {tests[0]: value}) for value, weight in weights.items())
+        split = termwise(lambda: add(*pieces))
         return termwise(integral, termwise(context.settle, split), y, measure, context)
     if measure.op == "law" and not _has_abstract_sets(monomial, y):
         return _against_law(monomial, y, measure, context)
@@ -178,12 +180,8 @@ def _of_monomial(monomial: Term, y: Term, measure: Term, context: Context) -> Te
 
 def _buried_tests(monomial: Term, y: Term) -> list[Term]:
     """The indicators of y that stand inside powers and the like."""
-    inside = (
-        t
-        for f in factors(monomial)
-        if f.op != "indicator"
-        for t in walk(f, lambda t: t.op in ("add", "mul", "pow", "log", "abs"))
-    )
+    outer = Term("mul", *[factor for factor in factors(monomial) if factor.op != "indicator"])
+    inside = walk(outer, lambda t: is_arithmetic(t) or t.op in ("log", "abs"))
     return [t for t in inside if t.op == "indicator" and y in t.free]
 
 
@@ -191,9 +189,7 @@ def _atom_at(t: Term, y: Term, measure: Term) -> Term:
     return average(Term("indicator", event_of(y - t, NIL)), y, measure)
 
 
-def _over_interval(
-    rest: Term, edges: list[tuple[Term, int, int]], y: Term, measure: Term, context: Context
-) -> Term:
+def _over_interval(rest: Term, edges: list[Edge], y: Term, measure: Term, context: Context) -> Term:
     tightest: dict[int, tuple[Term, bool]] = {}  # side -> the end, and whether it is closed
     for t, side, signs in edges:
         if side in tightest:
@@ -259,12 +255,34 @@ def integrate_point(term: Term, draw: Term, context: Context) -> Term:
         if measure.op == "draw":
             return average(function, y, measure)
         return integral(context.settle(function), y, measure, context)
-    if (
-        likelihoods.op != "density_at"
-        or likelihoods.target is not draw
-        or measure.names
-        and not is_process(measure)
-    ):
+    is_plain = likelihoods.op == "density_at" and likelihoods.target is draw
+    if not is_plain or measure.names and not is_process(measure):
         raise Undecided("there is no rule for observing this draw")
     likelihood = Term("drawn", measure, likelihoods.value) if measure.names else ONE
     return likelihood * changed_variables(rest, {draw: likelihoods.value}, [], context)
+
+
+def any_set() -> Term:
+    """A measure is known by its mass on one set that stands for any."""
+    return fresh("B", "set")
+
+
+def mass_on(measure: Term, region: Term, context: Context) -> Term:
+    return context.evaluate(Term("mass", measure, region))
+
+
+def as_measure(mass: Term, region: Term, context: Context) -> Term:
+    """The measure that gives any set this mass."""
+    found = expansion(mass, lambda t: region in t.free).items()
+    return add(*[normal(c, context) * _measure_of(atom, region, context) for atom, c in found])
+
+
+def _measure_of(atom: Term, region: Term, context: Context) -> Term:
+    if atom.op == "indicator" and atom.event.op == "in":
+        return Term("delta", atom.event.point)
+    if atom.op == "against" and atom.body is Term("indicator", Term("in", atom.variable, region)):
+        return atom.measure
+    if atom.op == "sum":
+        body, index, inner = context.enter(atom)
+        return Term("sum", as_measure(body, region, inner), index, *atom.ends)
+    raise Undecided("a mass could not be written as that of a measure")

@@ -10,6 +10,7 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.kinds import Continuous, by_monomials, sum_of_monomials
 from dpexact.derive.laws.law import MGF, Mean, Order, registered, variance
+from dpexact.derive.laws.regions import Bound
 from dpexact.derive.laws.tails import heaviness
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import LINE, NONNEG, POS, Support
@@ -53,7 +54,7 @@ class Normal(Continuous):
 
 
 def _without_square(
-    z: Term, monomial: Term, low: Term | None, high: Term | None, context: Context
+    z: Term, monomial: Term, low: Bound, high: Bound, context: Context
 ) -> Term | None:
     """A factor exp(q z^2) changes the standard deviation from 1 to s = (1 - 2q)^(-1/2)."""
     for base, exponent in map(base_and_exponent, factors(monomial)):
@@ -63,14 +64,12 @@ def _without_square(
                 raise Undecided("a Gaussian integral may diverge")
             s = (1 - 2 * parts[2]) ** -HALF
             rest = monomial / base**exponent * base ** (parts[0] + parts[1] * z)
-            ends = [end and end / s for end in (low, high)]
-            return s * sum_of_monomials(
-                _moment, z, assign(rest, {z: s * z}), ends[0], ends[1], context
-            )
+            low, high = (end and end / s for end in (low, high))
+            return s * sum_of_monomials(_moment, z, assign(rest, {z: s * z}), low, high, context)
     return None
 
 
-def _moment(z: Term, monomial: Term, low: Term | None, high: Term | None, context: Context) -> Term:
+def _moment(z: Term, monomial: Term, low: Bound, high: Bound, context: Context) -> Term:
     """For a standard Z, E[f(Z) exp(t Z)] = exp(t^2/2) E[f(Z + t)]."""
     if (rescaled := _without_square(z, monomial, low, high, context)) is not None:
         return rescaled

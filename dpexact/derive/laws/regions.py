@@ -3,19 +3,27 @@
 from collections.abc import Callable
 from functools import partial
 
-from dpexact.derive.calculus.draws import apart, assign, holding, integrate_terms, random_nodes
+from dpexact.derive.calculus.draws import (
+    apart,
+    assign,
+    draw_of,
+    holding,
+    integrate_terms,
+    random_nodes,
+)
 from dpexact.derive.calculus.expansion import expansion, termwise
 from dpexact.derive.context import Context
 from dpexact.kernel import atoms
-from dpexact.kernel.facts import NEG, NIL, NONNEG, NONZERO, POS, fact_of
+from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, NONZERO, POS, fact_of
 from dpexact.kernel.normal import factor_list, linear_in, normal, polynomial_in
 from dpexact.model.algebra import add, factors, mul
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
-from dpexact.model.terms import ONE, ZERO, Term, num
+from dpexact.model.terms import ONE, ZERO, Term
 
-# The integral of a term between two bounds; a bound of None is an end of the whole line.
-Between = Callable[[Term, Term | None, Term | None], Term]
+Bound = Term | None  # None is an end of the whole line
+Bounds = tuple[list[Term], list[Term]]  # lower and upper ones
+Between = Callable[[Term, Bound, Bound], Term]  # the integral of a term between two
 
 
 def edges(term: Term, draw: Term) -> list[Term]:
@@ -48,7 +56,7 @@ def _opposite(edge: Term, context: Context) -> Term:
     if edge.event.op != "rel" or edge.event.sign == "=":
         return 1 - edge
     gap, signs = fact_of(edge.event)
-    return atoms.indicator(gap, NEG if signs == NONNEG else NEG | NIL, context)
+    return atoms.indicator(gap, ANY ^ signs, context)
 
 
 def prepared(term: Term, draw: Term, context: Context) -> Term | None:
@@ -61,16 +69,10 @@ def prepared(term: Term, draw: Term, context: Context) -> Term | None:
     return None if flat is None else termwise(context.integrate, flat, draw)
 
 
-def over_region(
-    term: Term,
-    x: Term,
-    draw: Term,
-    ends: tuple[list[Term], list[Term]],
-    between: Between,
-    context: Context,
-) -> Term:
+def over_region(term: Term, x: Term, ends: Bounds, between: Between, context: Context) -> Term:
     """Integrate over a continuous x, whose indicators give it lower and upper bounds."""
     context.use("euler_integrals")
+    draw = draw_of(x)
     if any(f.op != "indicator" and has_edges(f, draw) for f in factors(term)):
         return context.integrate(term, draw)
     smooth, conditions = apart(term, lambda factor: factor.op == "indicator")
@@ -85,14 +87,14 @@ def over_region(
         if line is None or signs == NIL or not context.decide(line.slope, NONZERO):
             return _by_factor_signs(term, condition, draw, context)
         (lows if context.decide(line.slope, POS) else highs).append(normal(line.root, context))
-    return _bounded(smooth, lows, highs, between, context)
+    return _bounded(smooth, (lows, highs), between, context)
 
 
 def _has_finitely_many_roots(gap: Term, x: Term, context: Context) -> bool:
     parts = polynomial_in(gap, x, context) or []
-    return any(context.holds(part, NONZERO) for part in parts) or any(
-        not part.names and context.decide(part, NONZERO) for part in parts
-    )
+    if any(context.holds(part, NONZERO) for part in parts):
+        return True
+    return any(not part.names and context.decide(part, NONZERO) for part in parts)
 
 
 def _by_factor_signs(term: Term, condition: Term, draw: Term, context: Context) -> Term:
@@ -105,27 +107,23 @@ def _by_factor_signs(term: Term, condition: Term, draw: Term, context: Context) 
     rest = gap / first ** found[0][1]
     options = [atoms.indicator(first, NIL, context)] if signs & NIL else []
     for side, sign in ((POS, 1), (NEG, (-1) ** abs(found[0][1]))):
-        options.append(
-            atoms.indicator(first, side, context) * atoms.indicator(sign * rest, signs, context)
-        )
-    split = assign(term, {condition: add(*options)})
-    return termwise(context.integrate, split, draw)
+        on_side = atoms.indicator(first, side, context)
+        options.append(on_side * atoms.indicator(sign * rest, signs, context))
+    return termwise(context.integrate, assign(term, {condition: add(*options)}), draw)
 
 
-def _bounded(
-    smooth: Term, lows: list[Term], highs: list[Term], between: Between, context: Context
-) -> Term:
+def _bounded(smooth: Term, ends: Bounds, between: Between, context: Context) -> Term:
     """Keep the greatest lower and the least upper bound, in each order that they can have."""
-    for bounds, side in ((lows, 1), (highs, -1)):
+    for bounds, side in zip(ends, (1, -1), strict=True):
         if len(bounds) > 1:
             gap, total = side * (bounds[0] - bounds[1]), ZERO
-            for signs, kept in _orders(gap, bounds, context):
-                narrowed = [kept, *bounds[2:]]
-                pair = (narrowed, highs) if side > 0 else (lows, narrowed)
-                piece = partial(_bounded, smooth, *pair, between, context)
-                total = total + (piece() if signs is ONE else signs * termwise(piece))
+            for when, kept in _orders(gap, bounds, context):
+                left = [kept, *bounds[2:]]
+                pair = (left, ends[1]) if side > 0 else (ends[0], left)
+                piece = partial(_bounded, smooth, pair, between, context)
+                total = total + (piece() if when is ONE else when * termwise(piece))
             return total
-    low, high = (bounds[0] if bounds else None for bounds in (lows, highs))
+    low, high = (bounds[0] if bounds else None for bounds in ends)
     filled = ONE if low is None or high is None else _guard(high - low, context)
     if filled is ZERO or filled is ONE:
         return filled if filled is ZERO else between(smooth, low, high)
@@ -136,11 +134,9 @@ def _guard(gap: Term, context: Context) -> Term:
     """The indicator of gap >= 0, where it does not matter what happens at 0."""
     if context.holds(gap, NONNEG) or context.holds(-gap, NONNEG):
         return ONE if context.holds(gap, NONNEG) else ZERO
-    return (
-        atoms.indicator(gap, NONNEG, context)
-        if gap.names
-        else num(int(context.decide(gap, NONNEG)))
-    )
+    if gap.names:
+        return atoms.indicator(gap, NONNEG, context)
+    return ONE if context.decide(gap, NONNEG) else ZERO
 
 
 def _orders(gap: Term, bounds: list[Term], context: Context) -> list[tuple[Term, Term]]:

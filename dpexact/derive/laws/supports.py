@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from dpexact.derive.calculus.draws import draw_from
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.laws.law import law_of
 from dpexact.kernel.facts import LINE, NEG, NIL, NONNEG, POS, End, Fact, Support
@@ -10,7 +11,7 @@ from dpexact.kernel.vectors import is_concrete
 from dpexact.model.algebra import add, int_of
 from dpexact.model.laws import is_discrete, is_process, is_vector, total_of_parts, values_of
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num, substitute, walk
+from dpexact.model.terms import INFINITY, MINUS_ONE, ONE, ZERO, Term, num, substitute, walk
 
 FEW = 100  # values
 
@@ -18,12 +19,11 @@ FEW = 100  # values
 def random_support(atom: Term, context: Context) -> Support | None:
     """None for an atom that is no variable and no average."""
     if atom.op == "given":
-        is_variable = atom.argument.op in ("part", "draw")
-        return (
-            _held(context.support(atom.argument))
-            if is_variable
-            else _of_function(atom.argument, context)
-        )
+        if atom.argument.op in ("part", "draw"):
+            return _held(context.support(atom.argument))
+        low, high = map(context.without_outcomes().signs, (atom.argument, 1 - atom.argument))
+        above = None if low & NEG else End(ZERO, low == POS)
+        return above, None if high & NEG else End(ONE, high == POS)
     if atom.op == "part" and is_vector(atom.draw):
         return law_of(atom.draw.law).support_of_part(atom.position, context)
     if atom.op == "coordinate":
@@ -31,13 +31,6 @@ def random_support(atom: Term, context: Context) -> Support | None:
     if atom.op == "draw":
         return measure_support(atom.law, context)
     return _of_average(atom, context) if atom.op in ("against", "E") else None
-
-
-def _of_function(term: Term, context: Context) -> Support:
-    low, high = (context.without_outcomes().signs(gap) for gap in (term, 1 - term))
-    return None if low & NEG else End(ZERO, low == POS), None if high & NEG else End(
-        ONE, high == POS
-    )
 
 
 def _held(ends: Support) -> Support:
@@ -55,7 +48,7 @@ def measure_support(measure: Term, context: Context) -> Support:
     if measure.op == "delta" and not measure.names:
         return End(measure.argument), End(measure.argument)
     if measure.op in ("add", "mul"):
-        parts = [measure_support(m, context) for m in measure.args if sort_of(m) == "measure"]
+        parts = [measure_support(m, context) for m in measure.args if is_measure(m)]
         low, high = ([part[side] for part in parts] for side in (0, 1))
         return _outermost(low, -1), _outermost(high, 1)
     return law_of(measure).support(context) if measure.op == "law" else LINE
@@ -77,13 +70,7 @@ def _of_average(atom: Term, context: Context) -> Support:
     context = context.without_outcomes()
     if atom.op == "E" and any(node is INFINITY for node in walk(body)):
         return End(ZERO) if context.holds(body, NONNEG) else None, None
-    low = (
-        End(ZERO)
-        if context.holds(body, NONNEG)
-        else End(num(-1))
-        if context.holds(body + 1, NONNEG)
-        else None
-    )
+    low = next((End(x) for x in (ZERO, MINUS_ONE) if context.holds(body - x, NONNEG)), None)
     return low, End(ONE) if context.holds(1 - body, NONNEG) else None
 
 
@@ -99,40 +86,34 @@ def facts_of_parts(atoms: list[Term], context: Context) -> Iterator[Fact]:
     for (draw, op), parts in vectors.items():
         whole = total_of_parts(draw.law)
         if len(parts) > 1 and not (op == "given" and whole.names):
-            rest = _weights_left(draw.law.weights, set(map(int_of, parts)))
-            signs = NONNEG if rest is None else law_of(draw.law).signs_of_parts(rest, context)
-            yield whole - add(*parts.values()), NIL if rest == [] else signs
-
-
-def _weights_left(weights: Term, taken: set[int | None]) -> list[Term] | None:
-    if None in taken or not is_concrete(weights):
-        return None
-    return [weight for i, weight in enumerate(weights.args, 1) if i not in taken]
+            taken, weights = set(map(int_of, parts)), draw.law.weights
+            if None in taken or not is_concrete(weights):
+                signs = NONNEG
+            else:
+                rest = [weight for i, weight in enumerate(weights.args, 1) if i not in taken]
+                signs = law_of(draw.law).signs_of_parts(rest, context) if rest else NIL
+            yield whole - add(*parts.values()), signs
 
 
 def finite_support(measures: list[Term], context: Context) -> list[Term] | None:
     """A list of numbers that holds all the mass of some measures, if there is an evident one."""
     points: set[Term] = set()
-    for measure in measures:
-        for node in walk(measure, _leads_to_points):
-            found = _points_of(node, context)
-            if found is None:
-                return None
-            points.update(found)
+    for node in (node for measure in measures for node in walk(measure, _leads_to_points)):
+        if (found := _points_of(node, context)) is None:
+            return None
+        points.update(found)
     return sorted(points, key=lambda point: point.number) or None
 
 
 def _leads_to_points(node: Term) -> bool:
-    if node.op == "law":
-        return is_process(node)
-    return sort_of(node) in ("measure", "point")
+    return is_process(node) if node.op == "law" else sort_of(node) in ("measure", "point")
 
 
 def _points_of(node: Term, context: Context) -> list[Term] | None:
     if node.op == "delta":
         point = node.argument
         return [point] if point.op == "num" else [] if sort_of(point) == "point" else None
-    if node.op not in ("sym", "law") or sort_of(node) != "measure":
+    if node.op not in ("sym", "law") or not is_measure(node):
         return []
     if not is_discrete(node):
         return None

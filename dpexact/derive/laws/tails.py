@@ -1,11 +1,11 @@
 """Which moments are finite: of a measure, of a random term, and of a function of a point."""
 
-from collections.abc import Iterable
 from fractions import Fraction
 from functools import lru_cache
 from math import inf
 
 from dpexact.derive.calculus.draws import draw_from, random_nodes
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.listing import is_listed
 from dpexact.derive.laws.law import Order, below, law_of
@@ -14,7 +14,7 @@ from dpexact.kernel.normal import polynomial_in
 from dpexact.model.algebra import natural_of, put, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, Rational, Symbol, Term, fresh, num, substitute, walk
+from dpexact.model.terms import INFINITY, Symbol, Term, fresh, num, substitute, walk
 
 LOGARITHMIC = Fraction(1, 1000)  # log y grows more slowly than this power of y, as than any
 
@@ -55,12 +55,12 @@ def heaviness(term: Term) -> Order:
     if op == "mul":
         return sum(map(heaviness, args))
     if op in ("each", "sum", "prod"):
-        if not _is_fixed_range(term):
+        if not is_fixed_range(term):
             return inf
         return inf if op == "prod" and heaviness(args[0]) else heaviness(args[0])
     if op == "pow":
-        if n := natural_of(args[1]):
-            return _scaled(n, heaviness(args[0]))
+        if n := natural_of(args[1]):  # inf times a huge n would overflow
+            return inf if (h := heaviness(args[0])) == inf else n * h
         return 0 if _is_bounded_count(term) else inf
     if op == "against":  # by Jensen's inequality, an average is no heavier than one draw
         return heaviness(substitute(args[0], {args[1]: draw_from(args[2])}))
@@ -69,11 +69,6 @@ def heaviness(term: Term) -> Order:
     if op == "draw":
         return heaviness_of_draws(term.law)
     return inf
-
-
-def _scaled(factor: Rational, order: Order) -> Order:
-    """A product that makes no float of a huge factor."""
-    return inf if order == inf else factor * order
 
 
 def heaviness_of_draws(measure: Term) -> Order:
@@ -90,8 +85,8 @@ def heaviness_of_draws(measure: Term) -> Order:
     if op == "sym":
         return 0 if (order := measure.symbol.moments) == inf else below(num(int(order) + 1))
     if op == "sum":
-        return heaviness_of_draws(args[0]) if _is_fixed_range(measure) else inf
-    parts = [part for part in measure.children if sort_of(part) == "measure"]
+        return heaviness_of_draws(args[0]) if is_fixed_range(measure) else inf
+    parts = [part for part in measure.children if is_measure(part)]
     return max(map(heaviness_of_draws, parts), default=inf)
 
 
@@ -100,24 +95,25 @@ def has_all_moments_pathwise(process: Term) -> bool:
 
     It has if log(1 + |y|) has a mean under its base (Feigin and Tweedie), as under every named law.
     """
-    nodes = walk(process, lambda t: sort_of(t) in ("measure", "law") and t.op != "delta")
-    return not any(
-        t.op == "sym" and not t.symbol.moments or t.op == "sum" and t.high is INFINITY
-        for t in nodes
-        if sort_of(t) == "measure"
-    )
+    nodes = list(filter(is_measure, walk(process, holds_measures)))
+    is_abstract = any(t.op == "sym" and not t.symbol.moments for t in nodes)
+    return not is_abstract and not any(t.op == "sum" and t.high is INFINITY for t in nodes)
 
 
-def _is_fixed_range(run: Term) -> bool:
+def holds_measures(node: Term) -> bool:
+    """Whether measures may stand below a node of a measure."""
+    return sort_of(node) in ("measure", "law") and node.op != "delta"
+
+
+def is_fixed_range(run: Term) -> bool:
     return run.high is not INFINITY and not (run.low.names or run.high.names)
 
 
 def _is_bounded_count(term: Term) -> bool:
     """z^N, for a fixed z and a count with a fixed number of trials."""
-    nodes = random_nodes(term.exponent)
-    return not term.base.names and not any(
-        t.op == "draw" and not is_listed(t) or t.op == "sum" and t.high is INFINITY for t in nodes
-    )
+    is_listed_only = all(is_listed(t) for t in random_nodes(term.exponent) if t.op == "draw")
+    is_finite = not any(t.op == "sum" and t.high is INFINITY for t in random_nodes(term.exponent))
+    return not term.base.names and is_listed_only and is_finite
 
 
 def degree(function: Term, y: Term, context: Context) -> Order | None:
@@ -131,22 +127,18 @@ def degree(function: Term, y: Term, context: Context) -> Order | None:
 def _degree_by_shape(function: Term, y: Term, context: Context) -> Order | None:
     op, args = function.op, function.args
     if op in ("add", "mul"):
-        parts = _all_known(degree(arg, y, context) for arg in args)
-        return None if parts is None else max(parts) if op == "add" else sum(parts)
+        parts = [degree(arg, y, context) for arg in args]
+        known = [part for part in parts if part is not None]
+        return None if None in parts else max(known) if op == "add" else sum(known)
     if op in ("abs", "against") and not any(y in arg.free for arg in args[1:]):
         return degree(args[0], y, context)
-    if op in ("sum", "prod") and _is_fixed_range(function):
+    if op in ("sum", "prod") and is_fixed_range(function):
         body, _, inner = context.enter(function)
         found = degree(body, y, inner)
         return found if op == "sum" or found is None else inf if found > 0 else 0
     if op == "log":
         return None if _exact_degree(args[0], y, context) is None else LOGARITHMIC
     return _degree_of_power(args[0], args[1], y, context) if op == "pow" else None
-
-
-def _all_known(degrees: Iterable[Order | None]) -> list[Order] | None:
-    found = list(degrees)
-    return None if None in found else [d for d in found if d is not None]
 
 
 def _degree_of_power(base: Term, exponent: Term, y: Term, context: Context) -> Order | None:

@@ -2,31 +2,30 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import partial
 
 from dpexact.derive.calculus import cases
 from dpexact.derive.calculus.draws import as_random, draw_from, draws_of, random_nodes
-from dpexact.derive.calculus.expansion import derivative, termwise
-from dpexact.derive.calculus.parts import apply, folded
+from dpexact.derive.calculus.expansion import derivative, is_measure, termwise
+from dpexact.derive.calculus.parts import apply, folded, part_by_part
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws import tails
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
 from dpexact.derive.laws.domination import check_dominated
 from dpexact.derive.laws.kinds import Continuous
 from dpexact.derive.laws.law import is_from
+from dpexact.derive.laws.measures import any_set, as_measure
 from dpexact.derive.laws.processes.dirichlet_process import is_observation, posterior
-from dpexact.derive.probability import bases, null_sets, probes, repeats
+from dpexact.derive.probability import bases, null_sets, repeats
 from dpexact.derive.probability.guesses import named_law
 from dpexact.derive.probability.observations import Conditions, is_event, likelihood_of
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.defined import demand_all, is_defined
-from dpexact.kernel.facts import ANY, NEG, NIL, NONZERO, POS, Split
+from dpexact.kernel.facts import NEG, NIL, NONZERO, POS, Split
 from dpexact.kernel.normal import normal
 from dpexact.model.algebra import add, factors, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process
-from dpexact.model.sorts import sort_of
 from dpexact.model.terms import (
     CONDITIONS_FROM,
     EVENTS,
@@ -48,16 +47,15 @@ _ALWAYS_DEFINED |= {"meet", "union", "complement", "points", "interval"}
 def moment(run: Evaluator, term: Term) -> Term:
     if not run.checked:  # an expectation that was left without a closed form
         return term
-    if term.op == "E" and sort_of(term.body) == "measure":
-        return probes.mean_measure(run, term)
+    if term.op == "E" and is_measure(term.body):
+        mass = Term("mass", term.body, region := any_set())
+        return as_measure(run(Term("E", mass, *term.conditions)), region, run.context)
     inner = replace(run, context=run.context.without_outcomes(), event=ONE)
-    start = CONDITIONS_FROM[term.op]
+    rule, start = _MOMENTS[term.op], CONDITIONS_FROM[term.op]
 
     def compute(context: Context) -> Term:
         try:
-            return context.attempt(
-                _MOMENTS[term.op], inner.within(context), given, *term.args[:start]
-            )
+            return context.attempt(rule, inner.within(context), given, *term.args[:start])
         except Undecided:
             if (anew := repeats.under_posterior(term, given)) is None:
                 raise
@@ -73,25 +71,21 @@ def moment(run: Evaluator, term: Term) -> Term:
     return as_random(result, given.names) if given.names else result
 
 
-def by_observed_cases(
-    compute: Callable[[Context], Term], names: frozenset[Name], context: Context
-) -> Term:
+def by_observed_cases(compute: Callable, names: frozenset[Name], context: Context) -> Term:
     """Where the answer turns on the observed values, join its cases by their indicators."""
     try:
         return compute(context)
     except Split as split:
         if split.term.names or as_random(split.term, names) is split.term:
             raise
+        if len(context.facts) > cases.MAX_DEPTH:
+            raise cases.unsettled(split) from None
         parts = []
-        for signs in (split.signs, ANY ^ split.signs):
-            case = context.assume(split.term, signs)
-            if case is context or len(context.facts) > cases.MAX_DEPTH:
+        for signs, case in cases.branches(split, context):
+            value = termwise(by_observed_cases, compute, names, case)
+            if value.op == "vec" or not is_defined(value, context):
                 raise cases.unsettled(split) from None
-            if case is not None:
-                value = termwise(partial(by_observed_cases, compute, names, case))
-                if value.op == "vec" or not is_defined(value, context):
-                    raise cases.unsettled(split) from None
-                parts.append(atoms.indicator(split.term, signs, context) * value)
+            parts.append(atoms.indicator(split.term, signs, context) * value)
         return add(*parts)
 
 
@@ -108,11 +102,8 @@ def posterior_parameter(measure: Term, conditions: Sequence[Term], context: Cont
     if measure.op != "draw" or not is_process(measure) or measure.law.names or not conditions:
         return None
     given = Conditions(Evaluator(context), tuple(conditions))
-    sources = [
-        observation.target.law if observation.target.op == "draw" else None
-        for observation in given.observations
-    ]
-    if given.indicators or any(source is not measure for source in sources):
+    targets = [observation.target for observation in given.observations]
+    if given.indicators or any(t.op != "draw" or t.law is not measure for t in targets):
         return None
     likelihoods = given.likelihood(context, measure.names)
     if not all(map(is_observation, factors(likelihoods))):
@@ -134,17 +125,14 @@ def _integrand(run: Evaluator, given: Conditions, x: Term) -> Term:
 
 def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> None:
     """An observed value gives weight to what had none."""
-    terms = Term("and", x, *given.typed)
-    if given.at_an_end and (
-        given.indicators or sort_of(x) == "measure" or not repeats.is_smooth(terms)
-    ):
+    is_plain = not given.indicators and not is_measure(x)
+    if given.at_an_end and not (is_plain and repeats.is_smooth(Term("and", x, *given.typed))):
         raise Undecided("a draw is observed at an end of its support")
     numbers = [x, *[Term("indicator", c) if is_event(c) else c for c in given.typed]]
     for number in filter(_can_be_undefined, numbers if given.fixed else ()):
         try:
-            run.within(run.context.without_rule("null_sets"))(
-                substitute(unnamed(number), given.fixed)
-            )
+            strict = run.within(run.context.without_rule("null_sets"))
+            strict(substitute(unnamed(number), given.fixed))
         except Undecided:
             raise Undecided("it may be undefined at the observed values") from None
 
@@ -174,9 +162,8 @@ def _on_the_event(run: Evaluator, given: Conditions, x: Term, error: Undefined) 
 
 
 def _mean(run: Evaluator, given: Conditions, x: Term) -> Term:
-    return apply(
-        run, lambda inner, v: _mean_or_atom(v, given, inner.context), [_integrand(run, given, x)]
-    )
+    integrand = _integrand(run, given, x)
+    return apply(run, lambda inner, v: _mean_or_atom(v, given, inner.context), [integrand])
 
 
 def _covariance(run: Evaluator, given: Conditions, x: Term, y: Term) -> Term:
@@ -189,11 +176,10 @@ def _covariance(run: Evaluator, given: Conditions, x: Term, y: Term) -> Term:
 
 def _density(run: Evaluator, given: Conditions, x: Term, t: Term) -> Term:
     variable, point = _integrand(run, given, x), run(t)
-    if point.names:
-        if point.op == "vec" and not vectors.is_concrete(point):
-            point = vectors.mapped(point, lambda p, _: Term("given", p))
-        else:
-            point = apply(run, lambda _, p: Term("given", p) if p.names else p, [point])
+    if point.names and point.op == "vec" and not vectors.is_concrete(point):
+        point = vectors.mapped(point, lambda p, _: Term("given", p))
+    elif point.names:
+        point = apply(run, lambda _, p: Term("given", p) if p.names else p, [point])
 
     def directly() -> Term:
         return _by_bayes(_at(variable, point, run), given, run.context)
@@ -239,11 +225,11 @@ def _by_differentiation(x: Term, t: Term, given: Conditions, context: Context) -
 def _at(variable: Term, point: Term, run: Evaluator) -> Term:
     if any(draw.law.op != "law" for draw in draws_of(variable)) or not variable.names:
         raise Undecided("there is no rule for this density")
-    likelihoods = apply(
-        run,
-        lambda inner, x, t: likelihood_of(x, t, inner.context, observed=False),
-        [variable, point],
-    )
+
+    def of(context: Context, x: Term, t: Term) -> Term:
+        return likelihood_of(x, t, context, observed=False)
+
+    likelihoods = part_by_part(of, [variable, point], run.context)
     return folded("prod", likelihoods, run.context) if likelihoods.op == "vec" else likelihoods
 
 
@@ -279,9 +265,8 @@ def _by_bayes(term: Term, given: Conditions, context: Context) -> Term:
         if given.fixed and given.indicators:  # refuses a value at an end, which an event may miss
             _closed(given.likelihood(context, given.linked(term.names), with_events=False), context)
         if given.is_delicate:
-            raise Undecided(
-                "it is conditioned on an equation of probability 0; write it as f(X) = c"
-            )
+            cause = "it is conditioned on an equation of probability 0; write it as f(X) = c"
+            raise Undecided(cause)
         raise Unmet(bases.IMPOSSIBLE, evidence, POS)
     observed = termwise(context.settle, term, given.hook)
     return _closed(observed * weight, context) * evidence**-1
@@ -290,9 +275,8 @@ def _by_bayes(term: Term, given: Conditions, context: Context) -> Term:
 def _closed(term: Term, context: Context) -> Term:
     """The expectation, in which every likelihood must have been used up."""
     value, nodes = context.expectation(term), walk(term, lambda t: t.op != "draw")
-    if any(t.op == "density_at" for t in nodes) and any(
-        t.op in ("density_at", "drawn") for t in walk(value)
-    ):
+    is_observed = any(t.op == "density_at" for t in nodes)
+    if is_observed and any(t.op in ("density_at", "drawn") for t in walk(value)):
         raise Undecided("something that is observed has both atoms and a density")
     return value
 

@@ -1,6 +1,8 @@
 """Equality in law and independence, through expectations that determine a law."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import combinations, product
 from operator import methodcaller
 
@@ -12,9 +14,9 @@ from dpexact.derive.calculus.draws import (
     random_nodes,
     share_nothing,
 )
-from dpexact.derive.calculus.expansion import polynomial_degree
+from dpexact.derive.calculus.expansion import is_measure, polynomial_degree
 from dpexact.derive.calculus.identities import in_free_variables, is_identity
-from dpexact.derive.calculus.parts import coordinates, folded
+from dpexact.derive.calculus.parts import coordinates, folded, numbers_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.categorical import Categorical
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
@@ -29,8 +31,9 @@ from dpexact.derive.laws.law import (
     is_from,
     law_of,
 )
+from dpexact.derive.laws.measures import any_set, mass_on
 from dpexact.derive.laws.tails import has_all_moments
-from dpexact.derive.probability import conditioning, partitions, probes
+from dpexact.derive.probability import conditioning, partitions
 from dpexact.derive.probability.observations import is_event
 from dpexact.derive.probability.validity import demand_valid
 from dpexact.kernel import vectors
@@ -62,18 +65,13 @@ def holds(statement: Term, context: Context) -> bool:
     if statement.op == "follows":
         demand_valid(statement.law, context)
         context.evaluate(Term("E", ONE, *conditions))
-    if statement.op == "independent" and all(
-        share_nothing(*pair, context) for pair in combinations(values, 2)
-    ):
+    are_apart = (share_nothing(*pair, context) for pair in combinations(values, 2))
+    if statement.op == "independent" and all(are_apart):
         context.use("independence")
         return True
-    if (
-        statement.op == "follows"
-        and context.is_on("posterior")
-        and _is_the_posterior(statement, values[0], context)
-    ):
+    if statement.op == "follows" and _is_the_posterior(statement, values[0], context):
         return True
-    if any(sort_of(x) == "measure" for x in objects):
+    if any(map(is_measure, objects)):
         context.use("partitions_determine")
         return holds_for_numbers(*partitions.on_a_partition(statement, context))
     return holds_for_numbers(statement, context)
@@ -92,35 +90,27 @@ def derived_operands(statement: Term, context: Context) -> list[Term]:
 
 
 def _is_the_posterior(statement: Term, value: Term, context: Context) -> bool:
-    law, alpha = (
-        context.evaluate(statement.law),
-        conditioning.posterior_parameter(value, statement.conditions, context),
-    )
+    if not context.is_on("posterior"):
+        return False
+    law, region = context.evaluate(statement.law), any_set()
+    alpha = conditioning.posterior_parameter(value, statement.conditions, context)
     if alpha is None or law.op != "law" or not is_process(law):
         return False
-    region = probes.any_set()
-    return is_zero(
-        sub(*[probes.mass_on(m, region, context) for m in (alpha, law.measure)]), context
-    )
+    return is_zero(mass_on(alpha, region, context) - mass_on(law.measure, region, context), context)
 
 
 def holds_for_numbers(statement: Term, context: Context) -> bool:
+    def agrees(tests: list[Test], words: str, case: Context) -> bool:
+        left, right = sides(statement, tests, case)
+        case.note(f"for every {words}, the left side gives", left)
+        case.note("and the right side gives", right)
+        return is_identity(in_free_variables(left - right, case), case)
+
     failure = None
     for kinds in _determining(statement, context):
-        tests = [_symbolic_test(kind) for kind in kinds]
-
-        def agrees(
-            case: Context, tests: list[Test] = tests, kinds: tuple[Transform, ...] = kinds
-        ) -> bool:
-            left, right = sides(statement, tests, case)
-            case.note(f"for every {kinds[0].words}, the left side gives", left)
-            case.note("and the right side gives", right)
-            return is_identity(in_free_variables(left - right, case), case)
-
+        in_case = partial(agrees, [_symbolic_test(kind) for kind in kinds], kinds[0].words)
         try:
-            if context.attempt(
-                all, (is_so is True for _, _, is_so in cases.by_cases(agrees, context))
-            ):
+            if context.attempt(all, (case[2] is True for case in cases.by_cases(in_case, context))):
                 context.use("moments_determine")
                 return True
         except Undecided as error:
@@ -147,7 +137,7 @@ def sides(statement: Term, tests: Sequence[Test], context: Context) -> Sides:
     given = frozenset().union(*[c.names for c in conditions if not is_event(c)])
     if not statement.law.names <= given:
         raise Undecided("the law has random parameters that are not among the variables given")
-    _check_lengths(values[0], model, context=context)
+    _check_lengths(values[0], model, context)
     under_law = methodcaller("evaluate", Term("E", tests[0](model, context)))
     expected = conditioning.by_observed_cases(under_law, names, context.without_outcomes())
     return mean(tests[0](values[0], context)), as_random(expected, names)
@@ -190,16 +180,11 @@ def _symbolic_test(kind: Transform) -> Test:
 
 
 def _set_test() -> Test:
-    sets: dict[int, Term] = {}
+    sets: dict[int, Term] = defaultdict(any_set)
 
     def test(x: Term, _: Context) -> Term:
-        parts = enumerate(x.args if x.op == "vec" else [x])
-        return mul(
-            *[
-                Term("indicator", Term("in", p, sets.setdefault(i, fresh("B", "set"))))
-                for i, p in parts
-            ]
-        )
+        parts = x.args if x.op == "vec" else [x]
+        return mul(*[Term("indicator", Term("in", part, sets[i])) for i, part in enumerate(parts)])
 
     return test
 
@@ -217,7 +202,7 @@ def _determining(statement: Term, context: Context) -> Iterator[tuple[Transform,
 
 def _kinds(values: list[Term], context: Context) -> list[Transform]:
     """Tests that tell these laws apart. Moments do if one of the laws has light tails."""
-    numbers = [_numbers(x, context) for x in values]
+    numbers = [list(numbers_of(x, context)) for x in values]
     every = [pair for each in numbers for pair in each]
     draws = sorted({draw for x in values for draw in draws_of(x)}, key=lambda draw: draw.order)
     transforms = [law_of(draw.law).transform for draw in draws if is_from(draw, Distribution)]
@@ -240,36 +225,22 @@ def _kinds(values: list[Term], context: Context) -> list[Transform]:
     return [kind for kind in found if all(inner.holds(x, kind.signs) for x, inner in every)]
 
 
-def _numbers(value: Term, context: Context) -> list[tuple[Term, Context]]:
-    items = value.args if value.op == "vec" else [value]
-    return [context.enter(item)[::2] if item.op == "each" else (item, context) for item in items]
-
-
 def _has_light_tails(x: Term, context: Context) -> bool:
     """Bounded, or linear in light-tailed variables of fixed laws, with bounded coefficients."""
     nodes = list(walk(x, _is_open))
-    if has_all_moments(x) and not any(t.op == "sym" and sort_of(t) == "measure" for t in nodes):
+    if has_all_moments(x) and not any(t.op == "sym" and is_measure(t) for t in nodes):
         if all(law_of(t).tails == "bounded" for t in nodes if t.op == "law"):
             return True
         wide = [draw for draw in draws_of(x) if not is_from(draw, Dirichlet, Categorical)]
         is_fixed = all(law_name(draw) and not draw.law.names for draw in wide)
-        if (
-            is_fixed
-            and all(law_of(d.law).tails == "light" for d in wide)
-            and _degree_in(x, wide) == 1
-        ):
+        is_light = is_fixed and all(law_of(draw.law).tails == "light" for draw in wide)
+        if is_light and polynomial_degree(x, lambda t: not draws_of(t).isdisjoint(wide)) == 1:
             return True
     return context.is_small(x)
 
 
 def _is_open(term: Term) -> bool:
     """Whether what lies below a term can make it unbounded."""
-    return (
-        term.op not in ("indicator", "given")
-        and not is_from(term, Dirichlet, Categorical)
-        and (bool(term.names) or sort_of(term) in ("measure", "law"))
-    )
-
-
-def _degree_in(x: Term, draws: list[Term]) -> int | None:
-    return polynomial_degree(x, lambda t: not draws_of(t).isdisjoint(draws))
+    if term.op in ("indicator", "given") or is_from(term, Dirichlet, Categorical):
+        return False
+    return bool(term.names) or sort_of(term) in ("measure", "law")

@@ -8,20 +8,17 @@ from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.calculus.functions import TYPED
 from dpexact.derive.calculus.parts import apply, entry
 from dpexact.derive.context import Context, Evaluator
-from dpexact.derive.probability import averages, conditioning, integrals, variables
+from dpexact.derive.probability import conditioning, integrals, variables
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand, demand_integer
-from dpexact.kernel.facts import NONNEG
+from dpexact.kernel.facts import NONNEG, gaps_to_ends
 from dpexact.kernel.normal import expanded, normal
-from dpexact.model.algebra import mul, vector
+from dpexact.kernel.ranges import joined
+from dpexact.model.algebra import mul
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, substitute
-
-
-def _symbol(run: Evaluator, term: Term) -> Term:
-    return run.context.known_symbols.get(term, term)
 
 
 def _member(run: Evaluator, term: Term) -> Term:
@@ -46,7 +43,7 @@ def _from_table(table: Term, index: Term, context: Context) -> Term:
 def _within(run: Evaluator, term: Term) -> Term:
     index = run(term.index)
     low, high = _bounds(run, *term.ends)
-    for gap in [index - low] + ([] if high is INFINITY else [high - index]):
+    for gap in gaps_to_ends(index, low, high):
         demand(gap, NONNEG, run.context, "an index is outside its range")
     return run(term.meaning)
 
@@ -66,13 +63,6 @@ def _range(run: Evaluator, term: Term) -> Term:
 
     size = vectors.length(termwise(at, ends[0], run.context))  # it is the same at every index
     return run.context.over_range("each", part, ONE, size)
-
-
-def _vector(run: Evaluator, term: Term) -> Term:
-    values = [run(item) for item in term.args]
-    return vector(
-        item for value in values for item in (value.args if value.op == "vec" else [value])
-    )
 
 
 def _law(run: Evaluator, term: Term) -> Term:
@@ -127,15 +117,13 @@ def _function(run: Evaluator, term: Term) -> Term:
 
 FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
     **dict.fromkeys(TYPED, _function),
-    "sym": _symbol,
+    "sym": lambda run, term: run.context.known_symbols.get(term, term),
     "member": _member,
     "named": lambda run, term: run(term.meaning),
     "within": _within,
     "oo": _infinite,
-    "vec": _vector,
-    "each": _range,
-    "sum": _range,
-    "prod": _range,
+    "vec": lambda run, term: joined("each", [run(item) for item in term.args]),
+    **dict.fromkeys(("each", "sum", "prod"), _range),
     "law": _law,
     "draw": variables.of_draw,
     "part": variables.of_part,
@@ -145,9 +133,9 @@ FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
     "density_at": _density_at,
     "indicator": lambda run, term: events.indicator_of(term.event, run),
     "distinct": lambda run, term: events.distinct(run(term.argument), run.context),
-    "mass": averages.mass,
-    "mean": averages.mean,
-    "against": averages.against,
+    "mass": integrals.mass,
+    "mean": integrals.mean,
+    "against": integrals.against,
     "integral": integrals.on_interval,
     "simplex": integrals.on_simplex,
     "surface": integrals.on_simplex,

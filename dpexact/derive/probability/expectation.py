@@ -14,6 +14,7 @@ from dpexact.derive.calculus.expansion import polynomial_degree, pulled, termwis
 from dpexact.derive.calculus.parts import sum_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws import measures, tails
+from dpexact.derive.laws.counts import listing
 from dpexact.derive.laws.counts.listing import is_listed
 from dpexact.derive.laws.dirichlet import symmetry
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
@@ -30,7 +31,7 @@ from dpexact.derive.laws.gamma_shares import gathered
 from dpexact.derive.laws.law import is_from, law_of
 from dpexact.derive.laws.measures import integrate_point
 from dpexact.derive.laws.processes import clusters
-from dpexact.derive.probability import counts, families
+from dpexact.derive.probability import families
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split
 from dpexact.kernel.normal import normal
@@ -56,7 +57,7 @@ def expectation(term: Term, context: Context) -> Term:
     except Split as split:
         if not split.term.names:
             raise
-        if (mean := counts.given_each_outcome(term, split.term, context)) is None:
+        if (mean := listing.given_each_outcome(term, split.term, context)) is None:
             raise cases.unsettled(split) from None
         return mean
 
@@ -89,7 +90,7 @@ def _expect(term: Term, context: Context) -> Term:
     constant, random = apart(term, lambda factor: bool(factor.names))
     if constant is not ONE:
         return scaled(constant, lambda: expect(random, context), context)
-    for rule in (_by_independent_factors, _through_sum, counts.by_generating_function):
+    for rule in (_by_independent_factors, _through_sum, listing.by_generating_function):
         if (result := context.attempt(rule, term, context)) is not None:
             return result
     return _by_elimination(term, context)
@@ -116,11 +117,8 @@ def _of_sum(whole: Term, parts: list[Term], context: Context) -> Term:
     if not errors:
         return add(*values)
     first, *others = errors
-    if (
-        not others
-        or share_nothing(first, add(*others), context)
-        or any(all(context.holds(p, s) for p in parts) for s in (NONNEG, NONPOS))
-    ):
+    is_alone = not others or share_nothing(first, add(*others), context)
+    if is_alone or any(all(context.holds(p, s) for p in parts) for s in (NONNEG, NONPOS)):
         raise errors[first]
     factored = normal(whole, context)
     if factored is whole or ("factored", factored) in context.memo:
@@ -184,7 +182,7 @@ def _without(name: Name, term: Term, context: Context) -> Term:
     draws = sorted((d for d in draws_of(term) if d.name is name), key=lambda d: d.order)
     if is_from(draws[0], Gamma) and (shared := gathered(term, draws[0], context)):
         return expect(shared, context)
-    if len(draws[0].args) > 2:
+    if draws[0].indices:
         return families.without_family(name, term, context)
     term = assign(term, dict.fromkeys(draws[1:], draws[0]))
     return without_draws(draws[:1], term, context)
@@ -192,9 +190,8 @@ def _without(name: Name, term: Term, context: Context) -> Term:
 
 def without_draws(draws: list[Term], term: Term, context: Context) -> Term:
     """E[term], by first integrating out some independent draws."""
-    if is_from(draws[0], Dirichlet) and (
-        result := context.attempt(over_mixtures, term, draws[0], context)
-    ):
+    is_shares = is_from(draws[0], Dirichlet)
+    if is_shares and (result := context.attempt(over_mixtures, term, draws[0], context)):
         return result
     if len(draws) > 1:
         context.use("independence")
@@ -227,7 +224,7 @@ def _involving(draw: Term, term: Term, context: Context) -> tuple[Term, Term]:
         base, exponent = base_and_exponent(factor)
         if exponent.op == "add" and not involved(base) and context.holds(base, POS):
             free = add(*[part for part in exponent.args if not involved(part)])
-            rest, inner = rest * base**free, inner * base ** (-1 * free)
+            rest, inner = rest * base**free, inner * base**-free
     return rest, inner
 
 
@@ -258,9 +255,8 @@ def _check_independent_factors(term: Term, context: Context) -> None:
     """E|f g| = E|f| E|g| for independent f and g, so it diverges with E|f| unless g is 0."""
     for factor in factors(term):
         rest = mul(*[other for other in factors(term) if other is not factor])
-        is_apart = (
-            rest.names and tails.has_all_moments(rest) and share_nothing(factor, rest, context)
-        )
+        is_light = rest.names and tails.has_all_moments(rest)
+        is_apart = is_light and share_nothing(factor, rest, context)
         if is_apart and context.holds(expect(rest**2, context), POS):
             expect(factor, context)
 
@@ -283,7 +279,7 @@ def _integrate(term: Term, draw: Term, context: Context) -> Term:
     spend(60)
     if any(draw in draws_of(other.law) for other in draws_of(term)):
         raise Undecided("a variable of integration is a parameter of a random variable")
-    found = pulled(term, lambda base: base.op == "sum" and draw not in _draws_of_ends(base))
+    found = pulled(term, lambda base: base.op == "sum" and not any(map(holding(draw), base.ends)))
     if found and found[0].high is not INFINITY:
         return termwise(sum_of, *found, lambda t, s: integrate(t, draw, s), context)
     found = pulled(term, lambda base: base.op == "against" and draw not in draws_of(base.measure))
@@ -297,8 +293,7 @@ def _integrate(term: Term, draw: Term, context: Context) -> Term:
         # The normal form shifts Gamma(x + 1) to Gamma(x), and a pole that this brings is no cause.
         for node in random_nodes(term) if not is_discrete(draw) else ():
             if node.op in ("gamma", "polygamma") and holding(draw)(node):
-                shown = mention(node)
-                raise Undecided(f"there is no rule for the mean of {shown}") from None
+                raise Undecided(f"there is no rule for the mean of {mention(node)}") from None
         raise
 
 
@@ -308,7 +303,3 @@ def _inside_integral(average: Term, rest: Term, draw: Term, context: Context) ->
     y = measures.point_in(measure, context)
     inner = integrate(rest * put(body, {variable: y}), draw, context)
     return measures.integral(context.settle(inner), y, measure, context)
-
-
-def _draws_of_ends(run: Term) -> frozenset[Term]:
-    return draws_of(run.low) | draws_of(run.high)

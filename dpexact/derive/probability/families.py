@@ -13,7 +13,7 @@ from dpexact.derive.laws.law import is_from
 from dpexact.derive.probability import expectation
 from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_comparison, is_integer
 from dpexact.kernel.normal import expanded, is_zero, linear_in
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, put, sub, summands
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, put, summands
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention_family
 from dpexact.model.terms import EULER_E, INFINITY, ZERO, Name, Term, fresh
@@ -23,9 +23,8 @@ def without_family(name: Name, term: Term, context: Context) -> Term:
     """E[term], by first integrating out the members of one family."""
 
     def is_running(node: Term) -> bool:
-        return name in node.names and any(
-            not draw.index.free <= node.free for draw in _members(node, name)
-        )
+        members = _members(node, name) if name in node.names else []
+        return any(not draw.index.free <= node.free for draw in members)
 
     if not is_running(term):
         term, members = _identified(term, name, context)
@@ -57,12 +56,8 @@ def _pooled(term: Term, name: Name, context: Context) -> Term | None:
     law, count = member.law, ZERO if high is INFINITY else high + 1 - low
     if member.name is not name or member.indices != (index,) or index in law.free | position.free:
         return None
-    if (
-        not is_from(member, Multinomial)
-        or count is ZERO
-        or count.names
-        or not context.decide(count, NONNEG)
-    ):
+    is_fixed = count is not ZERO and not count.names
+    if not (is_from(member, Multinomial) and is_fixed and context.decide(count, NONNEG)):
         return None
     total = new_draw("N", "Multinomial", count * law.trials, law.chances)
     pooled = assign(term, {runs[0]: Term("part", total, position)})
@@ -137,13 +132,13 @@ def _none_or_all(gap: Term, context: Context) -> Term | None:
     (low, high), target = runs[0].ends, expanded(line.root, context)
     # The normal form writes out the terms at the ends of a range; take them back in.
     while (last := put(body, {index: high})) in summands(target):
-        high, target = add(high, -1), sub(target, last)
+        high, target = high - 1, target - last
     while (first := put(body, {index: low})) in summands(target):
         low, target = low + 1, target - first
     while -(after := put(body, {index: high + 1})) in summands(target):
         high, target = high + 1, target + after
     inner = context.between(index, low, high)
-    is_bit = is_integer(body) and inner.holds(body, NONNEG) and inner.holds(1 - body, NONNEG)
+    is_bit = is_integer(body) and inner.is_share(body)
     if not is_bit or not context.at_most(low - 1, high):
         return None
     if is_zero(target, context):
@@ -154,11 +149,12 @@ def _none_or_all(gap: Term, context: Context) -> Term | None:
 
 def _runs(factor: Term, name: Name, context: Context) -> list[Run]:
     """A power of a product, as runs that each hold one member at the index itself."""
+    family = mention_family(name)
     base, exponent = base_and_exponent(factor)
-    if base.op != "prod" or base.high is INFINITY or any(e.names for e in base.ends):
-        raise Undecided(f"there is no rule for this function of a range of {mention_family(name)}")
+    if base.op != "prod" or not tails.is_fixed_range(base):
+        raise Undecided(f"there is no rule for this function of a range of {family}")
     if any(not member.free <= exponent.free for member in _members(exponent, name)):
-        raise Undecided(f"a range of {mention_family(name)} stands in the exponent of another")
+        raise Undecided(f"a range of {family} stands in the exponent of another")
     body, index, inner = context.enter(base)
     low, high = base.ends
     if not (is_integer(exponent) or all(inner.holds(part, NONNEG) for part in factors(body))):
@@ -170,9 +166,7 @@ def _runs(factor: Term, name: Name, context: Context) -> list[Run]:
         shifts = {member.index - index for member in _members(part, name)} or {ZERO}
         shift = shifts.pop()
         if shifts or index in shift.free or not shift.free <= base.free:
-            raise Undecided(
-                f"a factor of a product joins several members of {mention_family(name)}"
-            )
+            raise Undecided(f"a factor of a product joins several members of {family}")
         moved = put(part**exponent, {index: at - shift})
         runs.append(Run(moved, at, (low + shift, high + shift)))
     return runs

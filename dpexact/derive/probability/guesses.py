@@ -8,10 +8,11 @@ from dpexact.derive.calculus.parts import part_by_part
 from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.beta import concentration
 from dpexact.derive.laws.law import LAWS, Distribution, Mean
-from dpexact.derive.probability import conditioning, equality, probes
+from dpexact.derive.laws.measures import any_set, as_measure, mass_on
+from dpexact.derive.probability import conditioning, equality
 from dpexact.kernel.facts import is_integer
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import mul, put
+from dpexact.model.algebra import put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import SIGNATURES
 from dpexact.model.sorts import sort_of
@@ -49,52 +50,41 @@ def _guesses(
             yield lambda: _posterior(value, conditions, context)
         yield lambda: _process(value, mean, context)
     elif sort == "point":
-        region = probes.any_set()
+        region = any_set()
         inside = Term("indicator", Term("in", value, region))
-        yield lambda: probes.as_measure(mean(inside), region, context)
+        yield lambda: as_measure(mean(inside), region, context)
     else:
-        kinds = _KINDS[
-            "vector" if value.op == "vec" else "integer" if is_integer(value) else "real"
-        ]
-        names = [name for name, signature in SIGNATURES.items() if signature.values in kinds]
+        kind = "vector" if value.op == "vec" else "integer" if is_integer(value) else "real"
+        names = [name for name, signature in SIGNATURES.items() if signature.values in _KINDS[kind]]
         yield from (partial(_by_moments, name, value, mean, context) for name in names)
 
 
 def _by_moments(name: str, x: Term, mean: Mean, context: Context) -> Term:
     law = LAWS[name]
     assert issubclass(law, Distribution)
-    return Term("law", name, *[_normal(p, context) for p in law.from_moments(x, mean, context)])
-
-
-def _normal(parameter: Term, context: Context) -> Term:
-    if parameter.op == "vec":
-        return part_by_part(lambda inner, x: normal(x, inner), [parameter], context)
-    return normal(parameter, context)
+    guessed = law.from_moments(x, mean, context)
+    tidied = [part_by_part(lambda inner, x: normal(x, inner), [p], context) for p in guessed]
+    return Term("law", name, *tidied)
 
 
 def _posterior(value: Term, conditions: Sequence[Term], context: Context) -> Term:
     """Conjugacy gives the parameter at once, where moments would take its square."""
-    alpha, region = (
-        conditioning.posterior_parameter(value, tuple(conditions), context),
-        probes.any_set(),
-    )
+    alpha, region = conditioning.posterior_parameter(value, conditions, context), any_set()
     if alpha is None or alpha.op != "add":
         raise Undecided("no draws from it are observed")
-    return Term(
-        "law", "DP", probes.as_measure(probes.mass_on(alpha, region, context), region, context)
-    )
+    return Term("law", "DP", as_measure(mass_on(alpha, region, context), region, context))
 
 
 def _process(value: Term, mean: Mean, context: Context) -> Term:
-    region = probes.any_set()
-    mass = probes.mass_on(value, region, context)
+    region = any_set()
+    mass = mass_on(value, region, context)
     total = concentration(mass, mean, context)
     # The concentration is the same for every set, so take one that misses the observed points.
     missed = [t for t in atoms_of(total) if t.op in ("indicator", "sum") and region in t.free]
     total = normal(put(total, dict.fromkeys(missed, ZERO)), context)
     if region in total.free:
         raise Undecided("it is not a Dirichlet process")
-    base = probes.as_measure(mean(mass), region, context)
+    base = as_measure(mean(mass), region, context)
     if base.op in ("sym", "law", "draw"):
         return Term("law", "DP", total, base)
-    return Term("law", "DP", probes.as_measure(mul(total, mean(mass)), region, context))
+    return Term("law", "DP", as_measure(total * mean(mass), region, context))

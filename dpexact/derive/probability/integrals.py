@@ -1,19 +1,24 @@
-"""Integrals over intervals and simplices, as means under a uniform or a Gamma law."""
+"""Integrals as they are typed: against a measure, or as means under a uniform or a Gamma law."""
+
+from dataclasses import replace
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.draws import as_random, new_draw
+from dpexact.derive.calculus.draws import as_random, draw_from, new_draw
 from dpexact.derive.calculus.events import is_infinite
+from dpexact.derive.calculus.expansion import components_of, is_measure, termwise
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws import tails
 from dpexact.derive.laws.dirichlet.beta import new_beta
-from dpexact.derive.laws.dirichlet.normaliser import normaliser
+from dpexact.derive.laws.dirichlet.densities import normaliser
+from dpexact.derive.laws.domination import majorant
+from dpexact.derive.laws.measures import average, integral, is_opaque, point_in, total
 from dpexact.derive.probability import variables
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
-from dpexact.kernel.facts import NIL, POS, Split
+from dpexact.kernel.facts import NIL, POS, Split, gaps_to_ends
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import mul, put
-from dpexact.model.errors import Undecided
+from dpexact.model.algebra import add, mul, put
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import (
     EULER_E,
     HALF,
@@ -61,8 +66,8 @@ def on_interval(run: Evaluator, term: Term) -> Term:
         middle = ZERO if is_infinite(high) else high
         mirrored = substitute(body, {variable: Term("neg", variable)})
         left = run(Term("integral", mirrored, variable, Term("neg", middle), INFINITY))
-        return left + (
-            run(Term("integral", body, variable, ZERO, high)) if middle is not high else 0
+        return (
+            left + run(Term("integral", body, variable, ZERO, high)) if is_infinite(high) else left
         )
     return _between(run, term, run(low), high if is_infinite(high) else run(high))
 
@@ -71,10 +76,8 @@ def _between(run: Evaluator, term: Term, low: Term, high: Term) -> Term:
     context, x = run.context, fresh("x")
     if high is not INFINITY and not context.decide(high - low, POS):
         return ZERO if context.decide(high - low, NIL) else -_between(run, term, high, low)
-    ends = [x - low] + ([] if high is INFINITY else [high - x])
-    inner = context.with_facts(
-        (*context.facts, *[(normal(end, context), POS) for end in ends]), context.known
-    )
+    inside = [(normal(gap, context), POS) for gap in gaps_to_ends(x, low, high)]
+    inner = context.with_facts((*context.facts, *inside), context.known)
     try:
         function = run.within(inner)(substitute(term.body, {term.variable: x}))
     except Split as split:
@@ -93,8 +96,8 @@ def _between(run: Evaluator, term: Term, low: Term, high: Term) -> Term:
         if not (context.at_most(ZERO, low) and context.at_most(high, ONE)):
             raise
     # A part of Euler's integral is an incomplete Beta function.
-    inside = [atoms.indicator(gap, POS, context) for gap in (t - low, high - t)]
-    return context.integrate(mul(put(normal(function, inner), {x: t}), *inside), t.draw)
+    tests = [atoms.indicator(gap, POS, context) for gap in (t - low, high - t)]
+    return context.integrate(mul(put(normal(function, inner), {x: t}), *tests), t.draw)
 
 
 def _root(split: Split, x: Term, low: Term, high: Term, context: Context) -> Term:
@@ -123,8 +126,87 @@ def _to_infinity(function: Term, x: Term, low: Term, context: Context) -> Term:
         return _mean(weighed * atoms.indicator(unit - low, POS, context), x, unit, unit, context)
     if exponents:
         unit = new_draw("t", "Gamma", ONE, ONE)
-        weighed = function * EULER_E ** (x - low)
-        return _mean(weighed, x, low + unit, unit, context)
+        return _mean(function * EULER_E ** (x - low), x, low + unit, unit, context)
     t = new_beta("t", ONE, ONE)
-    weighed = function * (1 + (x - low)) ** 2
-    return _mean(weighed, x, low + t / (1 - t), t.draw, context)
+    return _mean(function * (1 + (x - low)) ** 2, x, low + t / (1 - t), t.draw, context)
+
+
+def mass(run: Evaluator, term: Term) -> Term:
+    y = fresh("y", "point")
+    inside = Term("indicator", Term("in", y, term.region))
+    return against(run, Term("against", inside, y, term.measure))
+
+
+def mean(run: Evaluator, term: Term) -> Term:
+    y = fresh("y", "point")
+    return against(run, Term("against", y, y, term.measure))
+
+
+def against(run: Evaluator, term: Term) -> Term:
+    body, variable, source = term.args
+    while source.op == "named":
+        source = source.meaning
+    if source.op == "E" and not body.names:  # the mean of a random measure
+        termwise(_check_fubini, run, term, source)
+        return run(Term("E", Term("against", body, variable, source.body), *source.conditions))
+    measure = run(source)
+    y = point_in(measure, run.context)
+    try:
+        function = replace(run, points=(*run.points, (y, measure)))(substitute(body, {variable: y}))
+    except Split as split:
+        raise cases.unsettled(split) if y in split.term.free else split from None
+    except Undefined as error:
+        if measure.op not in ("add", "mul", "sum", "num"):  # no weight can be 0
+            raise
+        raise Undecided(f"in a function that is integrated, {error}") from None
+    if not run.checked and is_opaque(measure) and measure.names:
+        return average(function, y, measure)
+    return integral(function, y, measure, run.context)
+
+
+def _check_fubini(run: Evaluator, term: Term, source: Term) -> None:
+    """For E[m] to be a measure that integrates f, the integral of 1 + |f| by |m| needs a mean."""
+    context, size = run.context, _variation(run(source.body), run.context)
+    y = point_in(size, context)
+    function = run(substitute(term.body, {term.variable: y}))
+    parts = total(size, context), Term("against", function, y, size)
+    if not all(map(tails.has_all_moments, parts)):
+        larger = 1 + context.settle(Term("abs", function))
+        run(Term("E", integral(larger, y, size, context), *source.conditions))
+
+
+def _variation(measure: Term, context: Context) -> Term:
+    """A measure with no negative weight that is at least |measure|."""
+    if measure.op == "sum":
+        body, index, inner = context.enter(measure)
+        return Term("sum", _variation(body, inner), index, *measure.ends)
+    if measure.op not in ("add", "mul"):
+        return measure
+    parts = components_of(measure).items()
+    return add(*[majorant(w, context) * _variation(m, context) for m, w in parts])
+
+
+def at_drawn_points(case: Term, run: Evaluator) -> Term:
+    """An indicator with the points of the integrals around it drawn from their measures.
+
+    A case that is null at each fixed point need not be null at a random measure's own atoms.
+    """
+    if all(case.names.isdisjoint(measure.names) for _, measure in run.points):
+        return case
+    for y, measure in reversed(run.points):
+        if y in case.free:
+            case = add(*[put(case, {y: x}) for x in _drawn_points(measure, run.context)])
+    return run.context.settle(case)
+
+
+def _drawn_points(measure: Term, context: Context) -> list[Term]:
+    """A draw from each component of a measure."""
+    if measure.op in ("add", "mul"):
+        parts = [part for part in measure.args if is_measure(part)]
+        return [x for part in parts for x in _drawn_points(part, context)]
+    if measure.op == "delta":
+        return [measure.argument]
+    if measure.op == "sum":
+        raise Undecided("a function may be undefined at an atom of its measure")
+    draw = draw_from(measure)
+    return [context.settle(draw) if measure.op == "law" else draw]

@@ -1,14 +1,14 @@
 """Side conditions that may fail, but only with probability 0."""
 
 from dpexact.derive.context import Context, Evaluator
-from dpexact.derive.probability.averages import at_drawn_points
-from dpexact.kernel import atoms, facts
+from dpexact.derive.probability.integrals import at_drawn_points
+from dpexact.kernel import atoms
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.defined import demand_defined
-from dpexact.kernel.facts import ANY, NIL, Split, is_comparison
+from dpexact.kernel.facts import ANY, NIL, Split, fact_of, is_comparison
 from dpexact.kernel.normal import normal
-from dpexact.model import algebra
-from dpexact.model.errors import Undecided
+from dpexact.model.algebra import factors, mul
+from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_discrete
 from dpexact.model.terms import ONE, ZERO, Term, walk
 
@@ -39,15 +39,13 @@ def checked(node: Term, run: Evaluator) -> Term:
 def _has_random_atoms(term: Term) -> bool:
     """Whether the chance of some value of a variable in a term may be random, and so at times 0."""
     laws = [draw.law for draw in walk(term) if draw.op == "draw" and draw.law.names]
-    return any(
-        law.op not in ("law", "draw") or law.op == "law" and is_discrete(law) for law in laws
-    )
+    return any(is_discrete(law) if law.op == "law" else law.op != "draw" for law in laws)
 
 
 def _one_if(indicator: Term, x: Term) -> Term:
     if indicator.op == "indicator" and indicator.event.args == ("=", x, ZERO):
-        return algebra.add(x, indicator)
-    return algebra.add(algebra.mul(x, algebra.sub(1, indicator)), indicator)
+        return x + indicator
+    return x * (1 - indicator) + indicator
 
 
 def _failing(node: Term, run: Evaluator, context: Context, path: dict[Term, int]) -> Term:
@@ -67,18 +65,15 @@ def _failing(node: Term, run: Evaluator, context: Context, path: dict[Term, int]
                 if run.context.without_outcomes() is not run.context:
                     raise
                 longer = path | {split.term: signs}
-                here = algebra.mul(
-                    *[atoms.indicator(*fact, run.context) for fact in longer.items()]
-                )
-                is_null = _is_null(here, run)
-                found = algebra.add(found, here if is_null else _failing(node, run, case, longer))
+                here = mul(*[atoms.indicator(*fact, run.context) for fact in longer.items()])
+                found += here if _is_null(here, run) else _failing(node, run, case, longer)
         return found
 
 
 def _is_fine(node: Term, context: Context) -> bool:
     try:
         demand_defined(node, context)
-    except (Split, ValueError, Undecided):
+    except (Split, Undefined, Undecided):
         return False
     return True
 
@@ -93,9 +88,9 @@ def _is_null(case: Term, run: Evaluator) -> bool:
 
 def _chance(case: Term, run: Evaluator) -> Term:
     """The probability of the case with this indicator, together with the evaluator's event."""
-    both, context = algebra.mul(case, run.event), run.context
-    for test in (f for f in algebra.factors(both) if is_comparison(f)):
-        if (narrower := context.assume(*facts.fact_of(test.event))) is None:
+    both, context = case * run.event, run.context
+    for test in filter(is_comparison, factors(both)):
+        if (narrower := context.assume(*fact_of(test.event))) is None:
             return ZERO
         context = narrower
     return normal(run.context.expectation(both), run.context)

@@ -1,23 +1,24 @@
 """Conditions, read as observed values and events, and their likelihood."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from dpexact.derive.calculus import events
-from dpexact.derive.calculus.draws import draws_of
+from dpexact.derive.calculus.draws import draw_of, draws_of
 from dpexact.derive.calculus.parts import coordinates, folded, part_by_part
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.probability import bases
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import spend
 from dpexact.kernel.conditions import Unmet
-from dpexact.kernel.facts import NIL, NONNEG, is_integer
+from dpexact.kernel.facts import NIL, NONNEG, gaps_to_ends, is_integer
 from dpexact.kernel.normal import linear_in
-from dpexact.model.algebra import factors, mul, put, sub
+from dpexact.model.algebra import factors, mul, put
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_discrete, is_process, is_vector, law_name, values_of
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import EVENTS, INFINITY, ONE, ZERO, Name, Term, fresh, unnamed, walk
+from dpexact.model.terms import EVENTS, INFINITY, ONE, ZERO, Name, Term, fresh, num, unnamed, walk
 
 
 def is_event(term: Term) -> bool:
@@ -84,12 +85,8 @@ class Conditions:
             return
         if event.op == "rel" and event.sign == "=" and "measure" not in map(sort_of, event.sides):
             target, value = sorted(map(self.run, event.sides), key=lambda side: not side.names)
-            if (
-                target.op == value.op == "vec"
-                and vectors.is_concrete(target)
-                and vectors.is_concrete(value)
-                and len(target.args) == len(value.args)
-            ):
+            are_listed = all(x.op == "vec" and vectors.is_concrete(x) for x in (target, value))
+            if are_listed and len(target.args) == len(value.args):
                 for pair in zip(target.args, value.args, strict=True):
                     self._add_event(Term("rel", "=", *pair))
                 return
@@ -98,10 +95,8 @@ class Conditions:
                 self.fixed[typed[0]] = typed[1]
                 self._observe(target, value)
                 return
-            if value.names and not all(
-                self._has_atoms(x) or sort_of(x) == "point" for x in (target, value)
-            ):
-                self.is_delicate = True
+            are_ordinary = (self._has_atoms(x) or sort_of(x) == "point" for x in (target, value))
+            self.is_delicate |= bool(value.names) and not all(are_ordinary)
         self.indicators.append(events.indicator_of(event, self.run))
 
     def _has_atoms(self, target: Term) -> bool:
@@ -109,7 +104,7 @@ class Conditions:
         if target.op in ("vec", "each"):
             return all(map(self._has_atoms, target.args[: 1 if target.op == "each" else None]))
         if target.op == "draw" and target.law.op != "law":
-            return bases.is_finite(bases.bottom(target.law))
+            return all(map(bases.is_countable, bases.components(target.law)))
         leaves = [t for t in walk(target, _may_be_continuous) if t.op in ("draw", "against")]
         return is_integer(target) or all(is_discrete(t) for t in leaves)
 
@@ -141,7 +136,7 @@ class Conditions:
             raise Undecided("the observed members may not all be different")
         if value is not None and target.op == "draw" and target.law.op != "law":
             inner = self.run.context.between(index, *span) if span else self.run.context
-            self.at_an_end |= bases.is_at_an_end(value, bases.bottom(target.law), inner)
+            self.at_an_end |= bases.is_at_an_end(value, bases.fixed_base(target.law), inner)
         if value is None and target.op == "part" and _is_scalar(target):
             target = target.draw
         observation = Observation(target, value or Term("given", target), index, *span)
@@ -152,23 +147,14 @@ class Conditions:
 
     def _observed_value(self, node: Term, context: Context) -> Term | None:
         """What an observed draw is replaced by, in the integrand and in other laws."""
-        draw = node.draw if node.op == "part" else node
+        draw = draw_of(node)
         spend(len(self.observations) / 10)
-        for observation in self.observations:
-            if (
-                draw.op == "draw"
-                and observation.target.op == "draw"
-                and observation.target.name is draw.name
-            ):
-                at = _index_of(draw, observation, context)
-                if at is not None:
-                    value = observation.at(at)[1]
-                    whole = node.op == "part"
-                    return (
-                        Term("given", Term("part", value.argument, node.position))
-                        if whole
-                        else value
-                    )
+        for observation in self.observations if draw.op == "draw" else ():
+            if (at := _index_of(draw, observation, context)) is not None:
+                value = observation.at(at)[1]
+                if node.op == "part":
+                    return Term("given", Term("part", value.argument, node.position))
+                return value
         return None
 
     def likelihood(
@@ -177,29 +163,23 @@ class Conditions:
         parts = [context.settle(i, self.hook) for i in self.indicators if with_events]
         for i, observation in enumerate(self.observations):
             if not observation.is_variable or observation.target.names & linked:
-
-                def at(index: Term, inner: Context, i: int = i) -> Term:
-                    return self._weight(i, index, inner)
-
-                if observation.high is INFINITY and not self._is_informative(observation, context):
-                    continue
-                parts.append(context.over_range("prod", at, observation.low, observation.high))
+                if observation.high is INFINITY:
+                    self._check_uninformative(observation, context)
+                else:
+                    weight = partial(self._weight, i)
+                    parts.append(
+                        context.over_range("prod", weight, observation.low, observation.high)
+                    )
         likelihoods = [t for t in factors(mul(*parts)) if t.op == "density_at"]
-        if len(likelihoods) > 1 and any(
-            is_discrete(d) for likelihood in likelihoods for d in draws_of(likelihood)
-        ):
+        if len(likelihoods) > 1 and any(is_discrete(d) for t in likelihoods for d in draws_of(t)):
             raise Undecided("which variables are observed depends on a count")
         return mul(*parts)
 
-    def _is_informative(self, observation: Observation, context: Context) -> bool:
+    def _check_uninformative(self, observation: Observation, context: Context) -> None:
         inner = context.between(observation.variable, observation.low, observation.high)
-        if (
-            observation.target.op == "draw"
-            and observation.is_variable
-            and not inner.settle(observation.target.law, self.hook).names
-        ):
-            return False
-        raise Undecided("it is conditioned on infinitely many dependent variables")
+        is_draw = observation.target.op == "draw" and observation.is_variable
+        if not is_draw or inner.settle(observation.target.law, self.hook).names:
+            raise Undecided("it is conditioned on infinitely many dependent variables")
 
     def _weight(self, position: int, index: Term, context: Context) -> Term:
         target, value = self.observations[position].at(index)
@@ -209,16 +189,12 @@ class Conditions:
             if is_variable and not target.names:
                 return ONE
             if is_variable and not is_integer(target) and self._has_atoms(target):
-                return events.comparison(sub(target, value), NIL, context)
+                return events.comparison(target - value, NIL, context)
             if not is_integer(target) and any(law_name(d) is None for d in draws_of(target)):
                 raise Undecided("there is no rule for observing a function of draws from a measure")
             return likelihood_of(target, value, context)
         for earlier in self.observations[:position]:
-            if (
-                earlier.target.op == "draw"
-                and earlier.target.name is target.name
-                and (at := _index_of(target, earlier, context)) is not None
-            ):
+            if (at := _index_of(target, earlier, context)) is not None:
                 if earlier.at(at)[1] is value or is_variable:
                     return ONE
                 if earlier.is_variable:
@@ -253,7 +229,7 @@ class Conditions:
 
 def _is_one_to_one(draw: Term, index: Term, context: Context) -> bool:
     """Whether different values of an index choose different members of a family."""
-    line = linear_in(draw.index, index, context) if len(draw.args) == 3 else None
+    line = linear_in(draw.index, index, context) if draw.indices else None
     return line is not None and not context.decide(line.slope, NIL)
 
 
@@ -265,7 +241,7 @@ def _is_scalar(part: Term) -> bool:
     """Whether a part fixes its whole vector, as a Beta or a Binomial variable does."""
     law = part.draw.law
     fixed_total = values_of(law) == "shares" or not law.names
-    return fixed_total and len(law.weights.args) == 2 and vectors.is_concrete(law.weights)
+    return fixed_total and vectors.is_pair(law.weights)
 
 
 def _whole_vector(items: Term, context: Context) -> Term | None:
@@ -278,10 +254,8 @@ def _whole_vector(items: Term, context: Context) -> Term | None:
         return point if items is in_order and point.op == "draw" else None
     if first.op != "part" or not first.draw.free <= items.free:
         return None
-    misplaced = vectors.mapped(
-        items, lambda x, p: ZERO if x is Term("part", first.draw, p) else ONE
-    )
-    if any((item.body if item.op == "each" else item) is ONE for item in misplaced.args):
+    right = vectors.mapped(items, lambda x, p: num(int(x is Term("part", first.draw, p))))
+    if any((item.body if item.op == "each" else item) is ZERO for item in right.args):
         return None
     size = vectors.length(first.draw.law.weights)
     return first.draw if context.holds(size - vectors.length(items), NIL) else None
@@ -289,22 +263,16 @@ def _whole_vector(items: Term, context: Context) -> Term | None:
 
 def _index_of(draw: Term, observation: Observation, context: Context) -> Term | None:
     """The index at which an observation is of this draw, if there is one."""
+    target, _, variable, low, high = observation
+    if target.op != "draw" or target.name is not draw.name:
+        return None
     if not draw.indices:
-        if observation.low is not observation.high:
+        if low is not high:
             raise Undecided("one variable is observed at many indices")
-        return observation.low
-    shift = observation.target.index - observation.variable
-    if (
-        observation.variable not in observation.target.index.free
-        and observation.low is observation.high
-    ):
-        return (
-            observation.low if context.decide(draw.index - observation.target.index, NIL) else None
-        )
-    if observation.variable in shift.free or len(draw.args) > 3:
+        return low
+    if variable not in target.index.free and low is high:
+        return low if context.decide(draw.index - target.index, NIL) else None
+    if variable in (shift := target.index - variable).free:
         raise Undecided("the observed members are not a plain range")
     at = draw.index - shift
-    gaps = [at - observation.low] + (
-        [] if observation.high is INFINITY else [observation.high - at]
-    )
-    return at if all(context.decide(gap, NONNEG) for gap in gaps) else None
+    return at if all(context.decide(gap, NONNEG) for gap in gaps_to_ends(at, low, high)) else None

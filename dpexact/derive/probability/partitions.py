@@ -6,7 +6,7 @@ positive, since moments are continuous in them. A condition on a point becomes o
 what holds on every partition holds in the limit of finer ones.
 """
 
-from dpexact.derive.calculus.draws import apart
+from dpexact.derive.calculus.draws import apart, draw_of
 from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.laws.supports import finite_support
@@ -39,7 +39,7 @@ def _on_points(statement: Term, points: list[Term]) -> Term:
     def masses(x: Term) -> Term:
         if x.op == "law" and is_process(x):
             return Term("law", "Dirichlet", masses(Term("mul", *x.parameters)))
-        if sort_of(x) != "measure":
+        if not is_measure(x):
             return x
         return vector(Term("mass", x, Term("points", point)) for point in points)
 
@@ -69,10 +69,10 @@ class Partition:
             return vector(map(self.translated, value.args))
         if value.op == "each":
             return Term("each", self.translated(value.body), *value.args[1:])
-        if sort_of(value) == "measure":
+        if is_measure(value):
             return self.masses(value)
         is_point = value.op == "draw" and value.law.op != "law"
-        if is_point or value.op in ("draw", "part") and self._whole(value).name in self.as_cells:
+        if is_point or value.op in ("draw", "part") and draw_of(value).name in self.as_cells:
             return self._cell(value)
         return self._number(value)
 
@@ -85,14 +85,12 @@ class Partition:
             sides = [self.context.evaluate(side) for side in condition.sides]
             variable, value = sorted(sides, key=lambda side: not side.names)
             if not value.names and (cells := self.translated(variable)) is not variable:
-                if cells.op == "vec" and any(
-                    values_of(part) != "category" or part in variable.args for part in cells.args
-                ):
+                parts = cells.args if cells.op == "vec" else ()
+                if any(values_of(part) != "category" or part in variable.args for part in parts):
                     raise Undecided("a condition mixes points and numbers")
-                fixed = (
-                    vector(map(self._cell, value.args)) if value.op == "vec" else self._cell(value)
-                )
-                return Term("rel", "=", cells, fixed)
+                if value.op == "vec":
+                    return Term("rel", "=", cells, vector(map(self._cell, value.args)))
+                return Term("rel", "=", cells, self._cell(value))
         self._number(self.context.evaluate(Term("indicator", condition)))
         return self._number(condition)
 
@@ -127,25 +125,21 @@ class Partition:
             self.context = self.context.assume(total - 1, NIL) or self.context
         return self.fixed[measure]
 
-    @staticmethod
-    def _whole(point: Term) -> Term:
-        return point.draw if point.op == "part" else point
-
     def _cell(self, point: Term) -> Term:
         if not point.names and point.free <= self.symbols and point.op != "each":
             if point not in self.fixed:
                 self.fixed[point] = fresh("J", "integer")
                 self.context = self.context.between(self.fixed[point], ONE, self.size)
             return self.fixed[point]
-        draw = self._whole(point)
+        draw = draw_of(point)
         if draw.op != "draw":
             raise Undecided("this point cannot be put on a finite partition")
         measure = draw.law
         if point.op == "part":
-            shapes = measure.shapes.args
-            if values_of(draw) != "shares" or len(shapes) != 2 or point.position is not ONE:
+            is_beta = values_of(draw) == "shares" and len(measure.shapes.args) == 2
+            if not is_beta or point.position is not ONE:
                 raise Undecided("this point cannot be put on a finite partition")
-            measure = Term("law", "Beta", *shapes)
+            measure = Term("law", "Beta", *measure.shapes.args)
         self.as_cells.add(draw.name)
         law = Term("law", "Categorical", self.masses(measure))
         return Term("draw", draw.name, law, *draw.indices)

@@ -6,7 +6,8 @@ question is put to the posterior process itself.
 
 from dataclasses import replace
 
-from dpexact.derive.calculus.expansion import termwise
+from dpexact.derive.calculus.draws import draw_of
+from dpexact.derive.calculus.expansion import rebuilt, termwise
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws.counts.binomial import Binomial
 from dpexact.derive.laws.law import LAWS
@@ -35,9 +36,8 @@ def _is_smooth(node: Term) -> bool:
     if op == "pow":
         return (value_of(args[1]) or 0) > 0
     if op == "law":  # any other law is invalid at some end of its parameters
-        return (
-            issubclass(LAWS[node.kind], Binomial) or LAWS[node.kind] is Normal and not args[2].names
-        )
+        law = LAWS[node.kind]
+        return issubclass(law, Binomial) or law is Normal and not args[2].names
     return op == "div" and not args[1].names
 
 
@@ -53,7 +53,7 @@ def under_posterior(term: Term, given: Conditions) -> Term | None:
     law = Term("law", "DP", posterior(prior.law.measure, likelihoods, given.run.context))
 
     def hook(node: Term, inner: Context) -> Term | None:
-        draw = node.draw if node.op == "part" else node
+        draw = draw_of(node)
         if draw.op != "draw":
             return None
         if draw.name is prior.name:
@@ -71,7 +71,7 @@ def under_posterior(term: Term, given: Conditions) -> Term | None:
 def _process_of(target: Term) -> Term | None:
     """The process from which something is a draw, if it stands alone and has fixed parameters."""
     source = target.law if target.op == "draw" else ONE
-    is_alone = source.op == "draw" and is_process(source) and len(source.args) == 2
+    is_alone = source.op == "draw" and is_process(source) and not source.indices
     return source if is_alone and not source.law.names else None
 
 
@@ -90,5 +90,5 @@ def _derived(term: Term, run: Evaluator) -> Term:
     if term.op == "in":
         return Term("rel", "=", run(Term("indicator", term)), ONE)
     if term.op in EVENTS:
-        return Term(term.op, *[_derived(a, run) if type(a) is Term else a for a in term.args])
+        return rebuilt(term, lambda part: _derived(part, run), Term)
     return run(term) if term.names else term

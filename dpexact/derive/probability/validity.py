@@ -1,7 +1,7 @@
 """That a typed law has valid parameters."""
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.draws import assign, random_nodes
+from dpexact.derive.calculus.draws import assign, draw_of, random_nodes
 from dpexact.derive.context import Context
 from dpexact.derive.laws import measures
 from dpexact.derive.laws.counts.listing import is_listed
@@ -26,9 +26,10 @@ def demand_valid(law: Term, context: Context) -> None:
     elif is_process(law) and len(law.parameters) == 2:  # the derived law holds only their product
         concentration, base = map(context.evaluate, law.parameters)
         demand(concentration, POS, context, "its concentration is not positive")
-        law_of(base).demand_valid(context) if sort_of(base) == "law" else _demand_probability(
-            base, context
-        )
+        if sort_of(base) == "law":
+            law_of(base).demand_valid(context)
+        else:
+            _demand_probability(base, context)
     else:
         law_of(value).demand_valid(context)
 
@@ -56,7 +57,7 @@ def demand_valid_on_outcomes(law: Term, context: Context) -> None:
 
 def _outcome_range(node: Term) -> tuple[int, int] | None:
     """The least and the greatest value of a count that has few."""
-    draw = node.draw if node.op == "part" else node
+    draw = draw_of(node)
     if draw.op != "draw" or not is_listed(draw):
         return None
     size = draw.law.args[1]

@@ -11,7 +11,7 @@ from dpexact.derive.laws.law import PGF, Choices, Distribution, Mean, Order, reg
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, End, Support
-from dpexact.model.algebra import factors, mul, power, sub
+from dpexact.model.algebra import factors, mul, power
 from dpexact.model.laws import values_of
 from dpexact.model.terms import ONE, ZERO, Term, num
 
@@ -39,7 +39,7 @@ class Categorical(Distribution):
         """p[x], as a product where it can be, so that many of them multiply well."""
         if not vectors.is_concrete(self.chances):
             return entry(self.chances, x, context)
-        hits = [atoms.indicator(sub(x, j + 1), NIL, context) for j in range(len(self.chances.args))]
+        hits = [atoms.indicator(x - (j + 1), NIL, context) for j in range(len(self.chances.args))]
         return mul(*map(power, self.chances.args, hits))
 
     def outcome(self, choices: Choices, context: Context) -> Term:

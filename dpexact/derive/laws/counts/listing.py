@@ -2,20 +2,39 @@
 
 import math
 from collections.abc import Iterator
+from itertools import combinations_with_replacement, pairwise
 from math import comb
 
-from dpexact.derive.calculus.draws import apart, assign, part_at, parts_of, random_nodes
+from dpexact.derive.calculus.draws import (
+    apart,
+    assign,
+    draw_of,
+    draws_of,
+    part_at,
+    parts_of,
+    random_nodes,
+)
 from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.context import Context
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import NIL, fact_of, is_comparison, is_integer
-from dpexact.kernel.normal import expanded, linear_in
-from dpexact.model.algebra import add, factorial, mul, natural_of, power
-from dpexact.model.laws import values_of
-from dpexact.model.terms import ZERO, Term, num, walk
+from dpexact.kernel.facts import NIL, fact_of, is_comparison, is_integer, sign_of
+from dpexact.kernel.normal import expanded, linear_in, polynomial_in
+from dpexact.model.algebra import (
+    add,
+    factorial,
+    factors,
+    mul,
+    natural_of,
+    power,
+    split_coefficient,
+    split_constant,
+    summands,
+)
+from dpexact.model.laws import law_name, values_of
+from dpexact.model.terms import ZERO, Rational, Term, fresh, num, walk
 
-MAX_LISTED = 5000  # outcomes
+FEW, MAX_LISTED = 40, 5000  # outcomes: listed at once, and as a last resort
 
 
 def is_listed(draw: Term) -> bool:
@@ -53,60 +72,100 @@ def outcome_count(term: Term, draw: Term) -> int:
     return comb(min(draw.law.trials.whole, MAX_LISTED) + cells - 1, cells - 1)
 
 
-def _compositions(total: int, cells: int) -> Iterator[tuple[int, ...]]:
-    if cells == 1:
-        yield (total,)
-        return
-    for first in range(total + 1):
-        for rest in _compositions(total - first, cells - 1):
-            yield first, *rest
+def compositions(total: int, size: int) -> Iterator[tuple[int, ...]]:
+    """The ways to write a total as so many natural numbers, in lexical order: stars and bars."""
+    places = range(total + 1) if size > 1 else ()
+    for bars in combinations_with_replacement(places, max(size - 1, 0)):
+        yield tuple(high - low for low, high in pairwise((0, *bars, total)))[:size]
+
+
+def _outcomes(draw: Term, parts: list[Term]) -> Iterator[tuple[Term, dict[Term, Term]]]:
+    """The values that some counts can have together, each after its chance."""
+    trials, every = draw.law.trials.whole, draw.law.chances.args
+    chances = [every[part.position.whole - 1] for part in parts]
+    if len(parts) < len(every):
+        chances.append(1 - add(*chances))
+    for counts in compositions(trials, len(chances)):
+        spend(100 + trials * trials / 10_000)
+        ways = math.factorial(trials) // math.prod(map(math.factorial, counts))
+        if (chance := mul(ways, *map(power, chances, counts))) is not ZERO:
+            yield chance, dict(zip(parts, map(num, counts), strict=False))
 
 
 def by_listing(term: Term, draw: Term, context: Context) -> Term:
-    parts, trials = parts_of(draw, term), draw.law.trials.whole
-    chances = [draw.law.chances.args[part.position.whole - 1] for part in parts]
-    if len(parts) < len(draw.law.chances.args):
-        chances.append(1 - add(*chances))
-    terms = []
-    for counts in _compositions(trials, len(chances)):
-        spend(100 + trials * trials / 10_000)
-        ways = math.factorial(trials) // math.prod(map(math.factorial, counts))
-        chance = mul(ways, *map(power, chances, counts))
-        if chance is not ZERO:
-            terms.append(
-                chance * at_outcome(term, dict(zip(parts, map(num, counts), strict=False)), context)
-            )
-    return add(*terms)
+    found = _outcomes(draw, parts_of(draw, term))
+    return add(*[chance * at_outcome(term, values, context) for chance, values in found])
 
 
-def weighted_outcomes(
-    draw: Term, term: Term, context: Context
-) -> list[tuple[Term, dict[Term, Term]]]:
-    """The outcomes that a listed draw can have, each after its chance; none if they are many."""
+def _every_outcome(draw: Term, term: Term) -> list[tuple[Term, dict[Term, Term]]]:
+    """The outcomes of a listed draw, each after its chance; none if they are many."""
     chances = draw.law.chances.args
     if values_of(draw) == "category":
-        found = [(chance, {draw: num(i)}) for i, chance in enumerate(chances, 1)]
-    else:
-        trials = draw.law.trials
-        parts = [part_at(draw, i) for i in range(1, len(chances) + 1)]
-        used = {t for t in walk(term) if t.op == "part" and t.draw is draw}
-        if (
-            not used <= set(parts)
-            or comb(min(trials.whole, 40) + len(parts) - 1, len(parts) - 1) > 40
-        ):
-            return []
-        found = []
-        for counts in _compositions(trials.whole, len(parts)):
-            cells = list(zip(chances, map(num, counts), strict=True))
-            values = dict(zip(parts, map(num, counts), strict=True))
-            found.append((probability(trials, cells), values))
-    return [(chance, values) for chance, values in found if not context.decide(chance, NIL)]
+        return [(chance, {draw: num(i)}) for i, chance in enumerate(chances, 1)]
+    parts = [part_at(draw, i) for i in range(1, len(chances) + 1)]
+    used = {t for t in walk(term) if t.op == "part" and t.draw is draw}
+    count = comb(min(draw.law.trials.whole, FEW) + len(parts) - 1, len(parts) - 1)
+    return list(_outcomes(draw, parts)) if used <= set(parts) and count <= FEW else []
 
 
 def at_outcome(term: Term, outcome: dict[Term, Term], context: Context) -> Term:
     """A term at one outcome. Where its indicators are 0, the rest need not be defined."""
     rest, tests = apart(term, lambda factor: factor.op == "indicator")
     tests = context.settle(assign(tests, outcome))
-    if tests is ZERO:
-        return ZERO
-    return tests * termwise(lambda: context.settle(assign(rest, outcome)))
+    return (
+        ZERO if tests is ZERO else tests * termwise(lambda: context.settle(assign(rest, outcome)))
+    )
+
+
+def given_each_outcome(term: Term, question: Term, context: Context) -> Term | None:
+    """E[term] by the tower rule, where a rule has asked for the sign of a function of a count."""
+
+    def mean(values: dict[Term, Term]) -> Term:
+        return context.expectation(context.settle(assign(term, values)))
+
+    if any(map(_ties_outcomes_together, walk(term))):
+        return None
+    for draw in sorted((t for t in walk(question) if t.op == "draw"), key=lambda t: t.order):
+        is_root = not draw.indices and not draw.law.names and draw in walk(term)
+        outcomes = _every_outcome(draw, term) if is_root and is_listed(draw) else []
+        if outcomes := [pair for pair in outcomes if not context.decide(pair[0], NIL)]:
+            context.use("tower")
+            return add(*[p * termwise(mean, values) for p, values in outcomes])
+    return None
+
+
+def _ties_outcomes_together(node: Term) -> bool:
+    """An observed value may be impossible given the count. The likelihood of an observed point is
+    known only up to a constant, which would differ between the outcomes.
+    """
+    is_observed_point = node.op == "density_at" and None in map(law_name, draws_of(node.target))
+    return node.op in ("given", "drawn") or is_observed_point
+
+
+def by_generating_function(term: Term, context: Context) -> Term | None:
+    """E[rest * indicator of a total T of many counts], from the coefficients of E[rest * z^T]."""
+    for factor in factors(term):
+        if not is_comparison(factor):
+            continue
+        gap, signs = fact_of(factor.event)
+        constant, total = split_constant(gap)
+        counts = [split_coefficient(summand) for summand in summands(total)]
+        if len(counts) < 3 or not all(_is_small_count(*count) for count in counts):
+            continue
+        z = fresh("z", low=0, low_open=True)
+        lowest = sum(min(0, c * _most(leaf)) for c, leaf in counts)
+        marked = mul(z**-lowest, *[z ** (c * leaf) for c, leaf in counts])
+        rest = mul(*[other for other in factors(term) if other is not factor])
+        found = polynomial_in(termwise(context.expect, rest * marked), z, context)
+        if found is not None:
+            return add(*[c for t, c in enumerate(found) if sign_of(t + lowest + constant) & signs])
+    return None
+
+
+def _is_small_count(coefficient: Rational, leaf: Term) -> bool:
+    draw = draw_of(leaf)
+    return type(coefficient) is int and abs(coefficient) <= 10 and is_listed(draw)
+
+
+def _most(leaf: Term) -> int:
+    return leaf.draw.law.trials.whole if leaf.op == "part" else len(leaf.law.chances.args)

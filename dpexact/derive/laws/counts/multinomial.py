@@ -1,7 +1,7 @@
 """The Multinomial law."""
 
 from dataclasses import dataclass
-from itertools import product
+from itertools import combinations, product
 from math import prod
 
 from flint import fmpz
@@ -19,18 +19,10 @@ from dpexact.derive.calculus.draws import (
 from dpexact.derive.calculus.expansion import expansion, polynomial_degree, termwise
 from dpexact.derive.calculus.parts import entry, folded, part_by_part
 from dpexact.derive.context import Context
+from dpexact.derive.laws.counts import listing
 from dpexact.derive.laws.counts.binomial import Binomial, demand_trials
 from dpexact.derive.laws.counts.categorical import Categorical
-from dpexact.derive.laws.counts.listing import (
-    MAX_LISTED,
-    at_outcome,
-    by_listing,
-    cell,
-    is_listed,
-    observed_value,
-    outcome_count,
-    probability,
-)
+from dpexact.derive.laws.counts.listing import at_outcome, cell, observed_value, probability
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.kinds import VectorLaw, first_random_part, possible_parts
 from dpexact.derive.laws.law import PGF, Choices, Mean, Order, law_of, registered
@@ -43,7 +35,6 @@ from dpexact.kernel.normal import expanded, linear_in
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
-    div,
     factorial,
     factors,
     int_of,
@@ -98,15 +89,19 @@ class Multinomial(VectorLaw):
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
         trials, _ = Binomial.from_moments(first_random_part(x, context), mean, context)
-        return trials, vectors.mapped(mean(x), lambda part, _: div(part, trials))
+        return trials, vectors.mapped(mean(x), lambda part, _: part / trials)
 
     def integrate(self, term: Term, draw: Term, context: Context) -> Term:
         context.use("definition")
         if (result := context.attempt(_at_observed_counts, term, draw, context)) is not None:
             return result
         in_a_sum = len(draws_of(term)) > 3 and polynomial_degree(term, holding(draw)) is not None
-        if is_listed(draw) and outcome_count(term, draw) <= 40 and not in_a_sum:
-            return by_listing(term, draw, context)
+        if (
+            listing.is_listed(draw)
+            and listing.outcome_count(term, draw) <= listing.FEW
+            and not in_a_sum
+        ):
+            return listing.by_listing(term, draw, context)
         if not vectors.is_concrete(self.chances) and self.trials is ONE:
             return _through_a_category(term, draw, context)
         if (result := _tail(term, draw, context)) is not None:
@@ -115,8 +110,8 @@ class Multinomial(VectorLaw):
         try:
             return add(*[c * _moment(monomial, draw, context) for monomial, c in found.items()])
         except Undecided:
-            if is_listed(draw) and outcome_count(term, draw) <= MAX_LISTED:
-                return by_listing(term, draw, context)
+            if listing.is_listed(draw) and listing.outcome_count(term, draw) <= listing.MAX_LISTED:
+                return listing.by_listing(term, draw, context)
             return _over_binomial(term, draw, context)
 
 
@@ -139,11 +134,8 @@ def _at_observed_counts(term: Term, draw: Term, context: Context) -> Term | None
     values: dict[Term, Term] = {}
     for factor in factors(term):
         parts = [t for t in random_nodes(factor) if t.op == "part" and t.draw is draw]
-        if (
-            len(parts) == 1
-            and parts[0].position.op == "num"
-            and (value := observed_value(factor, parts[0], context)) is not None
-        ):
+        is_fixed = len(parts) == 1 and parts[0].position.op == "num"
+        if is_fixed and (value := observed_value(factor, parts[0], context)) is not None:
             values.setdefault(parts[0], value)
     if not values:
         return None
@@ -159,14 +151,12 @@ def _at_observed_counts(term: Term, draw: Term, context: Context) -> Term | None
     cells = [(chances[part.position.whole - 1], count) for part, count in values.items()]
     chance = probability(trials, cells + ([(spare, left)] if free else []))
     rest = context.settle(assign(term, values))
-    return chance * _given_the_others(rest, draw, free, left, context)
+    if not holding(draw)(rest):
+        return chance * rest
+    return chance * _given_others(rest, draw, free, left, context)
 
 
-def _given_the_others(
-    term: Term, draw: Term, free: list[int], left: Term, context: Context
-) -> Term:
-    if not holding(draw)(term):
-        return term
+def _given_others(term: Term, draw: Term, free: list[int], left: Term, context: Context) -> Term:
     parts_of(draw, term)
     if len(free) == 1:
         return changed_variables(term, {part_at(draw, free[0]): left}, [], context)
@@ -218,40 +208,29 @@ def _moment(monomial: Term, draw: Term, context: Context) -> Term:
             raise Undecided("there is no rule for this function of a count")
         for part, c in expansion(exponent, holding(draw)).items():
             if part is ONE:
-                scale = mul(scale, base**c)
+                scale = scale * base**c
             elif part.op == "part" and not part.position.names:
                 tilts[part] = tilts.get(part, ONE) * base**c
             else:
                 raise Undecided("there is no rule for this function of a count")
     parts = list(orders.keys() | tilts.keys())
-    for i, first in enumerate(parts):
-        for second in parts[:i]:
-            if context.decide(first.position - second.position, NIL):
-                return context.integrate(assign(monomial, {second: first}), draw)
-    chance = {part: entry(draw.law.chances, part.position, context) for part in parts}
-    return scale * _falling_sum(draw.law.trials, orders, tilts, chance, context)
+    for second, first in combinations(parts, 2):
+        if context.decide(first.position - second.position, NIL):
+            return context.integrate(assign(monomial, {second: first}), draw)
+    return scale * _falling_sum(draw.law, orders, tilts, context)
 
 
-def _falling_sum(
-    trials: Term,
-    orders: dict[Term, int],
-    tilts: dict[Term, Term],
-    chance: dict[Term, Term],
-    context: Context,
-) -> Term:
+def _falling_sum(law: Term, orders: dict[Term, int], tilts: dict, context: Context) -> Term:
+    chance = {part: entry(law.chances, part.position, context) for part in orders | tilts}
     whole = add(1, *[chance[part] * (z - 1) for part, z in tilts.items()])
     if orders and not context.holds(whole, POS):
         raise Undecided("there is no rule for this function of a count")
     spend(prod(orders.values()) * (50 + sum(orders.values()) ** 2 // 100))
-    terms = []
+    terms, n = [], law.trials
     for falls in product(*[range(1, k + 1) for k in orders.values()]):
-        ways = prod(
-            int(fmpz.stirling_s2(k, r)) for k, r in zip(orders.values(), falls, strict=True)
-        )
+        ways = int(prod(map(fmpz.stirling_s2, orders.values(), falls)))
         chosen = [(chance[p] * tilts.get(p, ONE)) ** r for p, r in zip(orders, falls, strict=True)]
-        terms.append(
-            mul(ways, falling(trials, sum(falls)), *chosen, whole ** (trials - sum(falls)))
-        )
+        terms.append(mul(ways, falling(n, sum(falls)), *chosen, whole ** (n - sum(falls))))
     return add(*terms)
 
 

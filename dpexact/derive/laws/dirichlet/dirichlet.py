@@ -16,7 +16,6 @@ from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import LINE, NONNEG, POS, UNIT, End, Split, Support
 from dpexact.kernel.normal import normal
-from dpexact.kernel.vectors import is_concrete
 from dpexact.model.algebra import (
     add,
     base_and_exponent,
@@ -83,17 +82,16 @@ class Dirichlet(VectorLaw):
             return densities.density_of_whole(term, draw, context)
         if regions.has_edges(term, draw):
             return intervals.integrate(term, draw, context)
-        if not all(_is_plain(factor, draw, context) for factor in parts):
-            if (result := context.attempt(polynomials.integrate, term, draw, context)) is not None:
-                return result
-            found = in_monomials(term, draw, context)
-            if found != {term: ONE}:
-                return integrate_terms(found, draw, context)
-            simpler = mul(*[_factored(factor, draw, context) for factor in parts])
-            if simpler is not term:
-                return context.integrate(simpler, draw)
-            return powers.integrate(term, draw, context)
-        return Monomial(term, draw, context).mean()
+        if all(_is_plain(factor, draw, context) for factor in parts):
+            return Monomial(term, draw, context).mean()
+        if (result := context.attempt(polynomials.integrate, term, draw, context)) is not None:
+            return result
+        if (found := in_monomials(term, draw, context)) != {term: ONE}:
+            return integrate_terms(found, draw, context)
+        simpler = mul(*[f if _is_plain(f, draw, context) else normal(f, context) for f in parts])
+        if simpler is not term:
+            return context.integrate(simpler, draw)
+        return powers.integrate(term, draw, context)
 
 
 @registered
@@ -122,10 +120,6 @@ class Simplex(Law):
         return context.integrate(context.settle(term), point)
 
 
-def _factored(factor: Term, draw: Term, context: Context) -> Term:
-    return factor if _is_plain(factor, draw, context) else normal(factor, context)
-
-
 def _is_plain(factor: Term, draw: Term, context: Context) -> bool:
     base, exponent = base_and_exponent(factor)
     if holding(draw)(exponent):
@@ -137,6 +131,6 @@ def _is_plain(factor: Term, draw: Term, context: Context) -> bool:
 
 def _has_another(shapes: Term, position: Term, context: Context) -> bool:
     """Whether some other part is positive."""
-    if is_concrete(shapes) and (at := int_of(position)) is not None:
+    if vectors.is_concrete(shapes) and (at := int_of(position)) is not None:
         return any(context.holds(a, POS) for i, a in enumerate(shapes.args, 1) if i != at)
     return is_spread(shapes, context)

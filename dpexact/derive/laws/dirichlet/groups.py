@@ -2,13 +2,12 @@
 
 from dpexact.derive.calculus.draws import holding
 from dpexact.derive.calculus.expansion import expansion, polynomial_degree
-from dpexact.derive.calculus.parts import entry
+from dpexact.derive.calculus.parts import entry, numbers_of
 from dpexact.derive.calculus.segments import Segments, Span
 from dpexact.derive.context import Context
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.normal import is_zero
-from dpexact.kernel.vectors import length
 from dpexact.model.algebra import add, split_coefficient, summands
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import values_of
@@ -20,7 +19,7 @@ Group = frozenset[int]  # of segments
 
 def moment_rule(draw: Term) -> str:
     """With two parts, the moments are Euler's integral itself."""
-    return "euler_integrals" if vectors.length(draw.law.shapes) is add(2) else "moments"
+    return "euler_integrals" if vectors.length(draw.law.shapes) is num(2) else "moments"
 
 
 def linear_form(term: Term, draw: Term, context: Context) -> LinearForm | None:
@@ -55,18 +54,8 @@ def is_group(term: Term, draw: Term, context: Context) -> bool:
         return False
 
     def check() -> bool:
-        if (
-            len(
-                {
-                    split_coefficient(part)[0]
-                    for part in summands(term)
-                    if split_coefficient(part)[1].op == "part"
-                }
-            )
-            > 2
-        ):
-            return False
-        form = linear_form(term, draw, context)
+        scales = {c for c, unit in map(split_coefficient, summands(term)) if unit.op == "part"}
+        form = linear_form(term, draw, context) if len(scales) <= 2 else None
         return form is not None and group_of(form, segments_of([form], draw, context)) is not None
 
     return context.remembered(("group", term, draw), check)
@@ -100,9 +89,9 @@ def group_of(form: LinearForm, segments: Segments) -> tuple[Term, Group] | None:
 
 def total_shape(draw: Term, span: Span, context: Context) -> Term:
     """The sum of the shapes in a span."""
-    if all(end.op == "num" for end in span) and vectors.is_concrete(draw.law.shapes):
-        return vectors.total_between(draw.law.shapes, span[0].whole, span[1].whole)
     shapes = draw.law.shapes
+    if all(end.op == "num" for end in span) and vectors.is_concrete(shapes):
+        return vectors.total_between(shapes, span[0].whole, span[1].whole)
     return context.over_range("sum", lambda p, inner: entry(shapes, p, inner), *span)
 
 
@@ -113,13 +102,13 @@ def in_monomials(term: Term, draw: Term, context: Context) -> dict[Term, Term]:
 
 
 def are_positive(shapes: Term, context: Context) -> bool:
-    for item in shapes.args:
-        body, _, inner = context.enter(item) if item.op == "each" else (item, None, context)
-        if not inner.holds(body, POS):
-            return False
-    return True
+    return all(inner.holds(shape, POS) for shape, inner in numbers_of(shapes, context))
 
 
 def is_spread(shapes: Term, context: Context) -> bool:
     """Whether there are two parts at least, and all are positive."""
-    return context.at_most(num(2), length(shapes)) and are_positive(shapes, context)
+    return context.at_most(num(2), vectors.length(shapes)) and are_positive(shapes, context)
+
+
+def shapes_of(draw: Term, segments: Segments) -> list[Term]:
+    return [total_shape(draw, segments.span(i), segments.context) for i in range(len(segments))]

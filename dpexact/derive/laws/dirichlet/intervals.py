@@ -7,48 +7,47 @@ from dpexact.derive.calculus.draws import (
     assign,
     draw_from,
     holding,
+    new_draw,
     part_at,
+    parts_of,
     random_nodes,
     scaled,
 )
 from dpexact.derive.calculus.expansion import expansion, termwise
+from dpexact.derive.calculus.parts import entry, folded
 from dpexact.derive.calculus.primitives import elementary_integral
 from dpexact.derive.context import Context
-from dpexact.derive.laws.dirichlet import shares
 from dpexact.derive.laws.dirichlet.beta import Beta, new_beta
 from dpexact.derive.laws.domination import changed_variables
-from dpexact.derive.laws.regions import over_region, prepared
+from dpexact.derive.laws.regions import Bound, over_region, prepared
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import add, base_and_exponent, factors, natural_of, value_of
+from dpexact.model.algebra import add, base_and_exponent, factors, natural_of, value_of, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
-from dpexact.model.terms import ONE, ZERO, Term
+from dpexact.model.terms import ONE, ZERO, Term, num
 
 
 def integrate(term: Term, draw: Term, context: Context) -> Term:
     if (result := prepared(term, draw, context)) is not None:
         return result
     shapes = draw.law.shapes
-    if not vectors.is_concrete(shapes) or len(shapes.args) != 2:
-        return shares.with_a_pair_merged(term, draw, context)
-    x, other = Term("part", draw, ONE), part_at(draw, 2)
+    if not vectors.is_pair(shapes):
+        return _with_a_pair_merged(term, draw, context)
+    x, other = part_at(draw, 1), part_at(draw, 2)
     for shape, value in zip(shapes.args, (ZERO, ONE), strict=True):
         if not context.decide(shape, POS):
             return changed_variables(term, {x: value, other: 1 - value}, [], context)
     term = context.settle(assign(term, {other: 1 - x}))
     rest, term = apart(term, holding(draw))
     between = partial(_beta_between, x, context=context)
-    return scaled(
-        rest, lambda: over_region(term, x, draw, ([ZERO], [ONE]), between, context), context
-    )
+    mean = partial(over_region, term, x, ([ZERO], [ONE]), between, context)
+    return scaled(rest, mean, context)
 
 
-def _beta_between(
-    x: Term, smooth: Term, low: Term | None, high: Term | None, context: Context
-) -> Term:
+def _beta_between(x: Term, smooth: Term, low: Bound, high: Bound, context: Context) -> Term:
     assert low and high
     if low is ZERO and high is ONE:
         return context.integrate(smooth, x.draw)
@@ -113,10 +112,8 @@ def beta_integral(term: Term, x: Term, low: Term, high: Term, context: Context) 
     y = draw_from(Term("law", "Gamma", ONE, ONE))  # stands for the positive base
     changed = assign(integrand, dict.fromkeys(bases, y) | {x: (y - line.constant) / line.slope})
     try:
-        parts = [
-            c * elementary_integral(m, y, ends, context)
-            for m, c in expansion(changed, holding(y)).items()
-        ]
+        found = expansion(changed, holding(y))
+        parts = [c * elementary_integral(m, y, ends, context) for m, c in found.items()]
     except Undecided:
         return None
     context.use("calculus")
@@ -124,9 +121,26 @@ def beta_integral(term: Term, x: Term, low: Term, high: Term, context: Context) 
 
 
 def _curved_bases(term: Term, x: Term) -> list[Term]:
-    curved = (
-        t
-        for t in random_nodes(term)
-        if t.op == "log" or t.op == "pow" and natural_of(t.exponent) is None
-    )
-    return list(dict.fromkeys(t.args[0] for t in curved if holding(x.draw)(t.args[0])))
+    nodes = [t for t in random_nodes(term) if t.op in ("log", "pow") and holding(x.draw)(t.args[0])]
+    curved = [t for t in nodes if t.op == "log" or natural_of(t.exponent) is None]
+    return list(dict.fromkeys(t.args[0] for t in curved))
+
+
+def _with_a_pair_merged(term: Term, draw: Term, context: Context) -> Term:
+    """Write two parts as S B and S (1 - B), where S is a part of a shorter vector."""
+    used, every = parts_of(draw, term), draw.law.shapes
+    context.use("splitting")
+    shapes = [entry(every, part.position, context) for part in used]
+    whole = folded("sum", every, context)
+    others = [] if vectors.length(every) is num(len(used)) else [whole - add(*shapes)]
+    if len(used) == 1:
+        shorter = new_draw("B", "Dirichlet", vector(shapes + others))
+        return changed_variables(term, {used[0]: part_at(shorter, 1)}, [shorter], context)
+    for part, shape in zip(used[:2], shapes, strict=False):
+        if not context.decide(shape, POS):  # shapes are not negative, so this one is 0
+            return changed_variables(term, {part: ZERO}, [draw], context)
+    shorter = new_draw("S", "Dirichlet", vector([add(*shapes[:2]), *shapes[2:], *others]))
+    share, total = new_beta("B", *shapes[:2]), part_at(shorter, 1)
+    new = [total * share, total * (1 - share), *[part_at(shorter, i) for i in range(2, len(used))]]
+    values = dict(zip(used, new, strict=True))
+    return changed_variables(term, values, [share.draw, shorter], context)

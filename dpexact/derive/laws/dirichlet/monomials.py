@@ -9,11 +9,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dpexact.derive.calculus.draws import apart, holding, scaled
-from dpexact.derive.calculus.expansion import derivative, termwise
+from dpexact.derive.calculus.expansion import derivative_at_zero, termwise
 from dpexact.derive.calculus.parts import entry
 from dpexact.derive.calculus.segments import Run, Span
 from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet import powers
+from dpexact.derive.laws.dirichlet.densities import normaliser
 from dpexact.derive.laws.dirichlet.groups import (
     Group,
     LinearForm,
@@ -23,9 +24,9 @@ from dpexact.derive.laws.dirichlet.groups import (
     linear_form,
     moment_rule,
     segments_of,
+    shapes_of,
     total_shape,
 )
-from dpexact.derive.laws.dirichlet.normaliser import normaliser
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS, is_integer
@@ -93,11 +94,8 @@ class Monomial:
 
     def _read_factor(self, factor: Term, outer: Term, index: Term, span: Span) -> None:
         base, exponent = base_and_exponent(factor)
-        usable = (
-            base.op == "part" and not base.position.names
-            if index in base.free
-            else is_group(base, self.draw, self.context)
-        )
+        is_part = base.op == "part" and not base.position.names
+        usable = is_part if index in base.free else is_group(base, self.draw, self.context)
         if holding(self.draw)(exponent) or not usable:
             raise Undecided(f"there is no rule for a product with {mention(factor)} as a factor")
         exponent = exponent * outer
@@ -114,9 +112,8 @@ class Monomial:
             return Run(put(exponent, {index: at - shift}), at, moved)
         # The part at a position gathers the exponents of all the factors that choose it.
         chosen = exponent * Term("indicator", Term("rel", "=", position - at, ZERO))
-        return Run(
-            Term("sum", chosen, index, *span), at, (ONE, vectors.length(self.draw.law.shapes))
-        )
+        whole = ONE, vectors.length(self.draw.law.shapes)
+        return Run(Term("sum", chosen, index, *span), at, whole)
 
     def _group(self, form: LinearForm) -> tuple[Term, Group]:
         found = group_of(form, self.segments)
@@ -129,11 +126,8 @@ class Monomial:
         try:
             return self._mean()
         except Undefined as error:
-            spans = map(self.segments.span, range(len(self.segments)))
-            shapes = [total_shape(self.draw, span, self.context) for span in spans]
-            self.null = frozenset(
-                i for i, a in enumerate(shapes) if not self.context.decide(a, POS)
-            )
+            shapes = enumerate(shapes_of(self.draw, self.segments))
+            self.null = frozenset(i for i, a in shapes if not self.context.decide(a, POS))
             if self.runs and (self.null or not is_spread(self.draw.law.shapes, self.context)):
                 raise Undecided(f"{error}, unless one part is the whole") from None
             if not self.null:
@@ -179,22 +173,21 @@ class Monomial:
             termwise(self._formula, exponents, {})
         self.context.use("calculus")
         nudges: dict[Group, Term] = {}
-        scales, steps = [], []
-        for scale, group, count in logs:
-            t = fresh("t")
+        steps = [fresh("t") for _ in logs]
+        for t, (_, group, _) in zip(steps, logs, strict=True):
             nudges[group] = nudges.get(group, ZERO) + t
-            scales.append(scale**t)
-            steps.append((t, count))
+        scales = [log[0] ** t for t, log in zip(steps, logs, strict=True)]
         value = mul(*scales, self._formula(exponents, nudges))
-        for t, count in steps:
-            for _ in range(count):
-                value = derivative(value, t)
-            value = put(value, {t: ZERO})
+        for t, (_, _, count) in zip(steps, logs, strict=True):
+            value = derivative_at_zero(value, t, count)
         return value
 
     def _formula(self, exponents: dict[Group, Term], nudges: dict[Group, Term]) -> Term:
-        count, context = len(self.segments), self.context
-        shapes = [total_shape(self.draw, self.segments.span(i), context) for i in range(count)]
+        count, context, shapes = (
+            len(self.segments),
+            self.context,
+            shapes_of(self.draw, self.segments),
+        )
         parts = [self._over(i, "prod", gamma_ratio) for i in range(count)]
         gained = [self._over(i, "sum", lambda _, e, __: e) for i in range(count)]
         for group in sorted(exponents.keys() | nudges.keys(), key=lambda g: (len(g), sorted(g))):

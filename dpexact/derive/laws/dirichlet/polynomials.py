@@ -8,17 +8,19 @@ from math import comb, factorial, prod
 from flint import fmpq, fmpq_series
 
 from dpexact.derive.calculus.draws import holding, random_nodes
-from dpexact.derive.calculus.expansion import polynomial_degree
+from dpexact.derive.calculus.expansion import Test, polynomial_degree
 from dpexact.derive.calculus.parts import entry
 from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.groups import (
     linear_form,
     moment_rule,
     segments_of,
+    shapes_of,
     total_shape,
     weights_of,
 )
 from dpexact.kernel import vectors
+from dpexact.kernel.atoms import Powers
 from dpexact.kernel.budget import spend
 from dpexact.kernel.functions import gammas
 from dpexact.kernel.polynomials import coefficients, from_flint, times, to_flint
@@ -34,8 +36,10 @@ from dpexact.model.algebra import (
     power,
     summands,
 )
-from dpexact.model.terms import ONE, Term, num
+from dpexact.model.terms import ONE, ZERO, Term, num
 
+Block = tuple[int, ...]  # how many draws of each kind
+Moment = Callable[[Block], Term]
 LONG = 1000  # terms
 MANY_PARTS = 12  # with more, products of linear forms are not multiplied out
 
@@ -44,31 +48,23 @@ def integrate(term: Term, draw: Term, context: Context) -> Term | None:
     """The mean of a polynomial in parts at fixed positions; None for any other term."""
     nodes = [node for node in random_nodes(term) if holding(draw)(node)]
     parts = [node for node in nodes if node.op == "part"]
-    if (
-        not context.is_on("moments")
-        or polynomial_degree(term, holding(draw)) is None
-        or any(t.op == "sum" for t in nodes)
-    ):
-        return None
-    if any(part.position.op != "num" for part in parts):
+    degree = polynomial_degree(term, holding(draw))
+    is_fixed = all(t.op != "sum" for t in nodes) and all(t.position.op == "num" for t in parts)
+    if degree is None or not is_fixed or not context.is_on("moments"):
         return None
     shapes = draw.law.shapes
     total = total_shape(draw, (ONE, vectors.length(shapes)), context)
     powers = [base_and_exponent(factor) for factor in factors(term)]
-    if context.is_on("urn") and all(
-        polynomial_degree(base, holding(draw)) == 1 for base, _ in powers
-    ):
-        heavy = comb(len(parts) + (polynomial_degree(term, holding(draw)) or 0), len(parts)) > 2000
-        if heavy or len(parts) > MANY_PARTS:
-            return _of_linear_forms(powers, draw, total, context)
+    is_linear = all(polynomial_degree(base, holding(draw)) == 1 for base, _ in powers)
+    is_heavy = len(parts) > MANY_PARTS or comb(len(parts) + degree, len(parts)) > 2000
+    if is_linear and is_heavy and context.is_on("urn"):
+        return _of_linear_forms(powers, draw, total, context)
     context.use(moment_rule(draw))
     shape = {part: entry(shapes, part.position, context) for part in parts}
     return _by_rising_powers(term, shape, total, holding(draw))
 
 
-def _by_rising_powers(
-    term: Term, shape: dict[Term, Term], total: Term, involved: Callable[[Term], bool]
-) -> Term:
+def _by_rising_powers(term: Term, shape: dict[Term, Term], total: Term, involved: Test) -> Term:
     """Replace each X^k by rising(a, k) t^k, and then each t^d by 1/rising(total, d)."""
 
     def is_coefficient(node: Term) -> bool:
@@ -89,30 +85,24 @@ def _by_rising_powers(
         start, top = sum((ring.quotient(x).top for x in summands(total)), 0 * t), 0 * t
         for d, part in enumerate(by_degree):
             top = times(top, start + (d - 1)) + part
-        if total.op == "num" or not top:
-            return ring.term(
-                top / gammas.rising_number(to_flint(total.number), len(by_degree) - 1)
-                if top
-                else top
-            )
-    return add(
-        *[ring.term(top) / Term("rising", total, num(d)) for d, top in enumerate(by_degree) if top]
-    )
+        if not top:
+            return ZERO
+        if total.op == "num":
+            return ring.term(top / gammas.rising_number(to_flint(total.number), len(by_degree) - 1))
+    terms = [(d, ring.term(top)) for d, top in enumerate(by_degree) if top]
+    return add(*[top / Term("rising", total, num(d)) for d, top in terms])
 
 
-def _of_linear_forms(
-    powers: list[tuple[Term, Term]], draw: Term, total: Term, context: Context
-) -> Term:
+def _of_linear_forms(powers: Powers, draw: Term, total: Term, context: Context) -> Term:
     """A Dirichlet vector is a Dirichlet process on its positions, and a linear form an average."""
     forms = [linear_form(base, draw, context) or [] for base, _ in powers]
     segments = segments_of(forms, draw, context)
-    shapes = [total_shape(draw, segments.span(i), context) for i in range(len(segments))]
-    weights = [weights_of(form, segments) for form in forms]
+    shapes, weights = shapes_of(draw, segments), [weights_of(form, segments) for form in forms]
     counts = tuple(exponent.whole for _, exponent in powers)
     if len(forms) == 1 and all(number.op == "num" for number in (*shapes, *weights[0])):
         return _by_series(shapes, weights[0], counts[0], total, context)
 
-    def base_moment(block: tuple[int, ...]) -> Term:
+    def base_moment(block: Block) -> Term:
         spend(30 * len(shapes) * len(block))
         columns = zip(shapes, *weights, strict=True)
         return add(*[mul(a, *map(power, values, block)) for a, *values in columns])
@@ -120,9 +110,7 @@ def _of_linear_forms(
     return joint_moment(counts, base_moment, total, context)
 
 
-def _by_series(
-    shapes: list[Term], weights: list[Term], n: int, total: Term, context: Context
-) -> Term:
+def _by_series(shapes: list[Term], weights: list, n: int, total: Term, context: Context) -> Term:
     """E[(sum c X)^n] = n!/rising(total, n) [t^n] exp(sum_k t^k/k sum_i a_i c_i^k)."""
     context.use("urn")
     bits = max(bits_of(number.number) for number in (*shapes, *weights))
@@ -137,12 +125,7 @@ def _by_series(
     return mul(factorial(n), from_flint(coefficient)) / Term("rising", total, num(n))
 
 
-def joint_moment(
-    counts: tuple[int, ...],
-    base_moment: Callable[[tuple[int, ...]], Term],
-    total: Term,
-    context: Context,
-) -> Term:
+def joint_moment(counts: Block, base_moment: Moment, total: Term, context: Context) -> Term:
     """E prod F(f_i)^(n_i), for F ~ DP(alpha), from alpha(prod f_i^(b_i)) = base_moment(b).
 
     The urn seats the draws in blocks, and a block of b draws weighs (b - 1)! alpha(their product).

@@ -1,10 +1,8 @@
 """The binomial theorem, for symbolic powers of sums of Dirichlet parts."""
 
-from collections.abc import Callable
-
-from dpexact.derive.calculus.draws import apart, assign, draws_of, holding, random_nodes
+from dpexact.derive.calculus.draws import apart, assign, draws_of, holding, part_at, random_nodes
 from dpexact.derive.calculus.expansion import expansion, termwise
-from dpexact.derive.calculus.segments import Span
+from dpexact.derive.calculus.segments import Run
 from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.groups import (
     LinearForm,
@@ -16,7 +14,7 @@ from dpexact.derive.laws.dirichlet.groups import (
 from dpexact.derive.laws.dirichlet.intervals import beta_integral
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, NONPOS, POS, Split, is_integer
-from dpexact.kernel.normal import factor_list, normal
+from dpexact.kernel.normal import factor_list, normal, product_of
 from dpexact.model.algebra import add, base_and_exponent, factorial, factors, mul, natural_of, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
@@ -29,36 +27,26 @@ def integrate(term: Term, draw: Term, context: Context) -> Term:
     sums = [f for f in parts if _is_whole_power_of_sum(f, draw, context)]
     if (uniform := _of_distribution_function(term, draw, context)) is not None:
         return uniform
-    alone = len(draws_of(term)) == 1 or not sums
-    if alone and (plain := _by_primitive(term, draw, context)) is not None:
-        return plain
+    if (len(draws_of(term)) == 1 or not sums) and vectors.is_pair(draw.law.shapes):
+        x, other = part_at(draw, 1), part_at(draw, 2)
+        if plain := beta_integral(assign(term, {other: 1 - x}), x, ZERO, ONE, context):
+            return plain
     if not sums:
         raise Undecided(f"there is no rule for the mean of {mention(term)}")
-    chosen = min(
-        sums,
-        key=lambda f: (
-            is_group(base_and_exponent(f)[0], draw, context),
-            f.op == "pow" and f.exponent.op != "num",
-        ),
-    )
-    base, n = base_and_exponent(chosen)
+
+    def rank(factor: Term) -> tuple[bool, bool]:
+        base, n = base_and_exponent(factor)
+        return is_group(base, draw, context), n.op != "num"
+
+    base, n = base_and_exponent(chosen := min(sums, key=rank))
     rest = mul(*[factor for factor in parts if factor is not chosen])
     left, right = _halves(base, draw, context)
     context.use("binomial_theorem")
 
     def at(s: Term, inner: Context) -> Term:
-        expanded_term = mul(_ways(s, n - s), left**s, right ** (n - s))
-        return inner.integrate(rest * expanded_term, draw)
+        return inner.integrate(rest * mul(_ways(s, n - s), left**s, right ** (n - s)), draw)
 
     return termwise(context.over_range, "sum", at, ZERO, n)
-
-
-def _by_primitive(term: Term, draw: Term, context: Context) -> Term | None:
-    shapes, x = draw.law.shapes, Term("part", draw, ONE)
-    if len(shapes.args) != 2 or not vectors.is_concrete(shapes):
-        return None
-    term = assign(term, {Term("part", draw, add(2)): 1 - x})
-    return beta_integral(term, x, ZERO, ONE, context)
 
 
 def _of_distribution_function(term: Term, draw: Term, context: Context) -> Term | None:
@@ -70,18 +58,10 @@ def _of_distribution_function(term: Term, draw: Term, context: Context) -> Term 
     weight, share = apart(term, lambda factor: base_and_exponent(factor)[0].op == "betainc")
     base, k = base_and_exponent(share)
     shapes, x = draw.law.shapes, Term("part", draw, ONE)
-    if (
-        base.op != "betainc"
-        or not natural_of(k)
-        or len(shapes.args) != 2
-        or not vectors.is_concrete(shapes)
-    ):
+    if base.op != "betainc" or not natural_of(k) or not vectors.is_pair(shapes):
         return None
     orders = dict(map(base_and_exponent, factors(weight)))
-    a, b = (
-        shapes.args[0] + orders.pop(x, ZERO),
-        shapes.args[1] + orders.pop(1 - x, ZERO),
-    )
+    a, b = shapes.args[0] + orders.pop(x, ZERO), shapes.args[1] + orders.pop(1 - x, ZERO)
     if orders or holding(draw)(a + b) or not (context.holds(a, POS) and context.holds(b, POS)):
         return None
     for cdf in (Term("betainc", x, a, b), Term("betainc", 1 - x, b, a)):
@@ -122,12 +102,9 @@ def _by_segments(form: LinearForm, draw: Term, context: Context) -> tuple[Term, 
             if segments.is_single(i):
                 terms.append(weight * Term("part", draw, low))
             elif low.op == "num" and high.op == "num":
-                terms += [
-                    mul(weight, Term("part", draw, add(p)))
-                    for p in range(low.whole, high.whole + 1)
-                ]
+                terms += [weight * part_at(draw, p) for p in range(low.whole, high.whole + 1)]
             else:
-                terms.append(mul(weight, Term("sum", Term("part", draw, j), j, low, high)))
+                terms.append(weight * Term("sum", Term("part", draw, j), j, low, high))
     return add(*terms[:1]), add(*terms[1:])
 
 
@@ -151,10 +128,8 @@ def over_mixtures(term: Term, draw: Term, context: Context) -> Term | None:
     if not binomials:
         return termwise(_over_a_product, term, draw, context)
     context.use("binomial_theorem")
-    pairs = [[fresh(name, "integer", low=0) for name in "sr"] for _ in binomials]
-    values = {
-        f: _one_term(f.base, s, r, context) for f, (s, r) in zip(binomials, pairs, strict=True)
-    }
+    pairs = {f: (fresh("s", "integer", low=0), fresh("r", "integer", low=0)) for f in binomials}
+    values = {f: _one_term(f.base, s, r, context) for f, (s, r) in pairs.items()}
     try:
         mean = context.expect(context.settle(assign(term, values)))
     except Undefined:
@@ -163,7 +138,7 @@ def over_mixtures(term: Term, draw: Term, context: Context) -> Term | None:
         if split.term.free <= term.free:
             raise
         return None
-    for binomial, (s, r) in zip(binomials, pairs, strict=True):
+    for binomial, (s, r) in pairs.items():
         mean = _summed(normal(mean, context), s, r, binomial.exponent, context)
     return mean
 
@@ -188,27 +163,19 @@ def _over_a_product(term: Term, draw: Term, context: Context) -> Term | None:
     body, j, inner = context.enter(products[0])
     if not _is_binomial(body, inner):
         return None
-    base, n = body.args
     context.use("binomial_theorem")
     s, r = (fresh(name, "integer", low=0, family=True) for name in "sr")
-    one_term = _one_term(base, Term("member", s, j), Term("member", r, j), inner)
-    low, high = products[0].ends
-    run = context.settle(Term("prod", one_term, j, low, high))
+    one_term = _one_term(body.base, Term("member", s, j), Term("member", r, j), inner)
+    run = context.settle(Term("prod", one_term, j, *products[0].ends))
     mean = context.expect(assign(term, {products[0]: run}))
-    return _summed_by_cell(mean, (s, r), lambda at: put(n, {j: at}), (low, high), context)
+    return _summed_by_cell(mean, s, r, Run(body.exponent, j, products[0].ends), context)
 
 
-def _summed_by_cell(
-    mean: Term,
-    families: tuple[Term, Term],
-    total: Callable[[Term], Term],
-    span: Span,
-    context: Context,
-) -> Term:
-    s, r = families
+def _summed_by_cell(mean: Term, s: Term, r: Term, totals: Run, context: Context) -> Term:
+    total, span = totals.at, totals.span
     coefficient, found = factor_list(mean, context)
     in_cells = [(f, e) for f, e in found if f.op == "prod" and f.ends == span and f.free & {s, r}]
-    outside = mul(coefficient, *[f**e for f, e in found if (f, e) not in in_cells])
+    outside = product_of(coefficient, [pair for pair in found if pair not in in_cells])
 
     def remainder(node: Term, _: Context) -> Term | None:
         if node.op != "member" or node.family is not r:

@@ -2,17 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from fractions import Fraction
 from itertools import combinations, permutations
 
 from dpexact.derive.calculus.draws import are_different, assign, draws_of, random_nodes
 from dpexact.derive.context import Context
+from dpexact.derive.laws.dirichlet.groups import are_positive
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.normal import normal
 from dpexact.model.algebra import add
 from dpexact.model.laws import values_of
-from dpexact.model.terms import ONE, Term, num
+from dpexact.model.terms import ONE, Term
 
 MAX_EXCHANGED = 5
 _PLAIN = frozenset({"add", "mul", "pow", "log", "abs", "indicator", "rel", "part", "draw"})
@@ -27,9 +27,8 @@ def constant_average(term: Term, context: Context) -> Term | None:
             copies = [assign(term, dict(zip(group, p, strict=True))) for p in permutations(group)]
             total = normal(add(*[ordered.settle(copy) for copy in copies]), ordered)
             if not total.names:
-                context.use("euler_integrals")  # an exchange is a change of variables
-                context.use("null_sets")
-                return num(Fraction(1, len(copies))) * total
+                context.use("euler_integrals", "null_sets")  # an exchange is a change of variables
+                return total / len(copies)
     return None
 
 
@@ -45,8 +44,8 @@ def _has_a_density(draw: Term, context: Context) -> bool:
     if values_of(draw) != "shares" or draw.law.names:
         return False
     shapes = draw.law.shapes
-    listed = vectors.is_concrete(shapes) and all(index.op == "num" for index in draw.indices)
-    return listed and len(shapes.args) > 1 and all(context.holds(a, POS) for a in shapes.args)
+    is_listed = vectors.is_concrete(shapes) and len(shapes.args) > 1
+    return is_listed and are_positive(shapes, context)
 
 
 def _exchangeable(term: Term) -> Iterator[list[Term]]:

@@ -4,7 +4,7 @@ from dpexact.derive.calculus.draws import assign, holding, new_draw, part_at, ra
 from dpexact.derive.calculus.expansion import components_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws import measures
-from dpexact.derive.laws.domination import changed_variables
+from dpexact.derive.laws.domination import Values, changed_variables
 from dpexact.derive.laws.supports import finite_support
 from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
@@ -14,6 +14,8 @@ from dpexact.model.algebra import add, mul, put, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_process
 from dpexact.model.terms import ONE, ZERO, Term, walk
+
+Cell = tuple[Values, Term]  # what is true on it, and its mass
 
 
 def on_cells(term: Term, draw: Term, alpha: Term, context: Context) -> Term:
@@ -25,29 +27,21 @@ def on_cells(term: Term, draw: Term, alpha: Term, context: Context) -> Term:
     return result
 
 
-def in_cells(
-    term: Term, draw: Term, alpha: Term, context: Context
-) -> tuple[dict[Term, Term], Term]:
+def in_cells(term: Term, draw: Term, alpha: Term, context: Context) -> tuple[Values, Term]:
     """A term's masses through the cells that its sets cut out, and the cells' Dirichlet vector."""
     averages = [t for t in random_nodes(term) if t.op == "against" and t.measure is draw]
     y = point_of(draw, alpha, context)
     functions = {t: put(t.body, {t.variable: y}) for t in averages}
-    tests = {
-        i: None
-        for f in functions.values()
-        for i in walk(f, _is_outside_test)
-        if i.op == "indicator" and y in i.free
-    }
+    nodes = walk(Term("vec", *functions.values()), lambda t: t.op != "indicator")
+    tests = [t for t in nodes if t.op == "indicator" and y in t.free]
     if any(not t.free <= term.free or t.body.names for t in averages):
         raise Undecided("there is no rule for this function of a Dirichlet process")
     if points := finite_support([alpha], context):
-        at_points = [atoms.indicator(y - point, NIL, context) for point in points]
-        cells = [
-            ({y: p}, measures.integral(at, y, alpha, context))
-            for p, at in zip(points, at_points, strict=True)
-        ]
+        tests = [atoms.indicator(y - point, NIL, context) for point in points]
+        shapes = [measures.integral(test, y, alpha, context) for test in tests]
+        cells = [({y: point}, shape) for point, shape in zip(points, shapes, strict=True)]
     else:
-        cells = _cells(list(tests), {}, y, alpha, context)
+        cells = _cells(tests, {}, y, alpha, context)
     masses = new_draw("F", "Dirichlet", vector(shape for _, shape in cells))
     values = {}
     for average, function in functions.items():
@@ -75,13 +69,7 @@ def on_its_atoms(term: Term, context: Context) -> Term:
     return term
 
 
-def _is_outside_test(node: Term) -> bool:
-    return node.op != "indicator"
-
-
-def _cells(
-    tests: list[Term], chosen: dict[Term, Term], y: Term, alpha: Term, context: Context
-) -> list[tuple[dict[Term, Term], Term]]:
+def _cells(tests: list[Term], chosen: Values, y: Term, alpha: Term, context: Context) -> list[Cell]:
     """Each way for the tests to come out, with its mass; those of mass 0 are left out."""
     spend(200)
     inside = mul(*[test if value is ONE else 1 - test for test, value in chosen.items()])

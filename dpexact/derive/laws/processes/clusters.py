@@ -1,17 +1,20 @@
 """The number of different values among draws."""
 
+from itertools import combinations
+
 from dpexact.derive.calculus import events
-from dpexact.derive.calculus.draws import assign, random_nodes
+from dpexact.derive.calculus.draws import assign, part_at, random_nodes
 from dpexact.derive.context import Context
 from dpexact.derive.laws import measures
 from dpexact.derive.laws.counts.binomial import Bernoulli
+from dpexact.derive.laws.domination import Values
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONZERO, POS
 from dpexact.kernel.normal import polynomial_in
 from dpexact.model.algebra import put
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_process
-from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, fresh, num
+from dpexact.model.terms import INFINITY, ZERO, Name, Term, fresh, num
 
 LONG = 12  # draws
 
@@ -46,7 +49,7 @@ def without_distinct(term: Term, context: Context) -> Term:
 
 def _by_restaurant(
     term: Term, counts: list[Term], context: Context, any_size: Term | None = None
-) -> dict[Term, Term] | None:
+) -> Values | None:
     """Draw i opens a new table with chance M/(M + i - 1), independently of the others."""
     sources = {_source(count.argument, context) for count in counts}
     process = sources.pop()
@@ -62,9 +65,7 @@ def _by_restaurant(
     total, name = measures.total(alpha, context), Name("new", is_auxiliary=True)
 
     def is_new(i: Term, _: Context) -> Term:
-        chance = total / (total + i - 1)
-        law = Bernoulli(chance).pair()
-        return Term("part", Term("draw", name, law, i), ONE)
+        return part_at(Term("draw", name, Bernoulli(total / (total + i - 1)).pair(), i), 1)
 
     def tables(size: Term) -> Term:
         if not context.decide(size, POS):
@@ -85,12 +86,10 @@ def _source(items: Term, context: Context) -> Term | None:
         run = items.args[0]
         plain = len(draws) == 1 and run.high is not INFINITY and draws[0].indices == (run.variable,)
         return draws[0].law if plain and run.variable not in draws[0].law.free else None
-    for i, first in enumerate(draws):
-        for second in draws[:i]:
-            if first.name is second.name and (
-                not first.indices or not context.decide(first.index - second.index, NONZERO)
-            ):
-                return None
+    for second, first in combinations(draws, 2):
+        gap = first.index - second.index if first.indices and second.indices else ZERO
+        if first.name is second.name and not context.decide(gap, NONZERO):
+            return None
     return draws[0].law
 
 

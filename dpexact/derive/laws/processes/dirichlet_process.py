@@ -1,5 +1,6 @@
 """The Dirichlet process: its posterior, and its moments by the urn."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
@@ -39,10 +40,7 @@ class DP(Law):
         return heaviness_of_draws(self.alpha)
 
     def integrate(self, term: Term, draw: Term, context: Context) -> Term:
-        term, drawn = apart(
-            term,
-            lambda f: is_observation(f) and "density_at" not in {t.op for t in random_nodes(f)},
-        )
+        term, drawn = apart(term, _is_drawn)
         alpha = posterior(self.alpha, drawn, context) if drawn is not ONE else self.alpha
         if any(node.op == "drawn" for node in random_nodes(term)):
             raise Undecided("there is no rule for this use of an observed draw")
@@ -53,14 +51,18 @@ class DP(Law):
             if all(_is_product_of_averages(monomial, draw) for monomial in found):
                 means = {m: termwise(_by_urn, m, draw, alpha, context) for m in found}
                 return add(*[c * means[m] for m, c in found.items()])
-        elif (base := _single_average(term, draw)) is not None:
-            return _mean_of_one(base, draw, alpha, context)
+        elif term.op == "against" and term.measure is draw and not holding(draw)(term.body):
+            return _mean_of_one(term, alpha, context)
         return on_cells(term, draw, alpha, context)
 
 
 def is_observation(factor: Term) -> bool:
     base = base_and_exponent(factor)[0]
     return is_observation(base.body) if base.op == "prod" else base.op in ("drawn", "density_at")
+
+
+def _is_drawn(factor: Term) -> bool:
+    return is_observation(factor) and all(t.op != "density_at" for t in random_nodes(factor))
 
 
 def posterior(alpha: Term, drawn: Term, context: Context) -> Term:
@@ -86,12 +88,7 @@ def _is_product_of_averages(monomial: Term, draw: Term) -> bool:
     return all(b.op == "against" and b.measure is draw and natural_of(n) for b, n in powers)
 
 
-def _single_average(term: Term, draw: Term) -> Term | None:
-    alone = term.op == "against" and term.measure is draw and not holding(draw)(term.body)
-    return term if alone else None
-
-
-def _mean_of_one(average: Term, draw: Term, alpha: Term, context: Context) -> Term:
+def _mean_of_one(average: Term, alpha: Term, context: Context) -> Term:
     """E F(A) = alpha(A)/alpha(all) is the mean of a Beta variable, and integrals follow."""
     context.use("definition", "moments", "linearity")
     y = measures.point_in(alpha, context)
@@ -125,36 +122,30 @@ def _draw_by_draw(monomial: Term, draw: Term, alpha: Term, total: Term, context:
     """Each integral is a new draw, which comes from alpha or repeats one of those before it."""
     context.use("urn")
     result = []
-    for function, points in _opened(monomial, [], draw, alpha, context):
+    for function, points in list(_opened(monomial, [], draw, alpha, context)):
         while points:
             y = points.pop()
             spend(200 * len(points))
             repeats = [context.settle(put(function, {y: earlier})) for earlier in points]
             function = add(measures.integral(function, y, alpha, context), *repeats)
-            found = expansion(function, partial(_mentions, frozenset(points)))
+            found = expansion(function, partial(_mentions, points))
             function = add(*[c * m for m, c in found.items()]) / (total + len(points))
         result.append(function)
     return add(*result)
 
 
-def _mentions(points: frozenset[Term], term: Term) -> bool:
-    return not points.isdisjoint(term.free)
-
-
-def _opened(
-    term: Term, points: list[Term], draw: Term, alpha: Term, context: Context
-) -> list[tuple[Term, list[Term]]]:
-    """Nested integrals against F as functions of independent draws from it."""
-    opened = []
+def _opened(term: Term, points: list[Term], draw: Term, alpha: Term, context: Context) -> Iterator:
+    """Nested integrals against F as functions of independent draws from it, with those draws."""
     for monomial, coefficient in expansion(term, holding(draw)).items():
         if monomial is ONE:
-            opened.append((coefficient, list(points)))
+            yield coefficient, list(points)
             continue
         if not _is_product_of_averages(monomial, draw):
             raise Undecided("there is no rule for this function of nested integrals")
-        first = base_and_exponent(factors(monomial)[0])[0]
-        y = point_of(draw, alpha, context)
-        body = put(first.body, {first.variable: y})
-        inner = mul(coefficient, monomial / first, body)
-        opened += _opened(inner, [*points, y], draw, alpha, context)
-    return opened
+        first, y = base_and_exponent(factors(monomial)[0])[0], point_of(draw, alpha, context)
+        inner = mul(coefficient, monomial / first, put(first.body, {first.variable: y}))
+        yield from _opened(inner, [*points, y], draw, alpha, context)
+
+
+def _mentions(points: list[Term], term: Term) -> bool:
+    return not term.free.isdisjoint(points)
