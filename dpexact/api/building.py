@@ -6,7 +6,8 @@ import sympy
 
 from dpexact.api import questions
 from dpexact.api.objects import embed, settled, to_sympy
-from dpexact.api.reading import Reader, all_of, read, shown
+from dpexact.api.reading import Reader, applied, read, shown
+from dpexact.model import checked
 from dpexact.model.algebra import add
 from dpexact.model.errors import InputError
 from dpexact.model.positions import gap, linear
@@ -17,22 +18,22 @@ from dpexact.model.text import text
 
 def indicator(event: Any) -> Any:
     """1 where the event holds, and 0 elsewhere."""
-    return to_sympy(Term("indicator", all_of(questions.events(event, "event"))))
+    return to_sympy(checked.apply("indicator", questions.joint(event)))
 
 
 def delta(x: Any) -> Any:
     """The point mass at x."""
-    return embed(Term("delta", read(x, "x", "number")))
+    return embed(applied("delta", {"x": x}))
 
 
 def mean(measure: Any) -> Any:
     """The mean of a measure, which is random if the measure is."""
-    return settled(Term("mean", read(measure, "measure", "measure")))
+    return settled(applied("mean", {"measure": measure}))
 
 
 def distinct(values: Any) -> Any:
     """How many different numbers a vector holds."""
-    return embed(Term("distinct", read(values, "values", "vector")))
+    return embed(applied("distinct", {"values": values}))
 
 
 def each(expr: Any, limits: Any) -> Any:
@@ -45,9 +46,7 @@ def each(expr: Any, limits: Any) -> Any:
 def integral(expr: Any, variable: Any, measure: Any) -> Any:
     """The integral of expr as `variable` runs over a fixed or random measure."""
     weight = read(measure, "measure", "measure")
-    return settled(
-        Reader(()).binding("against", lambda inner: inner.number(expr), variable, weight)
-    )
+    return settled(Reader(()).binding("against", lambda inner: inner(expr), variable, weight))
 
 
 def simplex_integral(
@@ -70,14 +69,13 @@ def _over_simplex(op: str, expr: Any, coordinates: Any, assume: Any, evaluate: b
     symbols = [_coordinate_symbol(item, coordinates) for item in items]
     if not items or len(set(symbols)) < len(items):
         raise InputError(f"coordinates is {shown(coordinates)}; list each coordinate once")
-    spans = [item.args[2:] if item.op == "each" else () for item in items]
+    spans = [item.ends if item.op == "each" else () for item in items]
     name = Name("x", tuple((text(s), *span) for s, span in zip(symbols, spans, strict=True)))
-    ones = [Term("each", ONE, *item.args[1:]) if item.op == "each" else ONE for item in items]
-    point = Term("draw", name, Term("law", "Dirichlet", Term("vec", *ones)))
+    point = checked.simplex_point(name)
     body, start = read(expr, "expr", "number", assumptions=domain), ONE
     for item, symbol in zip(items, symbols, strict=True):
         body, start = _placed(body, item, symbol, point, start), add(start, length(item))
-    for family in {symbol.args[0] for symbol in symbols if symbol.op == "member"} & body.free:
+    for family in {symbol.family for symbol in symbols if symbol.op == "member"} & body.free:
         fix = f"give them as dp.each({text(family)}[j], (j, low, high))"
         raise InputError(f"expr has members of {text(family)} that are not listed; {fix}")
     return questions.asked(Term(op, body, point), domain, evaluate)
@@ -85,10 +83,10 @@ def _over_simplex(op: str, expr: Any, coordinates: Any, assume: Any, evaluate: b
 
 def _coordinate_symbol(item: Any, coordinates: Any) -> Term:
     """The coordinate x or x[1], or the family of the run x[j]."""
-    if item.op == "sym" or item.op == "member" and item.args[1].op == "num":
+    if item.op == "sym" or item.op == "member" and item.index.op == "num":
         return item
-    if item.op == "each" and item.args[0].op == "member" and item.args[0].args[1] is item.args[1]:
-        return item.args[0].args[0]
+    if item.op == "each" and item.body.op == "member" and item.body.index is item.variable:
+        return item.body.family
     fix = "give symbols, or a run such as dp.each(x[j], (j, 1, m))"
     raise InputError(f"coordinates is {shown(coordinates)}; {fix}")
 
@@ -97,7 +95,7 @@ def _placed(body: Term, item: Term, symbol: Term, point: Term, start: Term) -> T
     """The body with a coordinate, or a run of them, as the parts of `point` from `start` on."""
     if item is symbol:
         return substitute(body, {symbol: Term("part", point, start)})
-    low, high = item.args[2:]
+    low, high = item.ends
 
     def remake(op: str, *args: Any) -> Term:
         if op != "member" or args[0] is not point:

@@ -6,10 +6,13 @@ from typing import Any
 
 from dpexact.api import engine, questions
 from dpexact.api.laws import variable
-from dpexact.api.reading import alike, kind_of, read, shown
+from dpexact.api.reading import applied, read, shown
 from dpexact.api.results import Verdict
+from dpexact.model import checked
 from dpexact.model.errors import InputError, Place
+from dpexact.model.functions import VALUES
 from dpexact.model.results import Result
+from dpexact.model.sorts import sort
 from dpexact.model.statements import Declaration, Step
 from dpexact.model.terms import ONE, Term
 from dpexact.verify.declarations import check_model
@@ -49,51 +52,47 @@ def check(
 
 def same_law(X: Any, Y: Any, *, assume: Any = None, recheck: bool = False) -> Verdict:
     """Prove or refute that two numbers, vectors or random measures are equal in law."""
-    sides = alike(read(X, "X", *questions.VALUES), read(Y, "Y", *questions.VALUES))
-    result = _judged(Term("same_law", *sides), questions.assumptions(assume), recheck)
+    result = _judged(applied("same_law", {"X": X, "Y": Y}), questions.assumptions(assume), recheck)
     return Verdict(result, ["same_law", (X, Y)])
 
 
 def independent(X: Any, Y: Any, *others: Any, assume: Any = None, recheck: bool = False) -> Verdict:
     """Prove or refute that the arguments are mutually independent."""
     values = (X, Y, *others)
-    terms = [read(value, f"argument {at}", *questions.VALUES) for at, value in enumerate(values, 1)]
-    result = _judged(Term("independent", *terms), questions.assumptions(assume), recheck)
+    operands = {f"argument {at}": value for at, value in enumerate(values, 1)}
+    result = _judged(applied("independent", operands), questions.assumptions(assume), recheck)
     return Verdict(result, ["independent", values])
 
 
 def _holds(events: list[Term], received: Any) -> Term:
-    """Each relation is a link; any other event is claimed to hold almost surely."""
+    """A relation is a link. Any other event, as that two vectors differ, holds almost surely."""
     if not events:
         raise InputError(f"left is {shown(received)}; give a relation, or two sides")
-    links = [e if e.op == "rel" else Term("rel", "=", Term("indicator", e), ONE) for e in events]
-    return Term("chain", *links)
+    return Term("chain", *map(_link, events))
+
+
+def _link(event: Term) -> Term:
+    if event.op == "rel" and (event.sign != "!=" or sort(event.left) != "vector"):
+        return event
+    return Term("rel", "=", Term("indicator", event), ONE)
 
 
 def _compared(left: Any, right: Any, condition: Any, domain: list[Term]) -> tuple[Term, list[Any]]:
     """Equality, unless one side is a law, or a measure from which the other may be a draw."""
-    first = read(left, "left", *questions.VALUES, "law", assumptions=domain)
-    second = read(right, "right", *questions.VALUES, "law", assumptions=domain)
-    given = [] if condition is None else [" | ", condition]
+    first = read(left, "left", *VALUES, "law", assumptions=domain)
+    second = read(right, "right", *VALUES, "law", assumptions=domain)
+    given, bar = questions.conditions(condition), [] if condition is None else [" | ", condition]
     if first.op == second.op == "law":
-        return _follows(variable("X", first), second, condition), [left, " = ", right]
+        return checked.follows(variable("X", first), second, given), [left, " = ", right]
     if _may_follow(first, second):
-        return _follows(first, second, condition), [left, *given, " ~ ", right]
+        return checked.follows(first, second, given), [left, *bar, " ~ ", right]
     if _may_follow(second, first):
-        return _follows(second, first, condition), [right, *given, " ~ ", left]
-    return Term("chain", Term("rel", "=", *alike(first, second))), [left, " = ", right]
+        return checked.follows(second, first, given), [right, *bar, " ~ ", left]
+    return Term("chain", checked.relation("=", first, second)), [left, " = ", right]
 
 
 def _may_follow(subject: Term, law: Term) -> bool:
-    return kind_of(law) == "law" or (kind_of(subject), kind_of(law)) == ("number", "measure")
-
-
-def _follows(subject: Term, law: Term, condition: Any) -> Term:
-    alike(subject, variable("a draw", law))
-    given = questions.conditions(condition)
-    if law.names and not given:
-        raise InputError("the law is random; pass the variables in it as the condition")
-    return Term("follows", subject, law, *given)
+    return sort(law) == "law" or (sort(subject), sort(law)) == ("number", "measure")
 
 
 def _judged(
@@ -119,7 +118,7 @@ def _lemmas(using: Any) -> list[Result]:
 
 def _counter(induction: Any) -> Term | None:
     symbol = None if induction is None else read(induction, "induction", "number")
-    if symbol is not None and (symbol.op != "sym" or symbol.args[0].kind != "integer"):
+    if symbol is not None and (symbol.op != "sym" or symbol.symbol.kind != "integer"):
         fix = "give a symbol declared with integer=True, nonnegative=True"
         raise InputError(f"induction is {shown(induction)}; {fix}")
     return symbol

@@ -52,7 +52,7 @@ class betainc_regularized(sympy.betainc_regularized):
 
     def _eval_evalf(self, bits: int) -> Any:
         if exact := _rationals(self.args, bits):
-            a, b, low, x = (term.args[0] for term in exact)
+            a, b, low, x = (term.number for term in exact)
             if a > 0 and b > 0 and 0 == low < x < 1:
                 return certified(Term("betainc", num(x), num(a), num(b)), bits)
         return super()._eval_evalf(bits)
@@ -68,6 +68,6 @@ class lowergamma(sympy.lowergamma):
 
     def _eval_evalf(self, bits: int) -> Any:
         exact = _rationals(self.args, bits)
-        if exact and all(term.args[0] > 0 for term in exact):
+        if exact and all(term.number > 0 for term in exact):
             return certified(Term("mul", Term("gammainc", *exact), Term("gamma", exact[0])), bits)
         return super()._eval_evalf(bits)

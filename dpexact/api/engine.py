@@ -1,4 +1,4 @@
-"""Calls into the engine, with what Python's symbols imply and with mends in Python's terms."""
+"""Calls into the engine, with what Python's symbols imply and with fixes in Python's terms."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,9 +7,10 @@ from contextlib import contextmanager
 import sympy
 
 from dpexact.api.reading import read
+from dpexact.model import checked
+from dpexact.model.checked import Misfit
 from dpexact.model.errors import InputError, Undecided
-from dpexact.model.results import Piece, Verdict
-from dpexact.model.sorts import length
+from dpexact.model.results import Piece
 from dpexact.model.terms import ZERO, Symbol, Term, walk
 from dpexact.report.symbols import SympySymbol, skips_zero, symbol_term
 from dpexact.verify import judge
@@ -20,7 +21,6 @@ _FIXES = {
     "a definition with `let`": "a substitution",
 }
 _MEASURE = re.compile(r"`measure ([^`]+?)( nonatomic)? with (?:(\d+) )?moments?`")
-_WHOLE_FROM = {"draw": 2, "part": 1, "member": 1, "sum": 2, "prod": 2, "each": 2}
 
 
 def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
@@ -28,32 +28,23 @@ def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ..
         return judge.closed_form(term, domain)
 
 
-def law_of(term: Term, conditions: Sequence[Term], assumptions: Sequence[Term]) -> Term:
-    pieces = closed_form(Term("law_of", term, *conditions), assumptions)
-    if len(pieces) > 1 or pieces[0].value is None:
-        raise Undecided("its law depends on the case; narrow the parameters with an assumption")
-    return pieces[0].value
-
-
 def same_parameters(left: Term, right: Term) -> bool:
     """Whether two laws have one name, and parameters that are proved equal."""
-    if left is right or left.args[0] != right.args[0]:
+    if left is right or left.kind != right.kind:
         return left is right
     pairs = zip(_parameters(left), _parameters(right), strict=True)
     try:
-        return all(
-            x is y or length(x) is length(y) and _equal(x, y).status == "proved" for x, y in pairs
-        )
+        return all(x is y or _are_equal(x, y) for x, y in pairs)
     except (InputError, Undecided):
         return False
 
 
 def _parameters(law: Term) -> tuple[Term, ...]:
-    return (Term("mul", *law.args[1:]),) if law.args[0] == "DP" else law.args[1:]
+    return (Term("mul", *law.parameters),) if law.kind == "DP" else law.parameters
 
 
-def _equal(left: Term, right: Term) -> Verdict:
-    return judge.judge(Term("chain", Term("rel", "=", left, right)))
+def _are_equal(left: Term, right: Term) -> bool:
+    return judge.judge(Term("chain", checked.relation("=", left, right))).status == "proved"
 
 
 @contextmanager
@@ -61,8 +52,8 @@ def asking(term: Term, assumptions: Sequence[Term]) -> Iterator[tuple[Term, ...]
     """Check a question's symbols, and give its whole domain."""
     whole = Term("and", term, *assumptions)
     ranges = _index_ranges(whole)
-    nodes = list(walk(Term("and", whole, *ranges), lambda node: bool(node.free or node.names)))
-    symbols = [node for node in nodes if node.op == "sym" and type(node.args[0]) is SympySymbol]
+    nodes = list(walk(Term("and", whole, *ranges)))
+    symbols = [node for node in nodes if node.op == "sym" and type(node.symbol) is SympySymbol]
     _require_distinct_names(nodes)
     _require_whole_indices(nodes)
     nonzero = [Term("rel", "!=", s, ZERO) for s in symbols if skips_zero(s.args[0].source)]
@@ -76,7 +67,7 @@ def asking(term: Term, assumptions: Sequence[Term]) -> Iterator[tuple[Term, ...]
 
 def _index_ranges(term: Term) -> list[Term]:
     """low <= i <= high for each Idx in a term, and for each in those ends."""
-    symbols = (node.args[0] for node in walk(term, lambda n: bool(n.free)) if node.op == "sym")
+    symbols = (node.symbol for node in walk(term, lambda n: bool(n.free)) if node.op == "sym")
     indices = [
         s.source for s in symbols if isinstance(s, SympySymbol) and type(s.source) is sympy.Idx
     ]
@@ -86,7 +77,7 @@ def _index_ranges(term: Term) -> list[Term]:
         for sign, end in ((">=", index.lower), ("<=", index.upper))
         if end is not None and not end.is_infinite
     ]
-    return events + [inner for event in events for inner in _index_ranges(event.args[2])]
+    return events + [inner for event in events for inner in _index_ranges(event.right)]
 
 
 def in_python(message: str) -> str:
@@ -101,12 +92,12 @@ def _measure_in_python(declaration: re.Match[str]) -> str:
 
 
 def _require_distinct_names(nodes: list[Term]) -> None:
-    seen = set()
-    for symbol in filter(_is_declared, (node.args[0] for node in nodes if node.op == "sym")):
-        if symbol.name in seen:
+    names = set()
+    for symbol in filter(_is_declared, (node.symbol for node in nodes if node.op == "sym")):
+        if symbol.name in names:
             cause = f"two symbols with different assumptions are both named {symbol.name}"
             raise InputError(f"{cause}; declare it once and use that object throughout")
-        seen.add(symbol.name)
+        names.add(symbol.name)
 
 
 def _is_declared(symbol: Symbol) -> bool:
@@ -116,10 +107,10 @@ def _is_declared(symbol: Symbol) -> bool:
 
 
 def _require_whole_indices(nodes: list[Term]) -> None:
-    for node in nodes:
-        for index in node.args[_WHOLE_FROM[node.op] :] if node.op in _WHOLE_FROM else ():
-            for symbol in index.free if not index.names else ():
-                if symbol.args[0].kind == "real":
-                    name = symbol.args[0].name
-                    fix = f"declare it as Symbol({name!r}, integer=True, positive=True)"
-                    raise InputError(f"{name} is an index or a count but may not be whole; {fix}")
+    """Only a question shows which symbols are left unbound. Python's indices may be random."""
+    try:
+        for index in (index for node in nodes for index in checked.indices_of(node)):
+            if not index.names:
+                checked.index(index)
+    except Misfit as misfit:
+        raise InputError(f"{misfit}; declare its symbols with integer=True") from None

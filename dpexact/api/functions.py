@@ -12,12 +12,13 @@ import sympy
 from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.facts import NONNEG, POS, event_of, is_integer
 from dpexact.model.algebra import add, mul, natural_of, neg, sub
+from dpexact.model.checked import apply
 from dpexact.model.errors import InputError
-from dpexact.model.laws import values_of
 from dpexact.model.terms import EULER_E, INFINITY, MINUS_ONE, ONE, PI, ZERO, Term, num, walk
 
 _add, _mul, _div, _neg, _pow = (partial(Term, op) for op in ("add", "mul", "div", "neg", "pow"))
 _gamma, _log = partial(Term, "gamma"), partial(Term, "log")
+_polygamma = partial(apply, "polygamma")
 _UNDEFINED = _div(ONE, ZERO)
 _OTHERWISE = Term("rel", "=", ZERO, ZERO)
 
@@ -44,18 +45,6 @@ def _no_rule(name: str, *args: Term) -> Term:
     return Term(f"sympy.{name}", *args)
 
 
-def _is_whole(term: Term) -> bool:
-    if term.op in ("add", "mul"):
-        return all(map(_is_whole, term.args))
-    return is_integer(term) or values_of(term) == "integer"
-
-
-def _polygamma(order: Term, x: Term) -> Term:
-    if natural_of(order) is None:
-        raise InputError("the order of polygamma must be one of the numbers 0, 1, 2, ...")
-    return Term("polygamma", order, x)
-
-
 def _zeta(s: Term, x: Term = ONE) -> Term:
     """zeta(s, x) = (-1)^s polygamma(s - 1, x)/(s - 1)!"""
     order = (natural_of(s) or 0) - 1
@@ -73,14 +62,14 @@ def _harmonic(n: Term, order: Term = ONE) -> Term:
 
 def _rising(a: Term, n: Term) -> Term:
     """Gamma(a + n)/Gamma(a); for whole n a product, and rf(a, -k) = 1/((a - 1) ... (a - k))."""
-    if _is_whole(n):
+    if is_integer(n):
         backward = _div(ONE, Term("rising", _add(a, n), _neg(n)))
         return _where(Term("rising", a, n), [_has_sign(n, NONNEG)], backward)
     return _where(_div(_gamma(_add(a, n)), _gamma(a)), [_no_pole(a)], _no_rule("rf", a, n))
 
 
 def _binomial(n: Term, k: Term) -> Term:
-    conditions = [] if _is_whole(k) else [_no_pole(add(k, 1)), _no_pole(add(n, neg(k), 1))]
+    conditions = [] if is_integer(k) else [_no_pole(add(k, 1)), _no_pole(add(n, neg(k), 1))]
     return _where(Term("binomial", n, k), conditions, _no_rule("binomial", n, k))
 
 
@@ -131,12 +120,12 @@ OF_NUMBERS: dict[type, Callable[..., Term]] = {
     sympy.rf: _rising,
     sympy.ff: lambda x, n: _rising(_add(x, _mul(MINUS_ONE, n), ONE), n),
     sympy.binomial: _binomial,
-    sympy.factorial: partial(Term, "factorial"),
+    sympy.factorial: partial(apply, "factorial"),
     sympy.log: lambda x, base=None: _log(x) if base is None else _div(_log(x), _log(base)),
-    sympy.exp: partial(Term, "exp"),
-    sympy.Abs: partial(Term, "abs"),
-    sympy.Max: partial(Term, "max"),
-    sympy.Min: partial(Term, "min"),
+    sympy.exp: partial(apply, "exp"),
+    sympy.Abs: partial(apply, "abs"),
+    sympy.Max: partial(apply, "max"),
+    sympy.Min: partial(apply, "min"),
     sympy.KroneckerDelta: lambda i, j, *_: Term("indicator", Term("rel", "=", i, j)),
     sympy.betainc_regularized: partial(_incomplete_beta, regularised=True),
     sympy.betainc: partial(_incomplete_beta, regularised=False),

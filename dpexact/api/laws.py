@@ -17,6 +17,7 @@ from dpexact.model.errors import InputError
 from dpexact.model.laws import ALIASES, LAWS
 from dpexact.model.sorts import Sort, parts_drawn
 from dpexact.model.terms import ZERO, Name, Term, sym
+from dpexact.model.text import text
 
 _NOT_NEGATIVE = ("a", "b", "shape", "shapes", "rate", "sd", "n", "p", "chances")
 _GAMMA = (
@@ -72,13 +73,13 @@ def variable(name: str, law: Term) -> Term:
 def _declared(name: Any, law: Term, index: Any) -> Any:
     if index is None:
         return embed(variable(named(name), law))
-    own, parts = read(index, "index", "number"), _parts(named(name), law)
-    if own.op != "sym":
+    symbol, parts = read(index, "index", "number"), _parts(named(name), law)
+    if symbol.op != "sym":
         raise InputError(f"index is {shown(index)}; give a SymPy Symbol, such as Symbol('j')")
-    if any(own in last.free for _, _, last in parts):
+    if any(symbol in last.free for _, _, last in parts):
         raise InputError(f"the size of {name} moves with its index {index}; keep the size fixed")
-    bound = sym(own.args[0].name, "integer", 1)
-    return Family(declare(Name(name, parts), _at_index(law, own, bound), bound))
+    bound = sym(text(symbol), "integer", 1)
+    return Family(declare(Name(name, parts), _at_index(law, symbol, bound), bound))
 
 
 def _parts(name: str, law: Term) -> tuple[tuple[str, Term, Term], ...]:
@@ -86,10 +87,10 @@ def _parts(name: str, law: Term) -> tuple[tuple[str, Term, Term], ...]:
     return () if size is None else ((name, ZERO, sub(size, 1)),)
 
 
-def _at_index(law: Term, own: Term, bound: Term) -> Term:
-    indexed = moved(law, {own: bound})
+def _at_index(law: Term, symbol: Term, bound: Term) -> Term:
+    indexed = moved(law, {symbol: bound})
     if strays := law.names - indexed.names:
-        name, index = min(name.text for name in strays), own.args[0].name
+        name, index = min(name.text for name in strays), text(symbol)
         fix = f"declare it with index={index} and write {name}[{index}]"
         raise InputError(f"the law of {name} moves with {index}; {fix}")
     return indexed

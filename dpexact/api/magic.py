@@ -35,12 +35,12 @@ class Session:
         self.cells.pop(key, None)
         try:
             document = self._read(name, f"\n{cell}")  # the magic is line 1
-            own = [step for step in document.steps if step.place.file == name]
-            results = judged(_cut_to(own, document), "--recheck" in line)
+            steps = [step for step in document.steps if step.place.file == name]
+            results = judged(_cut_to(steps, document), "--recheck" in line)
         except InputError as error:
             raise UsageError(str(error)) from None
         self.cells[key] = name, f"\n{cell}"
-        return Report([result for result in results if result.step in own]) if own else None
+        return Report([result for result in results if result.step in steps]) if steps else None
 
     def _new_name(self) -> str:
         """`In[3]` as the prompt has it, with a prime if a cell of that name is in force."""

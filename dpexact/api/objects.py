@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache, partial
+from numbers import Integral
 from typing import Any
 
 import sympy
@@ -11,13 +13,15 @@ from sympy.multipledispatch import dispatch
 from sympy.printing.precedence import PRECEDENCE
 
 from dpexact.api import constants, engine, vectors
-from dpexact.api.reading import Carrier, combined, kind_of, moment_order, named, read, shown
+from dpexact.api.reading import Carrier, applied, named, read, shown
 from dpexact.api.variables import member, moved, observed, restored
+from dpexact.model import checked
 from dpexact.model.algebra import by_order, int_of, sub
+from dpexact.model.checked import arithmetic
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.positions import linear
-from dpexact.model.sorts import length
-from dpexact.model.terms import INFINITY, ZERO, Term, num, sym
+from dpexact.model.sorts import length, sort
+from dpexact.model.terms import ARITHMETIC, INFINITY, ZERO, Term, num, sym
 from dpexact.model.text import text
 from dpexact.report.expressions import Translator
 from dpexact.report.latex import latex
@@ -99,9 +103,9 @@ def _parameters(symbols: frozenset[Term]) -> tuple[list[Term], Any]:
 
 def _stand_in(old: Any, new: Any) -> Term:
     if isinstance(old, sympy.IndexedBase) and isinstance(new, sympy.IndexedBase):
-        return read(new[0], "new", "number").args[0]
+        return read(new[0], "new", "number").family
     return read(
-        new, f"the value of {old}", kind_of(old.term) if isinstance(old, Embedded) else "number"
+        new, f"the value of {old}", sort(old.term) if isinstance(old, Embedded) else "number"
     )
 
 
@@ -153,7 +157,7 @@ def _operator(build: Callable[[Term, Term], Term]) -> Callable[[Any, Any], Any]:
 
 
 def _sum(left: Term, right: Term) -> Term:
-    return right if left is ZERO else left if right is ZERO else combined("add", left, right)
+    return right if left is ZERO else left if right is ZERO else arithmetic("add", left, right)
 
 
 class _Combinable(Embedded, sympy.Expr):
@@ -166,17 +170,16 @@ class _Combinable(Embedded, sympy.Expr):
 
     __add__ = _operator(_sum)
     __radd__ = _operator(lambda x, y: _sum(y, x))
-    __sub__ = _operator(lambda x, y: _sum(x, combined("neg", y)))
-    __rsub__ = _operator(lambda x, y: _sum(y, combined("neg", x)))
-    __mul__ = _operator(lambda x, y: combined("mul", y, x))
-    __rmul__ = __mul__
-    __truediv__ = _operator(lambda x, y: combined("div", x, y))
-    __rtruediv__ = _operator(lambda x, y: combined("div", y, x))
-    __pow__ = _operator(lambda x, y: combined("pow", x, y))
-    __rpow__ = _operator(lambda x, y: combined("pow", y, x))
+    __sub__ = _operator(lambda x, y: _sum(x, arithmetic("neg", y)))
+    __rsub__ = _operator(lambda x, y: _sum(y, arithmetic("neg", x)))
+    __mul__ = __rmul__ = _operator(lambda x, y: arithmetic("mul", y, x))
+    __truediv__ = _operator(lambda x, y: arithmetic("div", x, y))
+    __rtruediv__ = _operator(lambda x, y: arithmetic("div", y, x))
+    __pow__ = _operator(lambda x, y: arithmetic("pow", x, y))
+    __rpow__ = _operator(lambda x, y: arithmetic("pow", y, x))
 
     def __neg__(self) -> Any:
-        return embed(combined("neg", self.term))
+        return embed(arithmetic("neg", self.term))
 
 
 class Vector(_Combinable):
@@ -227,9 +230,16 @@ class Measure(_Combinable):
     Its moments are finite up to the order `moments`, or all of them if that is True.
     """
 
-    def __new__(cls, name: str, *, nonatomic: bool = False, moments: float = 0) -> Measure:
+    def __new__(cls, name: str, *, nonatomic: bool = False, moments: Any = 0) -> Measure:
+        if moments is True or isinstance(moments, float | sympy.Number) and moments == math.inf:
+            moments = math.inf
+        elif isinstance(moments, Integral) and int(moments) >= 0:
+            moments = int(moments)
+        else:
+            fix = "give True for all of them, or a whole number for the highest order"
+            raise InputError(f"moments is {shown(moments)}; {fix}")
         kind = "nonatomic" if nonatomic else "measure"
-        return cls.holding(sym(named(name), kind, moments=moment_order(moments)))
+        return cls.holding(sym(named(name), kind, moments=moments))
 
     def __call__(self, members: Any) -> Any:
         return mass(self, members)
@@ -240,11 +250,11 @@ class Law(Measure):
 
     @property
     def name(self) -> str:
-        return self.term.args[0]
+        return self.term.kind
 
     @property
     def parameters(self) -> tuple[Any, ...]:
-        return tuple(map(to_sympy, self.term.args[1:]))
+        return tuple(map(to_sympy, self.term.parameters))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Law) and engine.same_parameters(self.term, other.term)
@@ -288,7 +298,7 @@ class Family:
     """Independent variables, one for each index 1, 2, ... `x[1:n + 1]` is the first n."""
 
     def __init__(self, draw: Term) -> None:
-        self._draw, self.name = draw, draw.args[0].text
+        self._draw, self.name = draw, draw.name.text
         self.fix = f"it is a family; write {self.name}[1], or {self.name}[1:n + 1]"
 
     __iter__ = None  # it has no end
@@ -297,16 +307,16 @@ class Family:
         return self
 
     def __repr__(self) -> str:
-        return f"{self.name}[{text(self._draw.args[2])}] ~ {text(self._draw.args[1], True)}"
+        return f"{self.name}[{text(self._draw.index)}] ~ {text(self._draw.law, True)}"
 
     def _repr_latex_(self) -> str:
-        return f"${latex(Term('follows', vectors.spelled(self._draw), self._draw.args[1]), True)}$"
+        return f"${latex(Term('follows', vectors.spelled(self._draw), self._draw.law), True)}$"
 
     def __getitem__(self, index: Any) -> Any:
         if not isinstance(index, slice):
             return embed(vectors.spelled(member(self._draw, self._position(index))))
         _refuse_step(index)
-        if kind_of(self._draw) != "number":
+        if sort(self._draw) != "number":
             raise InputError(f"only a family of numbers has slices; list those of {self!r}")
         first = self._position(0 if index.start is None else index.start)
         last = INFINITY if index.stop is None else sub(_index(index.stop), 1)
@@ -314,7 +324,7 @@ class Family:
 
     def _position(self, index: Any) -> Term:
         position, name = _index(index), self.name
-        if position.op == "num" and position.args[0] < 1:
+        if position.op == "num" and position.number < 1:
             fix = f"{name}[1] is the first, and {name}[1:n + 1] the first n"
             raise IndexError(f"index {index} is out of range, as a family counts from 1; {fix}")
         return position
@@ -322,9 +332,7 @@ class Family:
 
 def _index(index: Any) -> Term:
     term = linear(read(index, "the index", "number"))
-    if term.op == "num" and int_of(term) is None:
-        raise InputError(f"the index is {shown(index)}; give a whole number")
-    return term
+    return checked.index(term) if term.op == "num" else term
 
 
 def _refuse_step(index: slice) -> None:
@@ -334,13 +342,12 @@ def _refuse_step(index: slice) -> None:
 
 def mass(measure: Any, members: Any) -> Any:
     """The mass that a measure gives a set: `F(A)`, also for a `Sum` of measures."""
-    term = Term("mass", read(measure, "measure", "measure"), read(members, "the set", "set"))
-    return settled(term)
+    return settled(applied("mass", {"measure": measure, "the set": members}))
 
 
 def settled(term: Term) -> Any:
     """A number about measures, worked out if they are concrete and not random."""
-    abstract = any(symbol.args[0].kind in ("measure", "nonatomic", "set") for symbol in term.free)
+    abstract = any(free.symbol.kind in ("measure", "nonatomic", "set") for free in term.free)
     return embed(term) if term.names or abstract else embed(term).doit()
 
 
@@ -353,7 +360,7 @@ _CLASSES: dict[str, type[Embedded]] = {
 
 
 def embed(term: Term) -> Any:
-    return (Law if term.op == "law" else _CLASSES[kind_of(term)]).holding(term)
+    return (Law if term.op == "law" else _CLASSES[sort(term)]).holding(term)
 
 
 class Writer(Translator):
@@ -371,17 +378,16 @@ class Writer(Translator):
         return super()._native(term)
 
     def is_foreign(self, term: Term) -> bool:
-        if term.op in ("add", "mul", "neg", "div", "pow", "sum"):
-            return kind_of(term) != "number"
+        if term.op in ARITHMETIC or term.op == "sum":
+            return sort(term) != "number"
         return super().is_foreign(term) or term.op == "indicator" and bool(term.names)
 
     def foreign(self, term: Term) -> Any:
         if term.op == "given":
-            return self(term.args[0])
-        own = restored(term)
-        if own.op == "draw":
-            own = vectors.spelled(own)
-        return embed(own) if self.is_foreign(own) else self(own)
+            return self(term.argument)
+        term = restored(term)
+        term = vectors.spelled(term) if term.op == "draw" else term
+        return embed(term) if self.is_foreign(term) else self(term)
 
 
 def to_sympy(term: Term) -> Any:

@@ -4,7 +4,7 @@ A condition is an event, a variable or a slice, or a list of these. `assume` tak
 that symbols cannot carry. With `evaluate=False` the question is kept as it is asked.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -12,32 +12,32 @@ import sympy
 
 from dpexact.api import engine
 from dpexact.api.objects import answer, embed, to_sympy
-from dpexact.api.reading import alike, all_of, kind_of, read, shown
-from dpexact.model.errors import InputError, Undecided
-from dpexact.model.sorts import Sort
+from dpexact.api.reading import applied, read
+from dpexact.model import checked
+from dpexact.model.errors import Undecided
+from dpexact.model.functions import VALUES
+from dpexact.model.sorts import Sort, sort
 from dpexact.model.terms import Term
-
-VALUES: tuple[Sort, ...] = ("number", "vector", "measure")
 
 
 def E(expr: Any, condition: Any = None, *, assume: Any = None, evaluate: bool = True) -> Any:
     """The expectation of a number, a vector or a random measure."""
-    return _ask("E", {"expr": expr}, VALUES, condition, assume, evaluate)
+    return _ask("E", {"expr": expr}, condition, assume, evaluate)
 
 
 def variance(X: Any, condition: Any = None, *, assume: Any = None, evaluate: bool = True) -> Any:
-    return _ask("Var", {"X": X}, ("number",), condition, assume, evaluate)
+    return _ask("Var", {"X": X}, condition, assume, evaluate)
 
 
 def covariance(
     X: Any, Y: Any, condition: Any = None, *, assume: Any = None, evaluate: bool = True
 ) -> Any:
-    return _ask("Cov", {"X": X, "Y": Y}, ("number",), condition, assume, evaluate)
+    return _ask("Cov", {"X": X, "Y": Y}, condition, assume, evaluate)
 
 
 def P(event: Any, condition: Any = None, *, assume: Any = None, evaluate: bool = True) -> Any:
     """The probability of an event, or of all the events in a list."""
-    question = Term("P", all_of(events(event, "event")), *conditions(condition))
+    question = checked.apply("P", joint(event), given=conditions(condition))
     return asked(question, assumptions(assume), evaluate)
 
 
@@ -45,29 +45,25 @@ def density(
     X: Any, at: Any = None, condition: Any = None, *, assume: Any = None, evaluate: bool = True
 ) -> Any:
     """`density(X, t)`, or as in `sympy.stats`, `density(X)(t)` and `density(X, event)(t)`."""
-    if at is None or condition is None and _is_event(at):
-        return _density_function(X, condition if at is None else at, assume, evaluate)
-    return _density_function(X, condition, assume, evaluate)(at)
+    if condition is None and at is not None and _is_event(at):
+        at, condition = None, at
+    function = partial(_density_at, X, condition, assume, evaluate)
+    return function if at is None else function(at)
 
 
-def _density_function(X: Any, condition: Any, assume: Any, evaluate: bool) -> Callable[..., Any]:
-    domain = assumptions(assume)
-    variable = read(X, "X", "number", "vector", assumptions=domain)
-    return partial(_density_at, variable, conditions(condition), domain, evaluate)
-
-
-def _density_at(
-    variable: Term, given: list[Term], domain: list[Term], evaluate: bool, *point: Any
-) -> Any:
-    value = read(point[0] if len(point) == 1 else point, "the point", kind_of(variable))
-    return asked(Term("density", *alike(variable, value), *given), domain, evaluate)
+def _density_at(X: Any, condition: Any, assume: Any, evaluate: bool, *point: Any) -> Any:
+    operands = {"X": X, "the point": point[0] if len(point) == 1 else point}
+    return _ask("density", operands, condition, assume, evaluate)
 
 
 def law(X: Any, condition: Any = None, *, assume: Any = None) -> Any:
     """The law of a number, a vector or a random measure: a marginal, or a posterior."""
     domain = assumptions(assume)
-    subject = read(X, "X", *VALUES, assumptions=domain)
-    return to_sympy(engine.law_of(subject, conditions(condition), domain))
+    question = applied("law_of", {"X": X}, conditions(condition), domain)
+    piece, *others = engine.closed_form(question, domain)
+    if others or piece.value is None:
+        raise Undecided("its law depends on the case; narrow the parameters with an assumption")
+    return to_sympy(piece.value)
 
 
 def evaluate(expr: Any, *, assume: Any = None) -> Any:
@@ -76,17 +72,9 @@ def evaluate(expr: Any, *, assume: Any = None) -> Any:
     return answer(read(expr, "expr", *VALUES, assumptions=domain), domain)
 
 
-def _ask(
-    op: str,
-    operands: dict[str, Any],
-    sorts: tuple[Sort, ...],
-    condition: Any,
-    assume: Any,
-    evaluate: bool,
-) -> Any:
+def _ask(op: str, operands: dict[str, Any], condition: Any, assume: Any, evaluate: bool) -> Any:
     domain = assumptions(assume)
-    terms = [read(value, name, *sorts, assumptions=domain) for name, value in operands.items()]
-    return asked(Term(op, *terms, *conditions(condition)), domain, evaluate)
+    return asked(applied(op, operands, conditions(condition), domain), domain, evaluate)
 
 
 def asked(question: Term, domain: list[Term], evaluate: bool) -> Any:
@@ -101,11 +89,11 @@ def conditions(condition: Any) -> list[Term]:
 
 
 def assumptions(assume: Any) -> list[Term]:
-    domain = events(assume, "assume")
-    if any(event.names for event in domain):
-        fix = "pass it as a condition, and keep assume for parameters"
-        raise InputError(f"assume is {shown(assume)}, which is random; {fix}")
-    return domain
+    return [*map(checked.assumption, events(assume, "assume"))]
+
+
+def joint(event: Any) -> Term:
+    return checked.conjunction(events(event, "event"))
 
 
 def events(value: Any, argument: str, domain: Sequence[Term] = ()) -> list[Term]:
@@ -123,4 +111,4 @@ def _conjuncts(
 
 def _is_event(value: Any) -> bool:
     first = value[0] if isinstance(value, list | tuple) and value else value
-    return kind_of(read(first, "the second argument", "event", *VALUES)) == "event"
+    return sort(read(first, "the second argument", "event", *VALUES)) == "event"

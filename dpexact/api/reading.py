@@ -2,26 +2,25 @@
 
 from __future__ import annotations
 
-import math
 import reprlib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import sympy
 
 from dpexact.api import functions, numbers, ranges
 from dpexact.api.variables import moved, moves_with
-from dpexact.api.vectors import require_alike
+from dpexact.model import checked
+from dpexact.model.checked import conjunction, noun
 from dpexact.model.errors import InputError
+from dpexact.model.functions import FUNCTIONS
 from dpexact.model.sorts import Sort, sort
-from dpexact.model.terms import ZERO, Term, num, sym
-from dpexact.model.text import text
+from dpexact.model.terms import ARITHMETIC, ZERO, Term, num, sym
 from dpexact.report.symbols import symbol_term
 
-_NOUNS = {"event": "an event", "law": "a law"}
 _FIXES = {
     "event": "write a relation such as X > 0, or Eq(X, 1) for equality",
     "measure": "write dp.Measure('F0'), dp.Uniform(0, 1) or a draw from dp.DP",
@@ -46,30 +45,28 @@ def read(value: Any, argument: str, *sorts: Sort, assumptions: Iterable[Term] = 
         raise InputError(f"{argument} is {shown(value)}: {error.message}") from None
     except RecursionError:
         raise InputError(f"{argument} is nested too deeply; flatten it") from None
-    if (found := kind_of(term)) not in sorts:
-        wanted = " or ".join(map(_noun, sorts))
-        cause = f"which is {_noun(found)}, not {wanted}; {_FIXES[sorts[0]]}"
+    if (found := sort(term)) not in sorts:
+        wanted = " or ".join(map(noun, sorts))
+        cause = f"which is {noun(found)}, not {wanted}; {_FIXES[sorts[0]]}"
         raise InputError(f"{argument} is {shown(value)}, {cause}")
     return term
 
 
-def moment_order(moments: Any) -> float:
-    if moments is True or isinstance(moments, float | sympy.Number) and moments == math.inf:
-        return math.inf
-    if not isinstance(moments, Integral) or moments < 0:
-        fix = "give True for all of them, or a whole number for the highest order"
-        raise InputError(f"moments is {shown(moments)}; {fix}")
-    return int(moments)
+def applied(
+    op: str, operands: dict[str, Any], given: Sequence[Term] = (), domain: Sequence[Term] = ()
+) -> Term:
+    """One of the model's functions at the values of some arguments."""
+    terms = [
+        read(value, argument, *FUNCTIONS[op].sorts_at(position), assumptions=domain)
+        for position, (argument, value) in enumerate(operands.items())
+    ]
+    return checked.apply(op, *terms, given=given)
 
 
 def named(name: Any) -> str:
     if not isinstance(name, str) or not name.strip():
         raise InputError(f"name is {shown(name)}; give a string such as 'X'")
     return name
-
-
-def kind_of(term: Term) -> Sort:
-    return "event" if term.op in ("or", "not") else sort(term)
 
 
 def shown(value: Any) -> str:
@@ -79,10 +76,6 @@ def shown(value: Any) -> str:
     except (ValueError, RecursionError):
         return "too long to print"
     return words if len(words) <= 100 else f"{words[:97]}..."
-
-
-def _noun(kind: str) -> str:
-    return _NOUNS.get(kind, f"a {kind}")
 
 
 class Reader:
@@ -101,14 +94,8 @@ class Reader:
             term = self.done[value] = self._symbolic(value)
         return term
 
-    def of_sort(self, value: Any, *sorts: Sort) -> Term:
-        term = self(value)
-        if (found := kind_of(term)) not in sorts:
-            raise InputError(f"{shown(value)} is {_noun(found)} where {_noun(sorts[0])} is due")
-        return term
-
     def number(self, value: Any) -> Term:
-        return self.of_sort(value, "number")
+        return checked.require(self(value), "number")
 
     def _plain(self, value: Any) -> Term:
         if getattr(value, "ndim", None) == 0:  # a NumPy scalar or a tensor; a float keeps its width
@@ -119,24 +106,23 @@ class Reader:
             return numbers.of_python(value)
         if isinstance(value, str | bytes):
             raise InputError("text is not read here; use SymPy symbols, or dp.run for the language")
-        if isinstance(value, sympy.MatrixBase) and 1 in value.shape:
-            return self._vector(value)
-        if isinstance(value, Iterable) and not isinstance(value, Mapping | set | frozenset):
-            return self._vector(value)
         if isinstance(value, set | frozenset):
-            return Term("points", *map(self.number, sorted(value, key=str)))
+            return checked.apply("points", *map(self, sorted(value, key=str)))
+        is_listed = isinstance(value, Iterable) and not isinstance(value, Mapping)
+        if is_listed or isinstance(value, sympy.MatrixBase) and 1 in value.shape:
+            return self._vector(value)
         raise InputError(getattr(value, "fix", "it is not a number or a SymPy expression"))
 
     def _vector(self, values: Iterable[Any]) -> Term:
-        items = [self.of_sort(value, "number", "vector") for value in values]
-        return Term(
-            "vec", *[x for item in items for x in (item.args if item.op == "vec" else [item])]
-        )
+        return checked.vector([*map(self, values)])
 
     def _symbolic(self, value: Any) -> Term:
         for kind in type(value).__mro__:
             if reading := _STRUCTURES.get(kind):
                 return reading(self, value)
+            if op := _OPERATORS.get(kind):
+                build = checked.arithmetic if op in ARITHMETIC else checked.apply
+                return build(op, *map(self, value.args))
             if function := functions.OF_NUMBERS.get(kind):
                 return function(*map(self.number, value.args))
         raise InputError(
@@ -167,20 +153,12 @@ class Reader:
         j = sympy.Dummy("j", integer=True)
         return self.each(value[j], j, 0, value.shape[0] - 1)
 
-    def _arithmetic(self, op: str, value: Any) -> Term:
-        return combined(op, *map(self, value.args))
-
-    def _power(self, value: Any) -> Term:
-        return combined("pow", self(value.base), self(value.exp))
-
     def _relation(self, value: Any) -> Term:
-        sides = [self.of_sort(side, "number", "vector", "measure") for side in value.args]
-        if value.rel_op == "!=" and kind_of(sides[0]) == "vector":
-            return Term("not", Term("rel", "=", *alike(*sides)))
-        return Term("rel", "=" if value.rel_op == "==" else value.rel_op, *alike(*sides))
+        return checked.relation(value.rel_op.replace("==", "="), *map(self, value.args))
 
-    def _of_sort(self, op: str, kind: Sort, values: Iterable[Any]) -> Term:
-        return Term(op, *[self.of_sort(value, kind) for value in values])
+    def _difference(self, value: Any) -> Term:
+        whole, removed = map(self, value.args)
+        return checked.apply("meet", whole, checked.apply("complement", removed))
 
     def _interval(self, value: Any) -> Term:
         ends = map(self.number, (value.start, value.end))
@@ -189,33 +167,32 @@ class Reader:
     def _piecewise(self, value: Any) -> Term:
         """Where a branch is `nan`, no case holds."""
         if [branch.expr for branch in value.args] == [1, 0] and value.args[1].cond is sympy.true:
-            return Term("indicator", self.of_sort(value.args[0].cond, "event"))
+            return checked.apply("indicator", self(value.args[0].cond))
         cases: list[Term] = []
         excluded: list[Term] = []
         for formula, condition in value.args:
-            events = [] if condition is sympy.true else [self.of_sort(condition, "event")]
+            events = [] if condition is sympy.true else [checked.require(self(condition), "event")]
             if formula in (sympy.nan, sympy.zoo):
                 excluded += [Term("not", event) for event in events]
             else:
-                cases += [self.number(formula), all_of(events + excluded)]
+                cases += [self.number(formula), conjunction(events + excluded)]
         return Term("cases", *cases)
 
     def binding(self, op: str, body: Callable[[Reader], Term], symbol: Any, *rest: Term) -> Term:
         """A binder whose variable takes the place of `symbol` in the body."""
         if not isinstance(symbol.label if type(symbol) is sympy.Idx else symbol, sympy.Symbol):
             raise InputError(f"{shown(symbol)} cannot be a bound variable; use a SymPy Symbol")
-        own = symbol_term(symbol)
         kind = {"integral": "real", "against": "point"}.get(op, "integer")
         variable = sym(self._unbound_name(symbol.name), kind)
-        inner = body(Reader(self.assumptions, {**self.bound, own: variable}))
+        inner = body(Reader(self.assumptions, {**self.bound, symbol_term(symbol): variable}))
         for name in inner.names:
             if moves_with(name, variable):
                 fix = f"declare it with index={symbol} and write {name.text}[{symbol}]"
                 raise InputError(f"the law of {name.text} moves with {symbol}; {fix}")
-        return Term(op, inner, variable, *rest)
+        return checked.binder(op, inner, variable, *rest)
 
     def _unbound_name(self, name: str) -> str:
-        taken = {variable.args[0].name for variable in self.bound.values()}
+        taken = {variable.symbol.name for variable in self.bound.values()}
         while name in taken:
             name += "_"
         return name
@@ -223,7 +200,7 @@ class Reader:
     def _ranges(self, op: str, body: Any, limits: tuple[Any, ...]) -> Term:
         """SymPy lists the outermost range last."""
         if not limits:
-            return self.of_sort(body, "number", *(("vector", "measure") if op == "sum" else ()))
+            return self(body)
         if len(limits[-1]) != 3:
             raise InputError(f"the range of {limits[-1][0]} has no ends; write (x, low, high)")
         symbol, low, high = limits[-1]
@@ -241,52 +218,28 @@ class Reader:
     def _limit(self, value: Any) -> Term:
         body, symbol, end, side = value.args
         variable, target = symbol_term(symbol), self.number(end)
-        domain = [event for event in self.assumptions if variable in event.free]
+        domain = list(self.assumptions)
         beyond = {"+": symbol - end, "-": end - symbol}.get(str(side))
         if end.is_finite is not False and beyond is not None and not beyond.is_nonnegative:
             domain.append(Term("rel", ">" if str(side) == "+" else "<", variable, target))
         inner = Reader(self.assumptions, {k: v for k, v in self.bound.items() if k is not variable})
-        return Term("limit", inner.number(body), variable, target, *domain)
+        return checked.limit(inner(body), variable, target, domain)
 
 
-def all_of(events: list[Term]) -> Term:
-    return events[0] if len(events) == 1 else Term("and", *events)
-
-
-def combined(op: str, *operands: Term) -> Term:
-    """Arithmetic: on numbers, on vectors part by part, or sums and multiples of measures."""
-    kinds = [kind_of(operand) for operand in operands]
-    others = [term for term, kind in zip(operands, kinds, strict=True) if kind != "number"]
-    if not others:
-        return Term(op, *operands)
-    if set(kinds) <= {"number", "vector"}:
-        for vector in others[1:]:
-            require_alike(others[0], vector)
-    elif not _is_mixture(op, kinds):
-        nouns = " and ".join(dict.fromkeys(map(_noun, kinds)))
-        raise InputError(
-            f"this arithmetic on {nouns} has no meaning; measures add and scale, and "
-            "F(A) and dp.indicator(event) are numbers"
-        )
-    return Term(op, *operands)
-
-
-def _is_mixture(op: str, kinds: list[Sort]) -> bool:
-    if op == "add":
-        return set(kinds) == {"measure"}
-    scaled = [kind for kind in kinds if kind != "number"] == ["measure"]
-    return scaled and (op in ("mul", "neg") or op == "div" and kinds[0] == "measure")
-
-
-def alike(left: Term, right: Term) -> tuple[Term, Term]:
-    """Two terms that can be compared."""
-    if kind_of(left) != kind_of(right):
-        nouns = f"{_noun(kind_of(left))} with {_noun(kind_of(right))}"
-        raise InputError(f"it compares {nouns}: {text(left)} and {text(right)}")
-    require_alike(left, right)
-    return left, right
-
-
+# The classes whose arguments are the operands of one of the model's operators.
+_OPERATORS = {
+    sympy.Add: "add",
+    sympy.Mul: "mul",
+    sympy.Pow: "pow",
+    sympy.And: "and",
+    sympy.Or: "or",
+    sympy.Not: "not",
+    sympy.Contains: "in",
+    sympy.FiniteSet: "points",
+    type(sympy.EmptySet): "points",
+    sympy.Union: "union",
+    sympy.Intersection: "meet",
+}
 _STRUCTURES: dict[type, Callable[[Reader, Any], Term]] = {
     sympy.Symbol: Reader._symbol,
     sympy.Idx: Reader._index,
@@ -294,9 +247,6 @@ _STRUCTURES: dict[type, Callable[[Reader, Any], Term]] = {
     sympy.Float: lambda _, value: numbers.of_sympy(value),
     sympy.Indexed: Reader._member,
     sympy.IndexedBase: Reader._whole_family,
-    sympy.Add: lambda reader, value: reader._arithmetic("add", value),
-    sympy.Mul: lambda reader, value: reader._arithmetic("mul", value),
-    sympy.Pow: Reader._power,
     sympy.UnevaluatedExpr: lambda reader, value: reader(value.args[0]),
     sympy.Tuple: Reader._vector,
     sympy.SeqFormula: lambda reader, value: reader.each(value.formula, *value.args[1]),
@@ -308,21 +258,7 @@ _STRUCTURES: dict[type, Callable[[Reader, Any], Term]] = {
     sympy.Rel: Reader._relation,
     type(sympy.true): lambda *_: Term("rel", "=", ZERO, ZERO),
     type(sympy.false): lambda *_: Term("rel", "!=", ZERO, ZERO),
-    sympy.And: lambda reader, value: reader._of_sort("and", "event", value.args),
-    sympy.Or: lambda reader, value: reader._of_sort("or", "event", value.args),
-    sympy.Not: lambda reader, value: reader._of_sort("not", "event", value.args),
-    sympy.Contains: lambda reader, value: Term(
-        "in", reader.number(value.args[0]), reader.of_sort(value.args[1], "set")
-    ),
     sympy.Interval: Reader._interval,
-    sympy.FiniteSet: lambda reader, value: reader._of_sort("points", "number", value.args),
-    type(sympy.EmptySet): lambda *_: Term("points"),
     type(sympy.UniversalSet): lambda *_: Term("complement", Term("points")),
-    sympy.Union: lambda reader, value: reader._of_sort("union", "set", value.args),
-    sympy.Intersection: lambda reader, value: reader._of_sort("meet", "set", value.args),
-    sympy.Complement: lambda reader, value: Term(
-        "meet",
-        reader.of_sort(value.args[0], "set"),
-        reader._of_sort("complement", "set", value.args[1:]),
-    ),
+    sympy.Complement: Reader._difference,
 }

@@ -37,10 +37,9 @@ class Verdict:
 
     def __init__(self, result: Result, received: Sequence[Any] = ()) -> None:
         self.result, self._received = result, received
-
-    @property
-    def status(self) -> Status:
-        return self.result.verdict.status
+        self.status: Status = result.verdict.status
+        self.reason, self.rules = result.verdict.reason, result.verdict.rules
+        self.recheck: str = result.verdict.recheck.level
 
     @property
     def statement(self) -> str:
@@ -66,25 +65,11 @@ class Verdict:
         return (_to_sympy(witness.left), _to_sympy(witness.right)) if witness else None
 
     @property
-    def reason(self) -> str:
-        """Why it is undecided."""
-        return self.result.verdict.reason
-
-    @property
     def fix(self) -> Any:
         """An assumption under which an undefined side is defined."""
         return _to_sympy(self.result.verdict.fix)
 
     mend = fix
-
-    @property
-    def rules(self) -> tuple[str, ...]:
-        return self.result.verdict.rules
-
-    @property
-    def recheck(self) -> str:
-        """What the second judge confirmed: instances, symbolic, none, or that it disagrees."""
-        return self.result.verdict.recheck.level
 
     @property
     def steps(self) -> list[str]:

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from dpexact.api.vectors import guarded
 from dpexact.model.algebra import build, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import law_name, values_of
-from dpexact.model.positions import linear
+from dpexact.model.positions import guarded, linear
 from dpexact.model.sorts import parts_drawn, sort
 from dpexact.model.terms import ARITHMETIC, CONDITIONS_FROM, ONE, Name, Term, substitute, walk
 from dpexact.report.symbols import SympySymbol
@@ -45,7 +44,7 @@ def _simplified(law: Term) -> Term:
 
     @cache
     def visit(node: Any) -> Term:
-        args = (node.args[0], *node.args[2:]) if node.op == "draw" else node.args
+        args = (node.name, *node.indices) if node.op == "draw" else node.args
         args = tuple(visit(arg) if type(arg) is Term else arg for arg in args)
         return Term("variable", *args) if node.op == "draw" else _folded(node.op, *args)
 
@@ -67,7 +66,7 @@ copyreg.pickle(Name, _pickled)
 
 
 def member(family: Term, index: Term) -> Term:
-    return substitute(family, {family.args[2]: linear(index)})
+    return substitute(family, {family.index: linear(index)})
 
 
 def moves_with(name: Name, variable: Term) -> bool:
@@ -123,29 +122,23 @@ def observed(term: Term, variable: Term, value: Term) -> Term:
 
 def _identity(variable: Term) -> tuple[Any, ...]:
     if variable.op == "part":
-        return *_identity(variable.args[0]), linear(variable.args[1])
-    name = variable.args[0]
-    return _declared[name].origin if name in _declared else name, *variable.args[2:]
+        return *_identity(variable.draw), linear(variable.position)
+    name = variable.name
+    return _declared[name].origin if name in _declared else name, *variable.indices
 
 
 def restored(term: Term) -> Term:
     """A term whose random variables are written as the user declared them."""
-    done: dict[Term, Term] = {}
 
+    @cache
     def visit(node: Any) -> Any:
         if type(node) is not Term or not node.names:
             return node
-        if node not in done:
-            done[node] = restore(node.op, *node.args)
-        return done[node]
-
-    def restore(op: str, first: Any, *rest: Any) -> Term:
-        if op == "draw" and (known := _declared.get(first)):
-            draw = Term(op, first, known.law, *known.indices)
-            return member(draw, visit(rest[1])) if known.indices else draw
-        if op == "part":
-            return _part(visit(first), visit(rest[0]))
-        return Term(op, visit(first), *map(visit, rest))
+        if node.op == "draw" and (known := _declared.get(node.name)):
+            draw = Term("draw", node.name, known.law, *known.indices)
+            return member(draw, visit(node.index)) if known.indices else draw
+        args = map(visit, node.args)
+        return _part(*args) if node.op == "part" else Term(node.op, *args)
 
     return visit(term)
 
@@ -166,6 +159,6 @@ def _part(draw: Term, position: Term) -> Term:
 
 def _is_guarded(position: Term) -> bool:
     """Whether a symbolic position has a range check, or a binder that keeps it in range."""
-    if any(not isinstance(symbol.args[0], SympySymbol) for symbol in position.free):
+    if any(not isinstance(free.symbol, SympySymbol) for free in position.free):
         return True
     return bool(position.free) and any(node.op == "within" for node in walk(position))

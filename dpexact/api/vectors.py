@@ -1,13 +1,13 @@
 """Python's indices and slices on vector terms, whose positions count from 1."""
 
 from collections.abc import Callable
+from functools import partial
 
 from dpexact.language.vectors import element
 from dpexact.model.algebra import add, int_of, sub
-from dpexact.model.errors import InputError
-from dpexact.model.positions import linear, surely_ordered
-from dpexact.model.sorts import length, simplex_base, sort
-from dpexact.model.terms import ONE, Term, num, sym
+from dpexact.model.positions import guarded, linear, surely_ordered
+from dpexact.model.sorts import length, parts_drawn
+from dpexact.model.terms import ONE, ZERO, Term, num, sym
 from dpexact.model.text import text
 
 MAX_LISTED = 1_000_000  # parts that are written out one by one
@@ -15,24 +15,15 @@ MAX_LISTED = 1_000_000  # parts that are written out one by one
 
 def run(item_at: Callable[[Term], Term], first: Term, last: Term) -> Term:
     """The vector item_at(first), ..., item_at(last)."""
-    taken = {symbol.args[0].name for term in (item_at(first), last) for symbol in term.free}
+    taken = {free.symbol.name for term in (item_at(first), last) for free in term.free}
     index = sym(next((name for name in "jil" if name not in taken), "index"), "integer")
     return Term("vec", Term("each", item_at(index), index, first, last))
 
 
 def spelled(draw: Term) -> Term:
     """A Dirichlet or Multinomial draw as the vector of its parts; any other draw as it is."""
-    if sort(draw) != "vector":
-        return draw
-    size = length((simplex_base(draw.args[1]) or draw.args[1]).args[-1])
-    return run(lambda position: Term("part", draw, position), ONE, size)
-
-
-def guarded(position: Term, size: Term) -> Term:
-    """The position, undefined where the vector has no such part."""
-    if surely_ordered(ONE, position) and surely_ordered(position, size):
-        return position
-    return Term("within", position, position, ONE, size)
+    size = parts_drawn(draw.law)
+    return draw if size is None else run(partial(Term, "part", draw), ONE, size)
 
 
 def offset(index: Term, size: Term) -> Term:
@@ -44,9 +35,7 @@ def offset(index: Term, size: Term) -> Term:
 def at(vector: Term, index: Term) -> Term:
     size = length(vector)
     position = add(offset(index, size), 1)
-    if surely_ordered(position, ONE, strictly=True) or surely_ordered(
-        size, position, strictly=True
-    ):
+    if surely_ordered(position, ZERO) or surely_ordered(add(size, 1), position):
         last = text(sub(size, 1), arrange=True)
         raise IndexError(f"index {text(index)} is out of range; the parts run from 0 to {last}")
     return element(vector, guarded(position, size))
@@ -70,9 +59,3 @@ def fixed_size(vector: Term) -> int:
         parts = text(length(vector), arrange=True)
         raise TypeError(f"a vector of {parts} parts cannot be listed; index it inside a Sum")
     return size
-
-
-def require_alike(left: Term, right: Term) -> None:
-    if length(left) is not length(right):
-        sizes = " and ".join(text(length(vector), arrange=True) for vector in (left, right))
-        raise InputError(f"the vectors have {sizes} parts; give both the same number")

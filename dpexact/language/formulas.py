@@ -2,30 +2,25 @@
 
 import re
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import pairwise
+from typing import Any, TypeVar
 
 from dpexact.language import functions, indexing, laws
 from dpexact.language.grammar import Node
-from dpexact.language.operands import (
-    VALUES,
-    arithmetic,
-    checked_index,
-    comparison,
-    conjunction,
-    conjuncts,
-    product_of,
-    require,
-)
+from dpexact.language.misfits import placed, require
 from dpexact.language.scope import Barred, Indexed, Scope, Value
-from dpexact.language.sizes import bounded, literal
-from dpexact.model.checked import Misfit
-from dpexact.model.errors import InputError
+from dpexact.language.sizes import bounded, literal, rational
+from dpexact.model import checked
+from dpexact.model.checked import Misfit, conjunction
+from dpexact.model.functions import FUNCTIONS, VALUES
 from dpexact.model.laws import LAWS
-from dpexact.model.sorts import Sort, bare, length, sort, sort_of
-from dpexact.model.terms import INFINITY, Term
+from dpexact.model.sorts import Sort, bare, sort, sort_of
+from dpexact.model.terms import INFINITY, Term, num
 
 MINUS_INFINITY = Term("neg", INFINITY)
+_Built = TypeVar("_Built")
 _INFINITIES = ("oo", "inf", "infinity")
 _NODES_A_STATEMENT, _NODES_A_TOKEN = 30_000, 50  # that writing out indexed names may make
 _MISPLACED = {
@@ -44,7 +39,7 @@ class Reader:
 
     def __init__(self, scope: Scope, tokens: int) -> None:
         self.scope = scope
-        self._places: dict[Term, Node] = {}  # where each term was last read
+        self._places: dict[Term | None, Node] = {}  # where each term was last read
         self._allowance = _NODES_A_STATEMENT + _NODES_A_TOKEN * tokens
 
     def spend(self, nodes: int, node: Node) -> None:
@@ -62,17 +57,16 @@ class Reader:
     def term(self, node: Node, due: Sort = "number") -> Term:
         if node.kind in _MISPLACED:
             raise node.error(f"`{node}` cannot stand here; {_MISPLACED[node.kind]}")
-        try:
-            term = bounded(getattr(self, f"_{node.kind}")(node, due), node)
-        except Misfit as misfit:
-            raise self.placed(misfit, node) from None
+        term = bounded(self.at(node, getattr(self, f"_{node.kind}"), node, due), node)
         self._places[term] = node
         return term
 
-    def placed(self, misfit: Misfit, around: Node) -> InputError:
-        """The error at the text of the term that does not fit, or else at the text around it."""
-        node = self._places.get(misfit.term, around)
-        return node.error(f"`{node}` {misfit.cause}")
+    def at(self, node: Node, build: Callable[..., _Built], *arguments: Any) -> _Built:
+        """What `build` makes. A misfit is told where its operand was read, or else at the node."""
+        try:
+            return build(*arguments)
+        except Misfit as misfit:
+            raise placed(misfit, self._places.get(misfit.term, node)) from None
 
     def is_built_in(self, name: str | None) -> bool:
         return name is not None and name not in self.scope.names
@@ -87,14 +81,22 @@ class Reader:
         return self.number(node)
 
     def index(self, node: Node, whole: bool = True) -> Term:
-        return checked_index(self.number(node), node, whole)
+        return self._as_index(self.number(node), node, whole)
+
+    def _as_index(self, term: Term, node: Node, whole: bool = True) -> Term:
+        value = rational(term)
+        try:
+            checked.index(term if value is None else num(value), whole)
+        except Misfit as misfit:
+            raise placed(misfit, node) from None
+        return term
 
     def span(self, node: Node) -> tuple[Term, Term]:
         low, high = node.parts
         last = self.bound(high)
         if last is MINUS_INFINITY:
             raise high.error("a range cannot end at -oo; write its lower end first")
-        return self.index(low), checked_index(last, high, True)
+        return self.index(low), self._as_index(last, high)
 
     # Events
 
@@ -103,20 +105,20 @@ class Reader:
         signs = [sign.text for sign in node.signs]
         if "in" in signs or "∉" in signs:
             return [self._membership(node)]
-        sides = [self.read(part, *VALUES) for part in node.parts]
+        sides = [*map(self.term, node.parts)]
         for sign, side, (left, right) in zip(node.signs, sides, pairwise(node.parts), strict=False):
             if sign.typed == "!=" and not sign.spaced and sort_of(side) != "point":
                 readings = f"`{left}! = {right}` or `{left} != {right}`"
                 raise sign.error(f"`{left}!={right}` is ambiguous; write {readings}")
         pairs = zip(signs, pairwise(sides), strict=True)
-        return [comparison(sign, left, right, node) for sign, (left, right) in pairs]
+        return [self.at(node, checked.relation, sign, *pair) for sign, pair in pairs]
 
     def _membership(self, node: Node) -> Term:
         if len(node.parts) > 2:
             raise node.signs[1].error("`in` cannot be chained; part the events with commas")
         point, region = self.number(node.parts[0]), self.read(node.parts[1], "set")
         inside = node.signs[0].text == "in"
-        return Term("in", point, region if inside else Term("complement", region))
+        return checked.apply("in", point, region if inside else checked.apply("complement", region))
 
     def events(self, nodes: Sequence[Node]) -> list[Term]:
         return [link for node in nodes for link in conjuncts(self.read(node, "event"))]
@@ -125,17 +127,13 @@ class Reader:
         return conjunction(self.events(nodes))
 
     def conditions(self, nodes: Sequence[Node]) -> list[Term]:
-        """Events and random terms. A parameter is known already, so it is left out."""
-        found = []
-        for node in nodes:
-            term = self.read(node, *VALUES, "event")
-            if sort(term) == "event":
-                found.append(bare(term))
-            elif term.names:
-                found.append(term)
-            elif term.op != "sym":
-                raise node.error(f"`{node}` is not random; condition on an event or a variable")
-        return found
+        return [c for node in nodes for c in self.at(node, checked.conditions, [self.term(node)])]
+
+    def apply(self, op: str, nodes: Sequence[Node], given: Sequence[Node] = ()) -> Term:
+        """One of the model's functions, with each operand read as the sort that is due there."""
+        sorts_at = FUNCTIONS[op].sorts_at
+        operands = [self.read(node, *sorts_at(at)) for at, node in enumerate(nodes)]
+        return checked.apply(op, *operands, given=self.conditions(given))
 
     def _relation(self, node: Node, _: Sort) -> Term:
         return conjunction(self.links(node))
@@ -146,13 +144,13 @@ class Reader:
         first = self.read(node.parts[0], "set", "event")
         if sort(first) == "event":
             return conjunction([*conjuncts(first), *self.events(node.parts[1:])])
-        return Term("meet", first, *[self.read(part, "set") for part in node.parts[1:]])
+        return checked.apply("meet", first, *[self.read(part, "set") for part in node.parts[1:]])
 
     def _union(self, node: Node, _: Sort) -> Term:
-        return Term("union", *[self.read(part, "set") for part in node.parts])
+        return self.apply("union", node.parts)
 
     def _complement(self, node: Node, _: Sort) -> Term:
-        return Term("complement", self.read(node.parts[0], "set"))
+        return self.apply("complement", node.parts)
 
     def interval(self, group: Node) -> Term:
         if len(group.parts) != 2:
@@ -189,7 +187,7 @@ class Reader:
         for position, sign in enumerate(node.signs, 1):
             if sign.text == "-":
                 terms[position] = Term("neg", terms[position])
-        return arithmetic("add", terms, node)
+        return checked.arithmetic("add", *terms)
 
     def _signed(self, node: Node, due: Sort) -> Term:
         term = self._operand(node.parts[0], due)
@@ -204,14 +202,14 @@ class Reader:
             if sign.text == "*":
                 factors += self._operands(part, due)
             else:
-                quotient = [product_of(factors, node), self._divisor(part, node)]
-                factors = [bounded(arithmetic("div", quotient, node), node)]
-        return product_of(factors, node)
+                quotient = [_product_of(factors), self._divisor(part, node)]
+                factors = [bounded(checked.arithmetic("div", *quotient), node)]
+        return _product_of(factors)
 
     def _operands(self, node: Node, due: Sort) -> list[Term]:
         if node.kind == "signed":
             return [self.term(node, due)]
-        return [require(term, at, *VALUES) for term, at in self._factors(node, due)]
+        return [term for term, _ in self._factors(node, due)]
 
     def _divisor(self, node: Node, product: Node) -> Term:
         run = node.parts[0] if node.kind == "signed" else node
@@ -231,7 +229,7 @@ class Reader:
         factors = self._factors(node, due)
         if len(factors) == 1:
             return factors[0][0]
-        return product_of([require(term, at, *VALUES) for term, at in factors], node)
+        return _product_of([term for term, _ in factors])
 
     def _factors(self, run: Node, due: Sort) -> list[tuple[Term, Node]]:
         """The terms that stand side by side in a run, each with its stretch of the text."""
@@ -244,6 +242,7 @@ class Reader:
                 raise pieces[0].error("two numbers stand in a row; join them or put `*` between")
             at = first if first is last else Node("run", first.first, last.last)
             found.append((bounded(term, at), at))
+            self._places[term] = at
         return found
 
     def _power(self, pieces: deque[Node], due: Sort) -> Term:
@@ -255,7 +254,7 @@ class Reader:
         if pieces and pieces[0].kind == "CARET":
             pieces.popleft()
             base = require(base, head, "number", "vector")
-            base = arithmetic("pow", [base, self._exponent(pieces)], head)
+            base = checked.arithmetic("pow", base, self._exponent(pieces))
         if pieces and pieces[0].kind == "BANG":
             raise pieces[0].error("`!!` is ambiguous; write (n!)!, or a product with prod")
         return base
@@ -292,7 +291,7 @@ class Reader:
         touches = not group.first.spaced
         declared = head.kind == "NAME" and not self.is_built_in(head.name)
         if sort(term) == "measure" and (self._is_set(group) or (touches and declared)):
-            return Term("mass", term, self.read(pieces.popleft(), "set"))
+            return checked.apply("mass", term, self.read(pieces.popleft(), "set"))
         if group.brackets == "[]" and sort(term) == "vector" and (touches or declared):
             return indexing.part_of(self, term, head, pieces.popleft())
         if group.brackets == "[]" and touches and declared:
@@ -328,7 +327,8 @@ class Reader:
             fix = f"write {name}(...), or declare {name} to use it as a name"
             raise node.error(f"`{name}` needs brackets; {fix}")
         call = functions.Call(self, node, pieces.popleft())
-        return laws.read_law(law, call) if law else functions.FUNCTIONS[name](call)
+        read = partial(laws.read_law, law) if law else functions.FUNCTIONS[name]
+        return self.at(call.node, read, call)
 
     def _group(self, node: Node, due: Sort) -> Term:
         brackets = node.brackets
@@ -339,25 +339,28 @@ class Reader:
             raise node.error("matrices are not supported; name each row as a vector")
         if brackets == "{}":
             _refuse_decimal_commas(node.parts)
-            return Term("points", *map(self.number, node.parts))
+            return self.apply("points", node.parts)
         if brackets in ("(]", "[)") or (due == "set" and len(node.parts) == 2):
             return self.interval(node)
         if not node.parts or (brackets == "||" and len(node.parts) > 1):
             raise node.error(f"`{node}` must hold one formula")
         if brackets == "||":
-            return Term("abs", self.number(node.parts[0]))
+            return self.apply("abs", node.parts)
         return self.term(node.parts[0], due) if len(node.parts) == 1 else self.vector(node.parts)
 
     def vector(self, nodes: Sequence[Node]) -> Term:
         """The items spliced into one vector."""
         _refuse_decimal_commas(nodes)
-        items: list[Term] = []
-        for node in nodes:
-            item = self.read(node, "number", "vector")
-            if node is not nodes[-1] and length(item) is INFINITY:
-                raise node.error(f"nothing can follow the endless slice `{node}`; put it last")
-            items += item.args if item.op == "vec" else [item]
-        return Term("vec", *items)
+        return checked.vector([*map(self.term, nodes)])
+
+
+def _product_of(factors: list[Term]) -> Term:
+    return factors[0] if len(factors) == 1 else checked.arithmetic("mul", *factors)
+
+
+def conjuncts(event: Term) -> Sequence[Term]:
+    event = bare(event)
+    return event.args if event.op == "and" else [event]
 
 
 def _refuse_decimal_commas(items: Sequence[Node]) -> None:

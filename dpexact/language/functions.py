@@ -10,18 +10,19 @@ from typing import TYPE_CHECKING
 from dpexact.language import patterns
 from dpexact.language.grammar import Node
 from dpexact.language.scope import Value
-from dpexact.language.sizes import rational
-from dpexact.language.vectors import element, elements, require_same_length
+from dpexact.language.vectors import element, elements
+from dpexact.model import checked, functions
 from dpexact.model.errors import InputError
-from dpexact.model.sorts import Sort, length, sort
-from dpexact.model.terms import EULER_E, ONE, PI, Term, fresh, num
+from dpexact.model.sorts import length, sort
+from dpexact.model.terms import CONDITIONS_FROM, ONE, Term, fresh, num
 
 if TYPE_CHECKING:
     from dpexact.language.formulas import Reader
 
 MAX_LISTED = 10_000  # parts of a vector that max, min or independent takes one by one
-CONSTANTS = {"pi": PI, "π": PI, "e": EULER_E, "EulerGamma": Term("euler")}
-SET_OPERATIONS = {"union": "union", "intersection": "meet"}
+_OPS = {name: op for op, function in functions.FUNCTIONS.items() for name in function.names.split()}
+CONSTANTS = {name: Term(op) for name, op in _OPS.items() if not functions.FUNCTIONS[op].parameters}
+SET_OPERATIONS = [name for name, op in _OPS.items() if op in ("union", "meet")]
 STATEMENTS = {"same_law": "claim", "independent": "claim", "law": "show"}
 
 
@@ -52,24 +53,19 @@ class Call:
             raise self.misuse(usage)
         return group.parts
 
-    def numbers(self, usage: str, conditions: bool = False) -> list[Term]:
-        """As many numbers as `usage` names."""
-        count = usage.count(",") + 1
-        return [*map(self.reader.number, self.arguments(usage, count, count, conditions))]
+    def applied(self, op: str) -> Term:
+        function = functions.FUNCTIONS[op]
+        conditions = op in CONDITIONS_FROM or op == "law_of"
+        nodes = self.arguments(function.parameters, *function.arity, conditions)
+        return self.reader.apply(op, nodes, self.group.given)
 
-    def one(self, usage: str, *sorts: Sort, conditions: bool = False) -> Term:
-        return self.reader.read(self.arguments(usage, 1, 1, conditions)[0], *sorts)
-
-    def variable(self, node: Node, *sorts: Sort) -> Term:
+    def variable(self, node: Node) -> Term:
         """An argument whose law matters, where the function Beta is surely a slip."""
-        term = self.reader.read(node, *sorts)
+        term = self.reader.term(node)
         if term.op == "beta" and not term.names:
             fix = f"declare `V ~ {node}` and use V"
             raise node.error(f"`{node}` is a number here, not a law; {fix}")
         return term
-
-    def conditions(self) -> list[Term]:
-        return self.reader.conditions(self.group.given)
 
     def listed(self, vector: Term) -> list[Term]:
         size = length(vector)
@@ -78,55 +74,35 @@ class Call:
         return elements(vector)
 
 
-def _plain(op: str, usage: str, *leading: Term) -> Callable[[Call], Term]:
-    return lambda call: Term(op, *leading, *call.numbers(usage))
-
-
 def _gamma(call: Call) -> Term:
     if len(call.group.parts) == 2:
         raise call.error("Gamma(shape, rate) is a law only after `~` and inside DP(...)")
-    return Term("gamma", *call.numbers("x"))
+    return call.applied("gamma")
 
 
-def _polygamma(call: Call) -> Term:
-    order, argument = call.numbers("order, x")
-    value = rational(order)
-    if not isinstance(value, int) or not 0 <= value <= 1000:
-        raise call.error("the order of polygamma must be one of the numbers 0, 1, ..., 1000")
-    return Term("polygamma", num(value), argument)
+def _polygamma(order: int, call: Call) -> Term:
+    return checked.apply("polygamma", num(order), call.reader.term(call.arguments("x", 1, 1)[0]))
 
 
 def _psi(call: Call) -> Term:
-    return FUNCTIONS["polygamma" if len(call.group.parts) == 2 else "digamma"](call)
+    return call.applied("polygamma") if len(call.group.parts) == 2 else _polygamma(0, call)
 
 
 def _extreme(op: str, call: Call) -> Term:
-    return Term(op, *call.listed(call.reader.vector(call.arguments("x, y, ...", 1, None))))
+    return checked.apply(op, *call.listed(call.reader.vector(call.arguments("x, y, ...", 1, None))))
 
 
 def _distinct(call: Call) -> Term:
-    return Term("distinct", call.reader.vector(call.arguments("x[1..n]", 1, None)))
+    return checked.apply("distinct", call.reader.vector(call.arguments("x[1..n]", 1, None)))
 
 
-def _of_sets(op: str, call: Call) -> Term:
-    return Term(op, *[call.reader.read(node, "set") for node in call.arguments("A, B", 2, None)])
-
-
-def _event(call: Call, conditions: bool) -> Term:
-    return call.reader.event(call.arguments("event, ...", 1, None, conditions))
-
-
-def _expectation(call: Call) -> Term:
-    body = call.one("X | conditions", "number", "vector", "measure", conditions=True)
-    return Term("E", body, *call.conditions())
-
-
-def _moment(op: str, usage: str, call: Call) -> Term:
-    return Term(op, *call.numbers(usage, conditions=True), *call.conditions())
+def _of_event(op: str, call: Call) -> Term:
+    event = call.reader.event(call.arguments("event, ...", 1, None, op in CONDITIONS_FROM))
+    return checked.apply(op, event, given=call.reader.conditions(call.group.given))
 
 
 def _correlation(call: Call) -> Term:
-    covariance = _moment("Cov", "X, Y", call)
+    covariance = call.applied("Cov")
     variances = [Term("Var", x, *covariance.args[2:]) for x in covariance.args[:2]]
     return Term("div", covariance, Term("sqrt", Term("mul", *variances)))
 
@@ -138,10 +114,8 @@ def _density(call: Call) -> Term:
         nodes.append(given.pop())
     if len(nodes) == 1:
         raise call.misuse("X, t")
-    variable = call.variable(nodes[0], "number", "vector")
-    point = call.reader.read(nodes[1], sort(variable))
-    require_same_length(length(variable), length(point), call.node)
-    return Term("density", variable, point, *call.reader.conditions(given))
+    operands = call.variable(nodes[0]), call.reader.term(nodes[1])
+    return checked.apply("density", *operands, given=call.reader.conditions(given))
 
 
 def _series(op: str, call: Call) -> Term:
@@ -163,13 +137,11 @@ def _over_ranges(op: str, call: Call, body: Node, ranges: Sequence[Node]) -> Ter
     """The first range is the outermost, so that later ones may mention its variable."""
     reader = call.reader
     if not ranges:
-        return reader.read(body, "number", *(("vector", "measure") if op == "sum" else ()))
+        return reader.term(body)
     binder, variable, *domain = _range(op, call, ranges[0])
-    with reader.scope.binding({variable.args[0].name: Value(variable)}):
+    with reader.scope.binding({variable.symbol.name: Value(variable)}):
         inner = _over_ranges(op, call, body, ranges[1:])
-    if variable in length(inner).free:
-        raise body.error(f"the length of `{body}` changes from term to term; keep it fixed")
-    return Term(binder, inner, variable, *domain)
+    return checked.binder(binder, inner, variable, *domain)
 
 
 def _range(op: str, call: Call, node: Node) -> tuple[str, Term, *tuple[Term, ...]]:
@@ -191,13 +163,10 @@ def _integral(call: Call) -> Term:
         return _over_ranges("integral", call, body, ranges)
     nodes = Call(call.reader, ranges[0].parts[0], group).arguments("x, y, z", 1, None)
     coordinates = patterns.read_targets(call.reader, nodes)
-    ones = []
     for target in coordinates:
         if target.indices:
             raise target.node.error(f"`{target.node}` is no coordinate; write x or x[1..m]")
-        ones.append(Term("each", ONE, fresh("j", "integer"), *target.span) if target.span else ONE)
-    law = Term("law", "Dirichlet", Term("vec", *ones))
-    draw = Term("draw", patterns.vector_name(coordinates), law)
+    draw = checked.simplex_point(patterns.vector_name(coordinates))
     with call.reader.scope.binding(patterns.parts(coordinates, draw, ())):
         return Term(shape, call.reader.number(body), draw)
 
@@ -212,12 +181,8 @@ def _limit(call: Call) -> Term:
     if symbol not in reader.scope.parameters or sort(symbol) != "number":
         fix = f"declare it first, as in `let {name} natural` or `let {name} > 0`"
         raise name.error(f"limit moves a declared parameter, and `{name}` is not one; {fix}")
-    target = reader.bound(end)
-    if target.names or symbol in target.free:
-        raise end.error(f"`{end}` is random or moves with {name}; give a fixed target")
     in_force = [event for line in reader.scope.context for event in line.assumptions]
-    domain = [event for event in in_force if symbol in event.free]
-    return Term("limit", reader.number(body), symbol, target, *domain)
+    return checked.limit(reader.term(body), symbol, reader.bound(end), in_force)
 
 
 def _misplaced(call: Call) -> Term:
@@ -226,39 +191,30 @@ def _misplaced(call: Call) -> Term:
     raise call.error(f"`{call.name}` cannot be part of a formula; write `{home}`")
 
 
-_BY_SPELLINGS: dict[str, Callable[[Call], Term]] = {
-    "E": _expectation,
-    "Var var": partial(_moment, "Var", "X"),
-    "Cov cov": partial(_moment, "Cov", "X, Y"),
-    "Corr corr": _correlation,
-    "sd SD": lambda call: Term("sqrt", _moment("Var", "X", call)),
-    "P Pr": lambda call: Term("P", _event(call, True), *call.conditions()),
+# The model's functions whose arguments are not simply their operands.
+_READERS: dict[str, Callable[[Call], Term]] = {
+    "gamma": _gamma,
+    "distinct": _distinct,
     "density": _density,
-    "indicator": lambda call: Term("indicator", _event(call, False)),
+    **{op: partial(_extreme, op) for op in ("max", "min")},
+    **{op: partial(_of_event, op) for op in ("P", "indicator")},
+}
+# Binders, and names for what is written with other functions.
+_OTHERS: dict[str, Callable[[Call], Term]] = {
     "sum Σ": partial(_series, "sum"),
     "prod Π": partial(_series, "prod"),
     "each": _each,
     "integral": _integral,
     "limit lim": _limit,
-    "mean": lambda call: Term("mean", call.one("F", "measure")),
-    "delta δ": _plain("delta", "x"),
-    "distinct": _distinct,
-    "Gamma gamma Γ": _gamma,
-    "loggamma lgamma": lambda call: Term("log", Term("gamma", *call.numbers("x"))),
-    "Beta beta B": _plain("beta", "a, b"),
-    "betainc": _plain("betainc", "x, a, b"),
-    "gammainc": _plain("gammainc", "a, x"),
-    "digamma": _plain("polygamma", "x", num(0)),
-    "trigamma": _plain("polygamma", "x", num(1)),
-    "polygamma": _polygamma,
+    "Corr corr": _correlation,
+    "sd SD": lambda call: Term("sqrt", call.applied("Var")),
+    "loggamma lgamma": lambda call: Term("log", call.applied("gamma")),
     "psi ψ": _psi,
-    "rising": _plain("rising", "a, n"),
-    "binomial": _plain("binomial", "n, k"),
-    "factorial": _plain("factorial", "n"),
-    "log ln": _plain("log", "x"),
-    **{op: _plain(op, "x") for op in ("exp", "sqrt", "abs")},
-    **{op: partial(_extreme, op) for op in ("max", "min")},
-    **{name: partial(_of_sets, op) for name, op in SET_OPERATIONS.items()},
+    **{name: partial(_polygamma, order) for order, name in enumerate(functions.POLYGAMMAS)},
     " ".join(["simplex", "surface", *STATEMENTS]): _misplaced,
 }
-FUNCTIONS = {name: read for names, read in _BY_SPELLINGS.items() for name in names.split()}
+FUNCTIONS = {
+    name: _READERS.get(op) or partial(Call.applied, op=op)
+    for name, op in _OPS.items()
+    if name not in CONSTANTS
+} | {name: read for names, read in _OTHERS.items() for name in names.split()}

@@ -9,13 +9,14 @@ from typing import Any
 from dpexact.language import patterns
 from dpexact.language.formulas import MINUS_INFINITY, Reader
 from dpexact.language.grammar import Node
-from dpexact.language.operands import VALUES, require
+from dpexact.language.misfits import require
 from dpexact.language.patterns import Target
 from dpexact.language.scope import Axis, Barred, Indexed, Value
 from dpexact.language.sizes import rational
 from dpexact.language.tokens import spelling
 from dpexact.language.unsupported import unsupported
-from dpexact.language.vectors import require_same_length
+from dpexact.model import checked
+from dpexact.model.functions import VALUES
 from dpexact.model.sorts import bare, length, sort
 from dpexact.model.statements import Declaration
 from dpexact.model.terms import INFINITY, ONE, Rational, Symbol, Term, fresh, sym, walk
@@ -29,8 +30,6 @@ _WORDS: dict[str, dict[str, Any]] = {
 }
 _NUMBER_SETS = {"R": "real", "Z": "integer", "N": "natural"}
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "!=": "!="}
-# The position at which an operator's integer arguments start.
-_COUNTING = {"member": 1, "part": 1, "within": 1, "draw": 2, "sum": 2, "prod": 2, "each": 2}
 _Bound = tuple[str, Term]  # the parameter stands left of the sign
 
 
@@ -200,7 +199,8 @@ def _define(reader: Reader, item: Node) -> Term:
     with reader.scope.binding({target.name: barred, **target.bindings} if target.indices else {}):
         value, interval = _readings(reader, node)
     if target.span:
-        require_same_length(target.size, length(require(value, node, "vector")), item)
+        size = length(require(value, node, "vector"))
+        reader.at(item, checked.require_same_length, target.size, size)
     named = Term("named", value, target.name, *target.indices)
     if target.indices:
         axes = tuple(Axis(index, whole=_counts(index, value)) for index in target.indices)
@@ -213,8 +213,8 @@ def _define(reader: Reader, item: Node) -> Term:
 
 def _counts(index: Term, value: Term) -> bool:
     """Whether the definition uses its index in an index or a range, where it must be whole."""
-    nodes = [node for node in walk(value, lambda node: index in node.free) if node.op in _COUNTING]
-    return any(index in arg.free for node in nodes for arg in node.args[_COUNTING[node.op] :])
+    nodes = walk(value, lambda node: index in node.free)
+    return any(index in arg.free for node in nodes for arg in checked.indices_of(node))
 
 
 def _readings(reader: Reader, node: Node) -> tuple[Term, Term | None]:
@@ -270,10 +270,7 @@ def assume(reader: Reader, statement: Node, text: str) -> Declaration:
     events: list[Term] = []
     for item in statement.parts:
         for event in reader.events([item]):
-            if event.names:
-                fix = "condition on it, as in E[X | X > 1/2]"
-                raise item.error(f"`{item}` is random, and `assume` narrows parameters; {fix}")
-            events += _plain_events(event)
+            events += _plain_events(reader.at(item, checked.assumption, event))
     return Declaration("assume", statement.first.place, text, tuple(events), tuple(events))
 
 

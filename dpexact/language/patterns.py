@@ -10,7 +10,7 @@ from dpexact.language.grammar import Node
 from dpexact.language.scope import Axis, Indexed, Meaning, Value
 from dpexact.language.tokens import HINTS, KEYWORDS
 from dpexact.model import algebra
-from dpexact.model.positions import count, gap, surely_ordered
+from dpexact.model.positions import count, gap, guarded
 from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, fresh
 
 if TYPE_CHECKING:
@@ -53,11 +53,11 @@ def read_targets(reader: Reader, nodes: Sequence[Node]) -> list[Target]:
 
 
 def require_distinct(targets: Sequence[Target]) -> None:
-    seen = set()
+    declared = set()
     for target in targets:
-        if target.name in seen:
+        if target.name in declared:
             raise target.node.error(f"`{target.name}` is declared twice here; rename one")
-        seen.add(target.name)
+        declared.add(target.name)
 
 
 def _target(reader: Reader, node: Node, variables: dict[str, Term]) -> Target:
@@ -104,8 +104,8 @@ def parts(targets: Sequence[Target], draw: Term, family: Sequence[Axis]) -> dict
             shift = gap(target.span[0], position)
             axes.append(Axis(fresh("j", "integer"), *target.span, shift))
             position = axes[-1].slot
-        elif not (surely_ordered(ONE, position) and surely_ordered(position, total)):
-            position = Term("within", position, position, ONE, total)
+        else:
+            position = guarded(position, total)
         indices = [axis.variable for axis in axes]
         part = Term("named", Term("part", draw, position), target.name, *indices)
         meanings[target.name] = meaning(part, axes)

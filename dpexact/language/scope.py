@@ -122,9 +122,9 @@ class Scope:
         name = node.first.text
         if name not in self._ended and (reason := unsupported(name, role is not None)):
             return node.error(f"`{node}` is not supported: {reason}")
-        return node.error(f"unknown name `{node}`; {self._mend(name, built_in, role)}")
+        return node.error(f"unknown name `{node}`; {self._fix(name, built_in, role)}")
 
-    def _mend(self, name: str, built_in: Collection[str], role: str | None) -> str:
+    def _fix(self, name: str, built_in: Collection[str], role: str | None) -> str:
         if name in self._ended:
             return "it was declared in a section that has ended, so declare it again or higher up"
         if name in _FOREIGN:

@@ -7,11 +7,13 @@ from dpexact.language import variables
 from dpexact.language.formulas import Reader
 from dpexact.language.functions import STATEMENTS, Call
 from dpexact.language.grammar import Node, parse
-from dpexact.language.operands import VALUES, alike
 from dpexact.language.scope import Value
 from dpexact.language.tokens import HINTS, Token, spelling
-from dpexact.language.vectors import require_same_length
-from dpexact.model.sorts import length, parts_drawn, sort
+from dpexact.model import checked
+from dpexact.model.checked import Misfit
+from dpexact.model.functions import VALUES
+from dpexact.model.laws import is_process
+from dpexact.model.sorts import sort
 from dpexact.model.statements import Step
 from dpexact.model.terms import ONE, Term, walk
 from dpexact.model.text import text
@@ -32,7 +34,7 @@ def read_step(reader: Reader, kind: Any, start: Token, tokens: list[Token]) -> S
         raise start.error("the formula is missing; write it after the keyword and the label")
     node = parse(formula)
     kind = kind or ("claim" if _is_statement(reader, node) else "show")
-    term = _shown(reader, node) if kind == "show" else _statement(reader, node)
+    term = reader.at(node, _shown if kind == "show" else _statement, reader, node)
     words = spelling(formula[0], formula[-1])
     return Step(
         kind, start.place, words, term, reader.scope.context, label, **_hints(reader, hints)
@@ -136,9 +138,8 @@ def _shown(reader: Reader, node: Node) -> Term:
     if _is_statement(reader, node):
         raise node.error(f"`show` takes a formula, and `{node}` is a statement; write `claim`")
     if call := _whole_call(reader, node, "show"):
-        return Term("law_of", call.one("X", *VALUES, conditions=True), *call.conditions())
-    term = reader.read(item, *VALUES)
-    return Term("law_of", term, *reader.conditions(node.given)) if node.given else term
+        return call.applied("law_of")
+    return reader.apply("law_of", [item], node.given) if node.given else reader.read(item, *VALUES)
 
 
 def _statement(reader: Reader, node: Node) -> Term:
@@ -163,18 +164,14 @@ def _statement(reader: Reader, node: Node) -> Term:
 
 def _follows(reader: Reader, node: Node, law_node: Node) -> Term:
     item, law = node.parts[0], variables.read_law(reader, law_node)
-    size = parts_drawn(law)
-    if size is None:
-        subject = reader.read(item, "measure" if sort(law) == "law" else "number")
-    else:
-        subject = reader.read(item, "vector", "number")
-        subject = subject if sort(subject) == "vector" else Term("vec", subject)
-        require_same_length(length(subject), size, node)
-    conditions = reader.conditions(node.given)
-    if law.names and not conditions:
+    subject = reader.term(item, "measure" if law.op == "law" and is_process(law) else "number")
+    try:
+        return checked.follows(subject, law, reader.conditions(node.given))
+    except Misfit as misfit:
+        if misfit.term is not law or misfit.due:
+            raise
         fix = f"{item} | {', '.join(_variables_in(law))} ~ {law_node}"
-        raise law_node.error(f"the law `{law_node}` is random; condition on it: `{fix}`")
-    return Term("follows", subject, law, *conditions)
+        raise law_node.error(f"`{law_node}` {misfit.cause}: `{fix}`") from None
 
 
 def _variables_in(law: Term) -> list[str]:
@@ -186,14 +183,11 @@ def _variables_in(law: Term) -> list[str]:
 
 
 def _same_law(call: Call) -> Term:
-    left, right = (call.variable(node, *VALUES) for node in call.arguments("X, Y", 2, 2))
-    return Term("same_law", *alike(left, right, call.node))
+    return checked.apply("same_law", *map(call.variable, call.arguments("X, Y", 2, 2)))
 
 
 def _independent(call: Call) -> Term:
     terms = [call.reader.read(node, *VALUES) for node in call.arguments("X, Y, ...", 1, None)]
     if len(terms) == 1 and sort(terms[0]) == "vector":
         terms = call.listed(terms[0])
-    if len(terms) < 2:
-        raise call.misuse("X, Y, ...")
-    return Term("independent", *terms)
+    return checked.apply("independent", *terms)

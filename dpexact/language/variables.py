@@ -9,8 +9,8 @@ from dpexact.language.grammar import Node
 from dpexact.language.patterns import Target
 from dpexact.language.scope import Axis, Barred, Indexed, Meaning, Value
 from dpexact.language.sizes import bounded
-from dpexact.language.vectors import require_same_length, shifted
-from dpexact.model import algebra
+from dpexact.language.vectors import shifted
+from dpexact.model import algebra, checked
 from dpexact.model.positions import surely_ordered
 from dpexact.model.sorts import bare, parts_drawn
 from dpexact.model.statements import Declaration
@@ -48,13 +48,13 @@ def _declare(reader: Reader, targets: list[Target], statement: Node) -> _Declare
     if any(target.indices != first.indices for target in targets):
         raise first.node.error("the parts of a family of vectors must all have the same indices")
     barred = Barred("a family's law cannot mention the family; define it with `let` and prod")
-    own = {target.name: barred for target in targets if target.indices}
-    with reader.scope.binding(own | first.bindings):
+    family = {target.name: barred for target in targets if target.indices}
+    with reader.scope.binding(family | first.bindings):
         law = read_law(reader, statement.law)
     axes = [Axis(index, ONE) for index in first.indices]
     size = parts_drawn(law)
     if size is not None:
-        draw, spelled, meanings = _vector(targets, law, axes, size, statement)
+        draw, spelled, meanings = reader.at(statement, _vector, targets, law, axes, size, statement)
     elif len(targets) == 1:
         draw, spelled, meanings = _scalar(first, law, axes)
     else:
@@ -81,7 +81,7 @@ def _vector(
     if len(targets) == 1 and not targets[0].span:
         _refuse_unbracketed_parts(statement, size)
         targets = [replace(targets[0], span=(ONE, size))]
-    require_same_length(algebra.add(*[target.size for target in targets]), size, statement)
+    checked.require_same_length(algebra.add(*[target.size for target in targets]), size)
     name = patterns.vector_name(targets)
     draw = Term("draw", name, law, *[axis.variable for axis in axes])
     meanings = patterns.parts(targets, draw, axes)

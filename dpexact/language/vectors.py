@@ -1,18 +1,10 @@
 """The parts of a vector."""
 
-from dpexact.language.grammar import Node
 from dpexact.language.sizes import remembered
 from dpexact.model import algebra
 from dpexact.model.positions import gap, surely_ordered
 from dpexact.model.sorts import bare, length, sort
 from dpexact.model.terms import ARITHMETIC, ONE, ZERO, Term, fresh, num, substitute
-from dpexact.model.text import text
-
-
-def require_same_length(left: Term, right: Term, node: Node) -> None:
-    if left is not right:
-        sizes = " and ".join(text(size, arrange=True) for size in (left, right))
-        raise node.error(f"the lengths in `{node}` are {sizes}; make them equal")
 
 
 def element(vector: Term, position: Term) -> Term:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from dpexact.model import algebra
-from dpexact.model.terms import ARITHMETIC, INFINITY, ZERO, Rational, Term
+from dpexact.model.terms import ARITHMETIC, INFINITY, ONE, ZERO, Rational, Term
 
 Ranges = Mapping[Term, tuple[Term, Term]]  # the lowest and highest value of bound variables
 
@@ -68,6 +68,13 @@ def surely_ordered(
             return False
         least += coefficient * atom.args[0].low
     return least > 0 if strictly else least >= 0
+
+
+def guarded(position: Term, size: Term) -> Term:
+    """The position, undefined where a vector of this size has no such part."""
+    if surely_ordered(ONE, position) and surely_ordered(position, size):
+        return position
+    return Term("within", position, position, ONE, size)
 
 
 def _at_worst(total: Term, variable: Term, low: Term, high: Term) -> Term:

@@ -43,7 +43,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import count
 from threading import RLock
 from typing import Any, ClassVar, Literal
@@ -207,7 +207,7 @@ class _Entry(ref[Term]):
 _interned: dict[Key, _Entry] = {}
 _interning = RLock()
 _NOTHING: frozenset[Any] = frozenset()
-_OWN_RANDOMNESS = frozenset({"draw", "given", "simplex", "surface", *CONDITIONS_FROM})
+_CHANGE_RANDOMNESS = frozenset({"draw", "given", "simplex", "surface", *CONDITIONS_FROM})
 
 
 def _intern(key: Key, term: Term) -> Term:
@@ -263,7 +263,7 @@ def _describe(term: Term) -> None:
     if op in BINDERS:
         outside = args[2:3] if op == "limit" else args[2:]
         term.free = _union([free - {args[1]}, *(arg.free for arg in outside)])
-    term.names = _random_names(op, args, names) if op in _OWN_RANDOMNESS else names
+    term.names = _random_names(op, args, names) if op in _CHANGE_RANDOMNESS else names
 
 
 def _random_names(op: str, args: tuple[Any, ...], inherited: frozenset[Name]) -> frozenset[Name]:
@@ -359,14 +359,11 @@ def rebound(binder: Term, variable: Term) -> Term:
 
 def unnamed(term: Term) -> Term:
     """The term with every defined name replaced by its meaning."""
-    done: dict[Term, Term] = {}
 
+    @cache
     def visit(node: Term) -> Term:
-        if node not in done:
-            if node.op == "named":
-                done[node] = visit(node.args[0])
-            else:
-                done[node] = Term(node.op, *[visit(a) if type(a) is Term else a for a in node.args])
-        return done[node]
+        if node.op == "named":
+            return visit(node.meaning)
+        return Term(node.op, *[visit(a) if type(a) is Term else a for a in node.args])
 
     return visit(term)

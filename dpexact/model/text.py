@@ -7,6 +7,7 @@ from itertools import chain, count
 
 from dpexact.model import algebra
 from dpexact.model.arrange import arranged
+from dpexact.model.functions import FUNCTIONS, POLYGAMMAS
 from dpexact.model.positions import gap, linear
 from dpexact.model.spelling import name_and_indices, respelled
 from dpexact.model.terms import CONDITIONS_FROM, ONE, ZERO, Term
@@ -28,9 +29,6 @@ class Level(IntEnum):
 
 
 _Piece = tuple[str, Level]
-_WORDS = {"gamma": "Gamma", "beta": "Beta", "euler": "EulerGamma", "law_of": "law"}
-# For a built-in name that a declared one hides.
-_OTHER_WORDS = {"pi": "π", "e": "exp(1)", "Gamma": "Γ", "Beta": "beta", "delta": "δ", "P": "Pr"}
 _CONDITIONS_FROM = {**CONDITIONS_FROM, "law_of": 1}
 
 
@@ -55,14 +53,14 @@ def names_in(term: Term) -> set[str]:
     stack, visited = [term], {term}
     while stack:
         node = stack.pop()
-        names.update(_own_names(node, term))
+        names.update(_names_at(node, term))
         shown = set(node.args[2:] if node.op in ("named", "draw") else node.children) - visited
         visited |= shown
         stack += shown
     return names
 
 
-def _own_names(node: Term, whole: Term) -> Iterable[str]:
+def _names_at(node: Term, whole: Term) -> Iterable[str]:
     if node.op == "draw":
         return [node.args[0].text, *(part[0] for part in node.args[0].parts)]
     if node.op == "limit":
@@ -97,8 +95,8 @@ class Printer:
         return ", ".join(map(self.at, terms))
 
     def word(self, op: str) -> str:
-        word = _WORDS.get(op, op)
-        return _OTHER_WORDS.get(word, word) if word in self.taken else word
+        names = op in FUNCTIONS and FUNCTIONS[op].names.split() or [op]
+        return next((name for name in names if name not in self.taken), names[0])
 
     # Numbers
 
@@ -158,7 +156,7 @@ class Printer:
         return self.at(term.args[0], Level.ATOM) + "!", Level.FACTORIAL
 
     def _polygamma(self, term: Term) -> _Piece:
-        word = {0: "digamma", 1: "trigamma"}.get(term.args[0].args[0])
+        word = dict(enumerate(POLYGAMMAS)).get(term.args[0].whole)
         return (f"{word}({self.at(term.args[1])})", Level.ATOM) if word else self._call(term)
 
     def _cases(self, term: Term) -> _Piece:

@@ -247,7 +247,7 @@ def _spliced(parameter: Term) -> tuple[Term, ...]:
 
 
 def _unused_name(binder: Term) -> str:
-    """The bound variable's own name or else a letter, which no free symbol has."""
+    """The bound variable's name or else a letter, which no free symbol has."""
     symbol = binder.args[1].args[0]
     taken = {free.args[0].name for free in binder.free}
     letters = "jil" if symbol.kind == "integer" else "tys"

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from dpexact.model.algebra import add, neg, sub, value_of
 from dpexact.model.arrange import arranged
+from dpexact.model.functions import FUNCTIONS
 from dpexact.model.positions import gap, linear
 from dpexact.model.results import Piece
 from dpexact.model.spelling import name_and_indices, respelled
@@ -18,10 +19,7 @@ _GREEK = (
     "upsilon phi chi psi omega Gamma Delta Theta Lambda Xi Pi Sigma Upsilon Phi Psi Omega"
 )
 _LETTERS = {name: rf"\{name}" for name in _GREEK.split()} | {"lamda": r"\lambda"}
-_WORDS = {"pi": r"\pi", "e": "e", "euler": r"\gamma", "oo": r"\infty", "gamma": r"\Gamma"}
-_WORDS |= {"beta": r"\mathrm{B}", "log": r"\log", "exp": r"\exp", "max": r"\max", "min": r"\min"}
-_WORDS |= {"E": r"\mathbb{E}", "P": r"\mathbb{P}", "indicator": r"\mathbf{1}"}
-_WORDS |= {"law_of": r"\mathcal{L}"}
+_WORDS = {op: function.latex for op, function in FUNCTIONS.items()} | {"oo": r"\infty"}
 _SIGNS = {"<=": r"\le", ">=": r"\ge", "!=": r"\ne"}
 _ESCAPES = {char: f"\\{char}" for char in "{}$&#%_"}
 _ESCAPES |= {"\\": r"\backslash", "^": r"\wedge", "~": r"\sim", "<": r"\lt", ">": r"\gt"}
@@ -93,8 +91,8 @@ class _Typesetter(Printer):
         return _subscripted(name, indices) if indices else name, Level.ATOM
 
     def at(self, term: Term, level: Level = Level.LIST) -> str:
-        formula, own = self.piece(term)
-        return formula if own >= level else _fenced(formula)
+        formula, tightness = self.piece(term)
+        return formula if tightness >= level else _fenced(formula)
 
     def word(self, op: str) -> str:
         return _WORDS.get(op) or r"\operatorname{" + op.replace("_", r"\_") + "}"
@@ -161,9 +159,6 @@ class _Typesetter(Printer):
 
     def _betainc(self, term: Term) -> _Piece:
         return f"I_{{{self.at(term.args[0])}}}{_fenced(self.listed(term.args[1:]))}", Level.ATOM
-
-    def _gammainc(self, term: Term) -> _Piece:
-        return r"\mathrm{P}" + _fenced(self.listed(term.args)), Level.ATOM
 
     def _delta(self, term: Term) -> _Piece:
         return rf"\delta_{{{self.at(term.args[0])}}}", Level.ATOM

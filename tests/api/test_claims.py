@@ -47,6 +47,7 @@ def test_the_statement_is_echoed_as_received():
         ((Or(p < 0, p > 1),), "refuted"),
         ((Eq(sum(X), 1),), "proved"),
         ((a < 0,), "refuted"),
+        ((sympy.Ne(X, (X[0], 2, 3)),), "proved"),
         ((1 - B, dp.Beta(b, a)), "proved"),
         ((dp.Beta(b, a), B), "refuted"),
         ((dp.law(B), dp.Beta(a, b)), "proved"),

@@ -89,7 +89,7 @@ def test_copies_keep_dependence():
         (lambda: dp.E(dp.Beta("X", y, 1)), "positive=True"),
         (lambda: dp.E(B, B == 1), "condition is False.*Eq"),
         (lambda: dp.E(B, B > 2), "cannot happen"),
-        (lambda: dp.E(B, assume=B > 0), "assume is B > 0, which is random"),
+        (lambda: dp.E(B, assume=B > 0), "`B > 0` is random, and an assumption"),
         (lambda: dp.E(B, assume=[a > 2, a < 1]), "no values"),
         (lambda: dp.E(u), r"write u\[1\]"),
         (lambda: dp.E(u[y]), "integer=True"),
