@@ -52,7 +52,7 @@ def asking(term: Term, assumptions: Sequence[Term]) -> Iterator[tuple[Term, ...]
     """Check a question's symbols, and give its whole domain."""
     whole = Term("and", term, *assumptions)
     ranges = _index_ranges(whole)
-    nodes = list(walk(Term("and", whole, *ranges)))
+    nodes = list(walk(Term("and", whole, *ranges), lambda node: bool(node.free or node.names)))
     symbols = [node for node in nodes if node.op == "sym" and type(node.symbol) is SympySymbol]
     _require_distinct_names(nodes)
     _require_whole_indices(nodes)

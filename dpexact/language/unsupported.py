@@ -7,8 +7,8 @@ _REASONS = {
     _MATRICES: "matrix trace tr det logdet inv inverse transpose diag eye cholesky kron eig "
     "Wishart InverseWishart InvWishart NIW NormalInverseWishart LKJ MatrixNormal "
     "MultivariateNormal MultiNormal MvNormal MVN",
-    "it is not among the laws that docs/language.md lists": "Poisson InverseGamma InvGamma "
-    "LogNormal HalfNormal TruncatedNormal StudentT Student Cauchy HalfCauchy Laplace Logistic "
+    "it is not among the laws that docs/language.md lists": "LogNormal HalfNormal "
+    "TruncatedNormal StudentT Student Cauchy HalfCauchy Laplace Logistic "
     "Weibull Gumbel Geometric NegativeBinomial Hypergeometric ChiSquared ChiSquare Chi2 "
     "BetaPrime Kumaraswamy VonMises LogitNormal LogisticNormal GeneralizedDirichlet",
     "write it as a draw from a law whose parameters are random": "BetaBinomial "

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from dpexact.model.checked import Misfit, vector
+from dpexact.model.checked import Misfit
 from dpexact.model.errors import InputError
 from dpexact.model.laws import ALIASES, SIGNATURES, values_of
 from dpexact.model.positions import constant
@@ -64,7 +64,7 @@ def law(spelling: str, arguments: dict[str, Any], read: Callable[..., Term]) -> 
 def _weights(term: Term) -> Term:
     if length(term) in (ZERO, INFINITY):
         raise Misfit(term, "is empty or endless; give at least one part, and finitely many")
-    return vector([term])
+    return term if term.op == "vec" else Term("vec", term)
 
 
 def _base(term: Term) -> Term:

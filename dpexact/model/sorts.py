@@ -28,7 +28,7 @@ def sort_of(term: Term) -> Sort:
 
 def sort(term: Term) -> Sort:
     """The sort as users know it, with points as numbers."""
-    return "number" if (found := sort_of(term)) == "point" else found
+    return "number" if (found := term.sort or sort_of(term)) == "point" else found
 
 
 def _sort_of(term: Term) -> Sort:

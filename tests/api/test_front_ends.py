@@ -40,7 +40,7 @@ def shape(term, bound=()):
 TERMS = {
     "E[X^2 | N, a]": lambda: dp.E(X**2, [N, a], **ASKED),
     "Cov[X, N | N > 1]": lambda: dp.covariance(X, N, N > 1, **ASKED),
-    "P[X < 1, N = 2]": lambda: dp.P([a > X, Eq(N, 2)], **ASKED),
+    "P[X < 1, N = 2]": lambda: dp.P([X < 1, Eq(N, 2)], **ASKED),
     "P[(a, X) != (1, 2)]": lambda: dp.P(Ne(V, (1, 2)), **ASKED),
     "density(X, a | N)": lambda: dp.density(X, a, N, **ASKED),
     "indicator(X in (0, a])": lambda: dp.indicator(Contains(X, Interval.Lopen(0, a))),
@@ -81,7 +81,7 @@ MISTAKES = [
     ("sum(u[1..j], j = 1..n)", lambda: dp.E(Sum(u[1 : j + 1], (j, 1, n))), "changes its length"),
     ("polygamma(n, a)", lambda: dp.E(sympy.polygamma(n, a)), "`n` is no order of polygamma"),
     ("E[X | a + 1]", lambda: dp.E(X, a + 1), "is not random"),
-    ("assume X > 1; X", lambda: dp.E(X, assume=a < X), "`X > 1` is random"),
+    ("assume X > 1; X", lambda: dp.E(X, assume=X > 1), "`X > 1` is random"),
     ("limit(y, y -> X)", lambda: dp.E(Limit(y, y, X)), "`X` is random or moves with y"),
     ("N ~ Binomial(n, X)", lambda: dp.check(N, dp.Binomial(n, X)), "is a random law"),
     ("X ~ DP(a, F0)", lambda: dp.check(X, dp.DP(a, F0)), "`X` is a number, where a measure"),
