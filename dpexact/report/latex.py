@@ -272,10 +272,11 @@ class _Typesetter(Printer):
         return rf"\lnot {self.at(term.args[0], Level.ATOM)}", Level.RELATION
 
     def _chain(self, term: Term) -> _Piece:
+        """Each side is set by itself, so that a name bound in one is not renamed in another."""
         formula, last = "", None
         for sign, left, right in (link.args for link in term.args):
-            start = "" if left is last else rf", \quad {self.at(left)}" if last else self.at(left)
-            formula, last = f"{formula}{start} {_SIGNS.get(sign, sign)} {self.at(right)}", right
+            start = "" if left is last else rf", \quad {latex(left)}" if last else latex(left)
+            formula, last = f"{formula}{start} {_SIGNS.get(sign, sign)} {latex(right)}", right
         return formula, Level.RELATION
 
     def _follows(self, term: Term) -> _Piece:

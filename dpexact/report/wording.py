@@ -1,5 +1,6 @@
 """What a verdict says, as sentences of words and formulas that any medium can set."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from itertools import islice
@@ -11,6 +12,7 @@ from dpexact.model.sorts import sort_of
 from dpexact.model.spelling import with_decimals
 from dpexact.model.terms import BINDERS, CONDITIONS_FROM, Term, walk
 from dpexact.model.text import text
+from dpexact.report.moments import separating_quantities
 
 MAX_INSTANCES = 3  # listed for an undecided claim
 MAX_FORM = 240  # characters of a closed form that is offered beside a witness
@@ -87,10 +89,10 @@ def explain(verdict: Verdict, statement: Term | None, source: str = "") -> Itera
         trouble = "fails" if verdict.status == "refuted" else "is not proved"
         yield (f"the first link that {trouble} is ", Typed(with_decimals(verdict.link, source)))
     if verdict.witness:
-        yield _counterexample(verdict.witness)
+        yield counterexample(verdict.witness, failing_link(verdict, statement))
     if verdict.reason:
         yield (verdict.reason,)
-    yield from _closed_forms(verdict, verdict.link or statement)
+    yield from closed_forms(verdict, statement)
     if verdict.fix is not None:
         yield ("to rule that out, assume ", verdict.fix)
     if any(verdict.held_on):
@@ -143,23 +145,40 @@ def assignments(values: Mapping[Term, Term]) -> Sentence:
     return joined([(name, " = ", value) for name, value in values.items()], ", ")
 
 
-def _counterexample(witness: Witness) -> Sentence:
+def counterexample(witness: Witness, link: Term | None) -> Sentence:
+    return joined(filter(None, [whereabouts(witness), _difference(witness, link)]), " ")
+
+
+def whereabouts(witness: Witness) -> Sentence:
     at = ("at ", *assignments(witness.values)) if witness.values else ()
     outcome = ("on the outcome ", *assignments(witness.outcome), ",") if witness.outcome else ()
-    return joined(filter(None, [at, outcome, _difference(witness)]), " ")
+    return joined(filter(None, [at, outcome]), " ")
 
 
-def _difference(witness: Witness) -> Sentence:
+def _difference(witness: Witness, link: Term | None) -> Sentence:
     if witness.undefined:
         return (f"it is undefined: {witness.undefined}",)
-    sides = [("left", witness.left), ("right", witness.right)]
-    known = [(side, _with_decimal(value)) for side, value in sides if value is not None]
-    if not known:
-        return (witness.about or "it is false",)
-    if witness.about:
-        values = [(*value, f" on the {side}") for side, value in known]
-        return (f"{witness.about} is ", *joined(values, " and "))
-    return joined([(f"the {side} side is ", *value) for side, value in known], " and ")
+    values = (witness.left, witness.right)
+    known = [
+        (*name, " is ", *_with_decimal(value))
+        for name, value in zip(compared(witness, link), values, strict=True)
+        if value is not None
+    ]
+    return joined(known, ", but " if witness.tests else " and ") or ("it is false",)
+
+
+def compared(witness: Witness, link: Term | None) -> tuple[Sentence, Sentence]:
+    """What the witness's two values are the values of."""
+    if not witness.tests or link is None:
+        if witness.about:
+            return (f"{witness.about} on the left",), ("that on the right",)
+        return ("the left side",), ("the right side",)
+    left, right = separating_quantities(link, witness)
+    lead = re.split("the (?:moment|mass) ", witness.about)[0]  # as in "the mean of "
+    lead += {"E": "the moment ", "P": "the probability "}.get(left.op, "the mass ")
+    if right is None:
+        return (lead, Typed(left)), ("its value under ", Typed(link.law))
+    return (lead, Typed(left)), (Typed(right),)
 
 
 def _with_decimal(value: Term) -> Sentence:
@@ -167,10 +186,14 @@ def _with_decimal(value: Term) -> Sentence:
     return (value, f" (about {digits})") if digits else (value,)
 
 
-def _closed_forms(verdict: Verdict, link: Term | None) -> Iterator[Sentence]:
+def failing_link(verdict: Verdict, statement: Term | None) -> Term | None:
+    link = verdict.link or statement
+    return link.args[0] if link and link.op == "chain" and len(link.args) == 1 else link
+
+
+def closed_forms(verdict: Verdict, statement: Term | None) -> Iterator[Sentence]:
     """The closed form of each side that took working out, unless the witness has given it."""
-    if link is not None and link.op == "chain" and len(link.args) == 1:
-        link = link.args[0]
+    link = failing_link(verdict, statement)
     typed = link.args[1:] if link is not None and link.op == "rel" else (None, None)
     said = (verdict.witness.left, verdict.witness.right) if verdict.witness else (None, None)
     rows = zip(("left", "right"), verdict.closed_forms, typed, said, strict=True)
