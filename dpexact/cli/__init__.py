@@ -16,7 +16,18 @@ from dpexact.model.errors import InputError, Undecided
 from dpexact.model.failures import INTERNAL_ERROR, Failure, complaint, described
 
 # Each is a module of this package with a function `command`, and perhaps its `SETTINGS`.
-COMMANDS = ("prove", "check", "eval", "value", "vectors", "score", "audit", "nested", "render")
+COMMANDS = (
+    "prove",
+    "check",
+    "eval",
+    "value",
+    "vectors",
+    "score",
+    "audit",
+    "nested",
+    "render",
+    "exercise",
+)
 INTERRUPTED, CLOSED_PIPE = 130, 141  # the statuses that a shell gives for SIGINT and SIGPIPE
 
 

@@ -18,11 +18,19 @@ def folder() -> Path:
     return inside if inside.is_dir() else _PACKAGE.parent / "proofs"
 
 
-def bundled() -> list[Document]:
+def chapters() -> list[Path]:
     paths = sorted(folder().glob("[0-9]*.md"))
     if not paths:
         raise InputError(f"there are no proofs in {folder()}; install dpexact again")
-    return [read_document(p.read_text(encoding="utf-8-sig"), f"proofs/{p.name}") for p in paths]
+    return paths
+
+
+def read_chapter(path: Path) -> Document:
+    return read_document(path.read_text(encoding="utf-8-sig"), f"proofs/{path.name}")
+
+
+def bundled() -> list[Document]:
+    return [*map(read_chapter, chapters())]
 
 
 def select(documents: Sequence[Document], name: str) -> set[Step]:
@@ -31,8 +39,8 @@ def select(documents: Sequence[Document], name: str) -> set[Step]:
     steps = _matching(documents, wanted.__eq__) if wanted else set()
     if steps := steps or _matching(documents, lambda known: wanted in known):
         return steps
-    chapters = ", ".join(PurePath(document.file).stem for document in documents)
-    raise InputError(f"no chapter or label is named {name!r}; give a label or one of {chapters}")
+    stems = ", ".join(PurePath(document.file).stem for document in documents)
+    raise InputError(f"no chapter or label is named {name!r}; give a label or one of {stems}")
 
 
 def needed_for(chosen: set[Step], documents: Sequence[Document]) -> list[Document]:

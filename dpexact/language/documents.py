@@ -41,12 +41,12 @@ def read_question(source: str) -> Document:
     return _read(source, "<question>", None, True)
 
 
-def read_file(path: Path | str) -> Document:
-    """Read a UTF-8 file; `-` is standard input."""
+def read_file(path: Path | str, prose: bool = False) -> Document:
+    """Read a UTF-8 file; `-` is standard input. With `prose`, Markdown needs no steps."""
     file = "<stdin>" if str(path) == "-" else str(path)
     try:
         data = sys.stdin.buffer.read() if str(path) == "-" else Path(path).read_bytes()
-        return read_document(data.decode("utf-8-sig"), file)
+        return _read(data.decode("utf-8-sig"), file, None, False, prose)
     except OSError as error:
         raise InputError(f"cannot read it: {error.strerror}", Place(file)) from None
     except UnicodeDecodeError as error:
@@ -61,7 +61,9 @@ def read_cells(cells: Iterable[tuple[str, str]]) -> Document:
     return Document("<cells>", "", False, tuple(_statements(blocks, False)))
 
 
-def _read(source: str, file: str, markdown: bool | None, question: bool) -> Document:
+def _read(
+    source: str, file: str, markdown: bool | None, question: bool, prose: bool = False
+) -> Document:
     source = re.sub(r"\r\n?", "\n", source.removeprefix("\ufeff"))
     notebook = markdown is not False and notebooks.is_notebook(source, file)
     texts = [text for *_, text in notebooks.cells(source, file)] if notebook else [source]
@@ -71,7 +73,7 @@ def _read(source: str, file: str, markdown: bool | None, question: bool) -> Docu
         markdown = notebook or file.lower().endswith(MARKDOWN_SUFFIXES) or has_blocks(source)
     pieces = _outline(source, file) if markdown else [_whole(source, file)]
     document = Document(file, source, markdown, tuple(_statements(pieces, question)))
-    if not document.steps:
+    if not document.steps and not (prose and markdown):
         raise InputError(f"nothing to check; {_hint(document, notebook)}", Place(file, 1, 1))
     return document
 
