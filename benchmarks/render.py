@@ -1,4 +1,4 @@
-"""`dpexact render` against `dpexact prove`, both cold, in CPU seconds."""
+"""`dpexact render`, which also judges the exercises, against `prove`: cold, in CPU seconds."""
 
 from pathlib import Path
 from tempfile import TemporaryDirectory

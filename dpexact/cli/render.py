@@ -1,13 +1,20 @@
 """`dpexact render`: checked documents as one offline page."""
 
+import shlex
+from collections.abc import Iterator
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, echo
 
 from dpexact.cli.options import Json, Timeout
 from dpexact.cli.outputs import check_destination
+
+if TYPE_CHECKING:
+    from dpexact.model.statements import Document
+    from dpexact.report.page.quizzes import Quiz
 
 BUNDLED_TITLE = "Breaking the stick: a proof for the Dirichlet process"
 
@@ -29,7 +36,7 @@ def command(
     from dpexact.report.extra import require
 
     require("jinja2", "latex2mathml", "matplotlib")
-    from dpexact.cli.proofs import bundled
+    from dpexact.cli import proofs
     from dpexact.cli.running import Printer, judged
     from dpexact.language.documents import read_file
     from dpexact.model.files import write_whole
@@ -37,12 +44,34 @@ def command(
     from dpexact.report.summary import failures, tally
 
     check_destination(out, ".html", ".htm", inputs=files or ())
-    documents = [read_file(path) for path in dict.fromkeys(files)] if files else bundled()
+    paths = [*map(Path, dict.fromkeys(files))] if files else proofs.chapters()
+    documents = [
+        read_file(path, prose=True) for path in dict.fromkeys(files or ())
+    ] or proofs.bundled()
     with closing(judged(documents, timeout)) as stream:
         results = list(stream)
-    page = render(documents, results, title or ("" if files else BUNDLED_TITLE))
+    quizzes = list(_quizzes(documents, paths, not files, timeout))
+    page = render(documents, results, title or ("" if files else BUNDLED_TITLE), quizzes)
     write_whole(out, page.html.encode(errors="backslashreplace"))  # for a name that is not UTF-8
     for warning in page.warnings:
         echo(f"warning: {warning}", err=True)
-    summary = [f"wrote {out}", *failures(results), tally(results)]
+    if not results and not quizzes:
+        echo("warning: nothing is checked, since no ```dpexact block holds a claim", err=True)
+    summary = [f"wrote {out}", *failures(results), *[tally(results)] * bool(results)]
     Printer(steps=False, simulate=False, as_json=as_json).finish(results, summary)
+
+
+def _quizzes(
+    documents: list["Document"], paths: list[Path], is_bundled: bool, timeout: float | None
+) -> Iterator["Quiz"]:
+    from dpexact.cli.running import judged
+    from dpexact.language.exercises import exercises_in
+    from dpexact.report.page.quizzes import Quiz
+    from dpexact.verify.exercises import marked
+
+    for chapter, (document, path) in enumerate(zip(documents, paths, strict=True), 1):
+        option = "" if is_bundled else f" --file {shlex.quote(path.name)}"
+        for count, exercise in enumerate(exercises_in(document, path), 1):
+            number = f"{chapter}.{count}" if len(documents) > 1 else str(count)
+            choices = marked(exercise, partial(judged, timeout=timeout))
+            yield Quiz(exercise, number, f"dpexact exercise {number}{option}", choices)

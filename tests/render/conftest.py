@@ -1,5 +1,6 @@
 import os
 import shutil
+import socket
 import warnings
 
 import pytest
@@ -42,12 +43,42 @@ def rendered(dpexact, tmp_path):
     return render
 
 
+def installed(name):
+    program = os.environ.get(name.upper()) or shutil.which(name) or shutil.which(f"{name}-esr")
+    if program is None:
+        warnings.warn(f"no {name} on PATH: the page is not tested in it", stacklevel=1)
+    return program
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    """Firefox with no network, or None. Playwright cannot drive a stock build."""
+    if (program := installed("firefox")) is None:
+        yield None
+        return
+    from marionette_driver.marionette import Marionette
+
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    driver = Marionette(
+        app="fxdesktop",
+        bin=program,
+        port=port,
+        headless=True,
+        app_args=["--offline"],
+        prefs={"network.dns.disabled": True, "ui.useOverlayScrollbars": 1},
+        gecko_log=str(tmp_path / "firefox.log"),
+    )
+    try:
+        driver.start_session()
+        yield driver
+    finally:
+        driver.cleanup()
+
+
 @pytest.fixture(scope="module")
 def browser():
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium")
-    if program is None:
-        warnings.warn("no chromium on PATH: the page is not tested in a browser", stacklevel=1)
-        pytest.skip("no chromium on PATH")
+    program = installed("chromium") or pytest.skip("no chromium on PATH")
     from playwright.sync_api import sync_playwright
 
     with sync_playwright() as playwright:
@@ -59,7 +90,7 @@ def visit(browser):
     """Opens a local page. The test fails if the page complains, or asks for anything."""
     pages, troubles = [], []
 
-    def open_page(path, width=380, **options):
+    def open_page(path, width=375, **options):
         page = browser.new_page(viewport={"width": width, "height": 800}, offline=True, **options)
         pages.append(page)
         page.on("console", lambda message: troubles.append(message.text))

@@ -44,5 +44,5 @@ def test_the_picture_tells_the_real_graph(seed):
         assert node.basis == ("a citation" if cites else "")
     for edge in graph.edges:
         top, bottom = edge.source, edge.target
-        assert top.y < bottom.y
-        assert not any(node.x == top.x and top.y < node.y < bottom.y for node in graph.nodes)
+        assert top.row < bottom.row
+        assert not any(node.x == top.x and top.row < node.row < bottom.row for node in graph.nodes)

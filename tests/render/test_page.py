@@ -114,14 +114,14 @@ def test_a_macro_holds_in_later_prose(rendered):
 
 def test_a_refuted_claim_renders_with_its_counterexample(rendered):
     page = Reading(rendered(BLOCK.format("claim Var[X] = a b/(a + b)^2"), status=1))
-    assert "at a = 1, b = 1 the left side is 112 and the right side is 14" in page.text
+    assert "At a = 1, b = 1 the left side is 112 and the right side is 14" in page.text
     assert "step refuted" in page.values("class")
     assert "<details open>" in page.html
 
 
 def test_an_undecided_step_says_why(rendered):
     source = BLOCK.format("refute no: a < 0\nclaim a > 0 using no")
-    assert "it uses no, which is refuted" in Reading(rendered(source, status=3)).text
+    assert "It uses no, which is refuted" in Reading(rendered(source, status=3)).text
 
 
 def test_each_status_has_its_own_shape(rendered):

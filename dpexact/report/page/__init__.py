@@ -16,6 +16,8 @@ from dpexact.model.statements import Document
 from dpexact.report import summary, wording
 from dpexact.report.page import graph, steps
 from dpexact.report.page.chapters import Book, Chapter
+from dpexact.report.page.notation import notation
+from dpexact.report.page.quizzes import Quiz
 
 _FONTS = ("math", "regular", "italic", "bold")
 
@@ -28,13 +30,21 @@ class Page:
     warnings: tuple[str, ...]
 
 
-def render(documents: Sequence[Document], results: Sequence[Result], title: str = "") -> Page:
+def render(
+    documents: Sequence[Document],
+    results: Sequence[Result],
+    title: str = "",
+    quizzes: Sequence[Quiz] = (),
+) -> Page:
     """`results` are those of all the documents' steps. The title defaults to the first heading."""
-    templates = _templates(results)
+    solutions = [result for quiz in quizzes if quiz.marked for result in quiz.solution]
+    rules = {rule for result in (*results, *solutions) for rule in result.verdict.rules}
+    templates = _templates(documents, results)
     anchors = steps.anchors(results)
     labels = {step.label: anchor for step, anchor in anchors.items() if step.label}
     names = {PurePath(d.file).name: f"chapter:{n}" for n, d in enumerate(documents, 1)}
-    book = Book(templates.get_template("steps.html").module, labels, names)
+    placed = {quiz.exercise.place: quiz for quiz in quizzes}
+    book = Book(templates.get_template("steps.html").module, labels, names, placed)
     chapters = [Chapter(document, book) for document in documents]
     script = _asset("templates/page.js").decode()
     html = templates.get_template("page.html").render(
@@ -42,7 +52,9 @@ def render(documents: Sequence[Document], results: Sequence[Result], title: str 
         chapters=chapters,
         counts=Counter(result.verdict.status for result in results),
         troubles=[result for result in results if result.outcome != "as stated"],
-        used_rules=[name for name in RULES if any(name in r.verdict.rules for r in results)],
+        used_rules=[name for name in RULES if name in rules],
+        notation=notation(r.step.term for r in (*results, *solutions) if r.step.term),
+        quizzes=quizzes,
         rule_proofs={r.step.proves: r for r in reversed(results) if r.verdict.status == "proved"},
         tally=summary.tally(results),
         fonts={name: b64encode(_asset(f"fonts/{name}.woff2")).decode() for name in _FONTS},
@@ -50,10 +62,11 @@ def render(documents: Sequence[Document], results: Sequence[Result], title: str 
         script=script,
         script_hash=b64encode(sha256(script.encode()).digest()).decode(),
     )
+    html = book.references.resolved(html)
     return Page(html, tuple(dict.fromkeys(book.warnings)))
 
 
-def _templates(results: Sequence[Result]) -> Environment:
+def _templates(documents: Sequence[Document], results: Sequence[Result]) -> Environment:
     templates = Environment(
         loader=PackageLoader(__name__),
         autoescape=True,
@@ -68,8 +81,8 @@ def _templates(results: Sequence[Result]) -> Environment:
         "labelled": labelled,
         "anchors": steps.anchors(results),
         "graphs": graphs,
-        "largest_graph": max((len(layout.nodes) for layout in graphs.values()), default=0),
-        "row_height": graph.ROW,
+        "chapter_of": {step: n for n, d in enumerate(documents, 1) for step in d.steps},
+        "is_book": len(documents) > 1,
         "rules": RULES,
         "steps": steps,
         "wording": wording,

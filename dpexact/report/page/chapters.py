@@ -2,8 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count, groupby
 from pathlib import PurePath
 from typing import Any
@@ -14,14 +15,20 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markupsafe import Markup, escape
 
-from dpexact.language import fences, notebooks
+from dpexact.language import exercises, fences, notebooks
 from dpexact.model.errors import InputError, Place
 from dpexact.model.statements import Declaration, Document, Step
+from dpexact.report.page import pictures
+from dpexact.report.page.equations import rows_of
 from dpexact.report.page.formulas import typeset
-from dpexact.report.page.markdown import prose_parser, words_parser
+from dpexact.report.page.markdown import image_in, prose_parser, words_parser
 from dpexact.report.page.mathml import UnknownLatex
+from dpexact.report.page.quizzes import Quiz
+from dpexact.report.page.references import Reference, References
 from dpexact.report.page.words import with_scripts
 
+_NUMBER = re.compile(r"(?:(?<=[Ee]quation\s)|(?<=[Ee]quations\s)|(?<=[Ee]q\.\s))(\([\w.]+\))")
+_REFERENCE_FORMS = {"eqref": "({})", "ref": "{}", "@": "Equation {}"}
 _HTML_COMMENTS = re.compile(r"<!--.*?(?:-->|\Z)", re.S)
 _COMMENT = re.compile(r'(?:[^"“#]|"(?:[^"\\]|\\.)*"|“[^”]*”)*+#+\s*(.+)')
 
@@ -41,10 +48,13 @@ class Book:
     macros: Any
     labels: dict[str, str]  # each label's anchor
     files: dict[str, str]  # the anchor of each document, by its file's name
+    quizzes: Mapping[Place, Quiz]
+    references: References = field(default_factory=References)
     converter: Converter = field(default_factory=Converter)
     taken: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
     figures: Iterator[int] = field(default_factory=lambda: count(1))
+    parts: Iterator[int] = field(default_factory=lambda: count(1))
 
     def anchor(self, title: str) -> str:
         """As GitHub makes them, so that links to sections keep working."""
@@ -74,8 +84,10 @@ class Chapter(RendererHTML):
 
     def _part(self, part: notebooks.Part) -> str:
         self._file, tokens, html = part.file, part.tokens, ""
+        self._notes = f"note:{next(self._book.parts)}"
+        self._defined = {None, *re.findall(r"^[ \t>]*\[\^([^\s\]]+)\]:", part.source, re.M)}
         for at, token in enumerate(tokens):
-            if token.type == "paragraph_open" and _figure_name(tokens[at + 1]):
+            if token.type == "paragraph_open" and _is_figure(tokens[at + 1]):
                 token.hidden = tokens[at + 2].hidden = True
                 tokens[at + 1].type = "figure"
             self._line = token.map[0] + 1 if token.map else self._line
@@ -96,11 +108,25 @@ class Chapter(RendererHTML):
     def _inline(self, token: Token, scripts: bool = False) -> str:
         return self.renderInline(token.children or [], self._parser.options, {"scripts": scripts})
 
+    def _paragraphs(self, choice: exercises.Choice) -> Markup:
+        """The Markdown that explains an answer or a mistake."""
+        here = self._file, self._line
+        self._file, self._line = choice.place.file, choice.place.line or 1
+        tokens = self._parser.parse(choice.words)
+        html = "".join(self._token(tokens, at) for at in range(len(tokens)))
+        self._file, self._line = here
+        return Markup(html)
+
     def _words(self, words: str) -> Markup:
         return Markup(self._inline(words_parser().parseInline(words)[0], scripts=True))
 
-    def _warn(self, message: str) -> None:
-        self._book.warnings.append(f"{Place(self._file, self._line)}: {message}")
+    @property
+    def _place(self) -> Place:
+        return Place(self._file, self._line)
+
+    def _untypeset(self, typed: str, warning: str, place: Place | None = None) -> Markup:
+        self._book.warnings.append(f"{place or self._place}: {warning}")
+        return Markup('<code class="untypeset">{}</code>').format(typed)
 
     # Headings
 
@@ -126,8 +152,13 @@ class Chapter(RendererHTML):
             inside.append(self._waiting.popleft())
         if inside:
             return self._block(inside, fences.body(token).split("\n"), first + 2)
-        if token.info.strip().lower() == "exercise":
-            return str(self._book.macros.exercise(token.content))
+        if quiz := self._book.quizzes.get(Place(self._file, first + 2)):
+            return str(self._book.macros.exercise(quiz, self._paragraphs))
+        if exercises.is_solution(token):
+            return ""
+        if token.info.strip() in ("math", "{math}"):
+            labels = re.findall(r":label: *(\S+)", fences.options(token))
+            return self._display(fences.body(token) + "".join(rf"\label{{{x}}}" for x in labels))
         return f"<pre><code>{escape(token.content)}</code></pre>"
 
     def _is_reached(self, place: Place, line: int) -> bool:
@@ -156,45 +187,87 @@ class Chapter(RendererHTML):
         return str(self._book.macros.step(entry, words))
 
     def figure(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        image = (tokens[at].children or [])[0]
+        caption = Markup(self._inline(image, scripts=True))
+        source = unquote(str(image.attrs["src"])).lower()
+        if (name := source.removeprefix("figure:")) == source:
+            number = next(self._book.figures) if caption else 0
+            return str(self._book.macros.picture(Markup(self.image([image], 0)), number, caption))
         from dpexact.report.page.plates import PLATES, plate
 
-        name, image = _figure_name(tokens[at]), (tokens[at].children or [])[0]
         if name not in PLATES:
             message = f"there is no figure `{name}`; write one of {', '.join(PLATES)}"
-            raise InputError(message, Place(self._file, self._line))
-        number, caption = next(self._book.figures), Markup(self._inline(image, scripts=True))
+            raise InputError(message, self._place)
+        number = next(self._book.figures)
         return str(self._book.macros.figure(plate(name, f"figure:{number}"), number, caption))
 
     def table_open(self, *_: Any) -> str:
         return '<div class="table"><table>'
+
+    def tr_open(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        if tokens[at].meta.get("overfull"):
+            self._untypeset("", r"this row has more cells than the header; write \| for a bar")
+        return "<tr>"
 
     def table_close(self, *_: Any) -> str:
         return "</table></div>"
 
     def html_block(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
         visible = _HTML_COMMENTS.sub("", tokens[at].content).strip()
+        if image := image_in(visible):
+            return str(self._book.macros.picture(Markup(self.image([image], 0)), 0, ""))
         return f"<pre><code>{escape(visible)}</code></pre>" if visible else ""
 
     # Within a paragraph
 
     def text(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
-        return str((with_scripts if env.get("scripts") else escape)(tokens[at].content))
+        """The number in "equation (4)" links to the display that bears it."""
+        spell = with_scripts if env.get("scripts") else escape
+        pieces = [tokens[at].content] if env.get("linked") else _NUMBER.split(tokens[at].content)
+        html = [*map(str, map(spell, pieces))]
+        html[1::2] = [self._later(number, "({})", number) for number in pieces[1::2]]
+        return "".join(html)
+
+    def reference(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        token = tokens[at]
+        warning = f"no equation has the label {token.content}"
+        return self._later(token.content, _REFERENCE_FORMS[token.info], token.markup, warning)
+
+    def _later(self, key: str, form: str, typed: str, warning: str = "") -> str:
+        missing = partial(self._untypeset, typed, warning, self._place)
+        otherwise = missing if warning else partial(escape, typed)
+        return self._book.references.later(Reference(self._document.file, key, form, otherwise))
 
     def html_inline(self, tokens: Sequence[Token], at: int, *_: Any) -> str:  # type: ignore[override]
+        if image := image_in(tokens[at].content):
+            return self.image([image], 0)
         return str(escape(_HTML_COMMENTS.sub("", tokens[at].content)))
 
     def math(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
-        token = tokens[at]
+        return self._formula(tokens[at].content, False, tokens[at].info)
+
+    def _formula(self, source: str, display: bool, stop: str = "") -> Markup:
         try:
-            return str(
-                typeset(token.content, self._book.converter, token.type != "math", token.info)
-            )
+            return typeset(source, self._book.converter, display, stop)
         except UnknownLatex as error:
-            self._warn(f"a formula is left as typed, since {error}")
-            return f'<code class="untypeset">${escape(token.content)}$</code>{token.info}'
+            warning = f"a formula is left as typed, since {error}"
+            return self._untypeset(f"${source}$", warning) + stop
 
     def display(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
-        return f'<span class="display">{self.math(tokens, at)}</span>'
+        return self._display(tokens[at].content)
+
+    def _display(self, source: str) -> str:
+        rows = [
+            (
+                *[
+                    self._formula(half, True) if half.strip() else ""
+                    for half in (row.left, row.right)
+                ],
+                self._book.references.number(self._document.file, row),
+            )
+            for row in rows_of(source)
+        ]
+        return str(self._book.macros.display(rows))
 
     def code_inline(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
         """A label links to its step, unless it stands in a link already."""
@@ -211,7 +284,7 @@ class Chapter(RendererHTML):
         chapter = None if "//" in path else self._book.files.get(PurePath(path).name)
         if chapter or (section and not path):
             target = f"#{self._book.labels.get(section, section) or chapter}"
-        return f'<a href="{escape(target)}">'
+        return "<a>" if target.lower().startswith("data:") else f'<a href="{escape(target)}">'
 
     def link_close(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:
         env["linked"] = False
@@ -221,13 +294,17 @@ class Chapter(RendererHTML):
         source = unquote(str(tokens[at].attrs["src"]))
         if source.lower().startswith("figure:"):
             message = f"`{source}` shares its paragraph; put an empty line before and after it"
-            raise InputError(message, Place(self._file, self._line))
-        self._warn(f"the picture {source} is left out, since the page loads nothing")
-        return f'<span class="untypeset">[{self._inline(tokens[at])}: {escape(source)}]</span>'
+            raise InputError(message, self._place)
+        words = tokens[at].content
+        try:
+            address = pictures.embedded(source, self._document, self._place)
+        except pictures.NoPicture as error:
+            warning = f"the picture {source[:80]} is left out: {error}"
+            return self._untypeset(f"[{words}: {source[:80]}]", warning)
+        width = tokens[at].meta.get("width")
+        style = f' style="width:{width}"' if width else ""
+        return f'<img src="{address}" alt="{escape(words)}"{style}>'
 
 
-def _figure_name(paragraph: Token) -> str | None:
-    children = paragraph.children or []
-    source = str(children[0].attrs.get("src", "")) if len(children) == 1 else ""
-    scheme, _, name = unquote(source).lower().partition(":")
-    return name if scheme == "figure" else None
+def _is_figure(paragraph: Token) -> bool:
+    return [child.type for child in paragraph.children or ()] == ["image"]

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from dpexact.model.results import Result
 from dpexact.report.summary import HEADLINE
 
-ROW = 28  # pixels
-_LANE, _MARGIN, _MOST_WIDTH, _BEND = 18, 12, 110, 12
+_LANE, _MARGIN, _MOST_WIDTH = 18, 12, 84  # pixels
 _CHECKED = frozenset({"proved", "shown"})
 _NOUNS = {"cited": "a citation", "argued": "an argument"}
 _NOUNS |= {"undecided": "an undecided step", "refuted": "a refuted step"}
@@ -20,7 +19,7 @@ class Node:
     result: Result
     below: frozenset[str]
     x: float
-    y: float
+    row: int
 
     @property
     def assumed(self) -> bool:
@@ -33,15 +32,11 @@ class Node:
 
 @dataclass(frozen=True)
 class Edge:
+    """It runs down the source's lane, then round a bend and across to the target."""
+
     source: Node
     target: Node
-
-    @property
-    def path(self) -> str:
-        """Down the source's lane, then round a bend and across to the target."""
-        source, target = self.source, self.target
-        start, bend = f"M{source.x:g} {source.y:g}", max(-_BEND, min(_BEND, target.x - source.x))
-        return f"{start}V{target.y - _BEND:g}q0 {_BEND} {bend:g} {_BEND}H{target.x:g}"
+    is_branch: bool  # off a longer track from the same source
 
 
 @dataclass(frozen=True)
@@ -49,7 +44,6 @@ class Graph:
     nodes: list[Node]
     edges: list[Edge]
     width: float
-    height: float
 
 
 def theorems(results: Sequence[Result]) -> list[Result]:
@@ -72,14 +66,14 @@ def layout(theorem: Result, labelled: Mapping[str, Result]) -> Graph:
     lanes = _lanes(uses)
     pitch = min(_LANE, _MOST_WIDTH / (max(lanes) + 1))
     nodes = {}
-    for row, (label, lane) in enumerate(zip(uses, lanes, strict=True)):
+    for row, (label, lane) in enumerate(zip(uses, lanes, strict=True), 1):
         below = frozenset(labelled[other].verdict.status for other in ancestors[label])
-        nodes[label] = Node(
-            labelled[label], below, round(_MARGIN + pitch * lane), ROW * (row + 0.5)
-        )
-    edges = [Edge(nodes[parent], nodes[label]) for label in uses for parent in uses[label]]
+        nodes[label] = Node(labelled[label], below, round(_MARGIN + pitch * lane), row)
+    links = [(parent, label) for label in uses for parent in uses[label]]
+    last_use = dict(links)
+    edges = [Edge(nodes[a], nodes[b], b != last_use[a]) for a, b in links]
     width = max(node.x for node in nodes.values()) + _MARGIN
-    return Graph(list(nodes.values()), edges, width, ROW * len(nodes))
+    return Graph(list(nodes.values()), edges, width)
 
 
 def _label(result: Result) -> str:

@@ -26,8 +26,10 @@ _WORD_VARIANTS = ({"normal"}, {"italic"})
 _THIN = "0.17em"
 _LOOKALIKES = {"~": "∼", "*": "∗", "·": "⋅", "^": "ˆ"}
 # Environments that latex2mathml lacks, as ones that it has.
-_ENVIRONMENTS = {"aligned": "align*", "gathered": "matrix", "gather": "matrix"}
-_ENVIRONMENTS |= {"gather*": "matrix", "align": "align*"}
+_ENVIRONMENTS = {"aligned": "align*", "gathered": "matrix", "dcases": "cases"}
+_KNOWN = {"matrix", "smallmatrix", "cases", "array", "split", "align*"}
+# Its brackets round a matrix do not stretch, and its own \left and \right do.
+_MATRICES = {"p": "( )", "b": "[ ]", "B": r"\{ \}", "v": "| |", "V": r"\| \|"}
 
 
 class UnknownLatex(ValueError):
@@ -36,8 +38,7 @@ class UnknownLatex(ValueError):
 
 def parse(latex: str, converter: Converter) -> list[Element]:
     """The formula's top-level elements. `converter` remembers the macros that it has met."""
-    latex = re.sub(r"\\(begin|end)\{([a-z*]+)\}", _known_environment, latex)
-    latex = re.sub(r"\\tag\b", r"\\qquad\\tag", latex)
+    latex = re.sub(r"\\(begin|end)\{([a-zA-Z*]+)\}", _known_environment, latex)
     latex = re.sub(r"\\not *=", r"\\ne ", latex)
     try:
         row = converter.convert_to_element(latex)[0]
@@ -48,7 +49,17 @@ def parse(latex: str, converter: Converter) -> list[Element]:
 
 
 def _known_environment(match: re.Match[str]) -> str:
-    return rf"\{match[1]}{{{_ENVIRONMENTS.get(match[2], match[2])}}}"
+    name = _ENVIRONMENTS.get(match[2], match[2])
+    if name[1:] == "matrix" and name[0] in _MATRICES:
+        left, right = _MATRICES[name[0]].split()
+        return (
+            rf"\left{left}\begin{{matrix}}"
+            if match[1] == "begin"
+            else rf"\end{{matrix}}\right{right}"
+        )
+    if name not in _KNOWN:
+        raise UnknownLatex(f"{name} is not a known environment")
+    return rf"\{match[1]}{{{name}}}"
 
 
 def markup(node: Element) -> str:

@@ -7,7 +7,8 @@ from itertools import groupby, islice
 from latex2mathml.converter import Converter
 from markupsafe import Markup, escape
 
-from dpexact.model.results import Result
+from dpexact.language.exercises import BLANK
+from dpexact.model.results import Piece, Result
 from dpexact.model.spelling import with_decimals
 from dpexact.model.statements import Declaration, Step
 from dpexact.model.terms import Term
@@ -19,17 +20,33 @@ from dpexact.report.page.formulas import typeset
 from dpexact.report.page.mathml import UnknownLatex
 
 MAX_NODES = 250  # of a derived formula that is set; a reader follows no longer one
+_FIRST_WORDS = ("at", "on", "in", "it", "the", "this", "to")
 _TOO_LONG = Markup("<i>(a formula too long to set here; dpexact check --steps prints it)</i>")
 
 
-def statement(result: Result) -> Markup:
+def statement(step: Step, pieces: Sequence[Piece] = ()) -> Markup:
     """The formula as its author wrote it, and for a `show` its answer."""
-    step, pieces = result.step, result.verdict.pieces
     assert step.term is not None
     source = latex(with_decimals(step.term, step.text))
     if pieces and all(piece.value is None or _is_legible(piece.value) for piece in pieces):
         source += f" = {latex_pieces(pieces)}"
     return _or_typed(source, step.text, display=True)
+
+
+def formula(term: Term, typed: str) -> Markup:
+    return _or_typed(latex(term), typed, display=True)
+
+
+def prose(words: str) -> Markup:
+    """The program's own words, with LaTeX between dollars."""
+    pieces = enumerate(words.split("$"))
+    return Markup().join(_or_typed(piece, piece) if at % 2 else piece for at, piece in pieces)
+
+
+def runs(lines: Sequence[Declaration | Step]) -> list[tuple[bool, list[Declaration | Step]]]:
+    """Each run of declarations, marked True, and each run of steps."""
+    groups = groupby(lines, lambda line: isinstance(line, Declaration))
+    return [(declares, list(run)) for declares, run in groups]
 
 
 def declarations(lines: Sequence[Declaration]) -> Iterator[tuple[str, list[Markup]]]:
@@ -50,7 +67,7 @@ def _clause(formula: str, words: str, typed: str, stop: str) -> Markup:
 def _or_typed(source: str, typed: str, display: bool = False, stop: str = "") -> Markup:
     """A new converter each time, so that no macro in the prose can change what a claim says."""
     try:
-        return typeset(source, Converter(), display, stop)
+        return typeset(source.replace(latex(BLANK), r"\boxed{?}"), Converter(), display, stop)
     except UnknownLatex:  # nested too deeply for the converter
         return Markup("<code>{}</code>").format(typed)
 
@@ -59,7 +76,19 @@ def explanation(result: Result) -> list[Markup]:
     """The verdict's own sentences. The page links what it rests on, and sets an answer in place."""
     bare = Result(result.step, result.verdict)
     shown = result.verdict.pieces
-    return [*map(sentence, wording.approximation(shown) if shown else wording.explain_result(bare))]
+    if shown:
+        return [*map(sentence, wording.approximation(shown))]
+    general = list(wording.closed_forms(result.verdict, result.step.term))
+    said = wording.explain_result(bare)
+    return [finding(("in general, ", *parts) if parts in general else parts) for parts in said]
+
+
+def finding(parts: wording.Sentence) -> Markup:
+    """With a full stop, and a capital unless it may start with a user's name for something."""
+    first = parts[0]
+    if isinstance(first, str) and first.partition(" ")[0] in _FIRST_WORDS:
+        first = first[0].upper() + first[1:]
+    return sentence((first, *parts[1:], "."))
 
 
 def working(result: Result) -> list[Markup]:

@@ -15,25 +15,30 @@ for (const slider of all(".slider")) {
   });
 }
 
-// Pointing at a step in a graph picks out the steps that it uses.
+// Each row of a graph shows its step's statement. Pointing at it picks out the steps that it uses.
 for (const graph of all(".graph")) {
-  const tracks = all("path", graph);
   const links = all("a", graph);
-  const pick = (label) => {
-    const lit = tracks.filter((track) => track.dataset.target === label);
-    const used = new Set(lit.map((track) => track.dataset.source));
-    tracks.forEach((track) => track.classList.toggle("lit", lit.includes(track)));
-    links.forEach((link) => link.classList.toggle("lit", used.has(link.dataset.step)));
-  };
+  const tracks = all(".track", graph);
   for (const link of links) {
-    for (const event of ["mouseenter", "focus"]) link.addEventListener(event, () => pick(link.dataset.step));
-    for (const event of ["mouseleave", "blur"]) link.addEventListener(event, () => pick(null));
+    const step = document.getElementById(link.getAttribute("href").slice(1));
+    const statement = step.querySelector(".statement").cloneNode(true);
+    all("a", statement).forEach((inner) => inner.replaceWith(...inner.childNodes));
+    all("[id]", statement).forEach((inner) => inner.removeAttribute("id"));
+    link.append(statement);
   }
+  const pick = (row) => {
+    const lit = tracks.filter((track) => +track.style.gridRowEnd === row);
+    const used = lit.map((track) => links[track.style.gridRowStart - 1]);
+    for (const part of [...tracks, ...links]) part.classList.toggle("lit", [...lit, ...used].includes(part));
+  };
+  links.forEach((link, at) => {
+    for (const event of ["mouseenter", "focus"]) link.addEventListener(event, () => pick(at + 1));
+    for (const event of ["mouseleave", "blur"]) link.addEventListener(event, () => pick(null));
+  });
 }
 
-for (const exercise of all(".exercise")) {
-  const button = exercise.querySelector("button");
-  const text = exercise.querySelector("pre");
+for (const command of all(".command")) {
+  const [button, text] = command.children;
   button.hidden = false;
   button.addEventListener("click", () => {
     getSelection().selectAllChildren(text);
@@ -41,30 +46,40 @@ for (const exercise of all(".exercise")) {
   });
 }
 
-// A formula that cannot break shrinks a little before it has to scroll.
+// A formula that cannot break shrinks before it has to scroll. All are read, then all are written.
+const BOXES = ".statement, .display, .declarations, .choice, .line, .wide:not(.formula *)";
 function fit() {
-  const formulas = all(".statement, .display");
-  formulas.forEach((formula) => (formula.style.fontSize = ""));
-  const scales = formulas.map((formula) => formula.clientWidth / formula.scrollWidth);
-  formulas.forEach((formula, at) => {
-    if (scales[at] < 1) formula.style.fontSize = `${Math.max(0.68, scales[at] * 0.96)}em`;
-  });
+  for (let pass = 0; pass < 3; pass++) {
+    const cut = all(BOXES).filter((box) => box.checkVisibility() && box.scrollWidth > box.clientWidth);
+    const sizes = cut.map((box) => parseFloat(getComputedStyle(box).fontSize) * box.clientWidth / box.scrollWidth);
+    cut.forEach((box, at) => (box.style.fontSize = `${Math.max(9, 0.98 * sizes[at])}px`));
+  }
+}
+let fitting;
+function fitSoon() {
+  clearTimeout(fitting);
+  fitting = setTimeout(fit);
 }
 let fitted = innerWidth;
 addEventListener("load", () => document.fonts.ready.then(fit));
+for (const event of ["toggle", "change"]) addEventListener(event, fitSoon, true);
 addEventListener("resize", () => {
-  if (innerWidth !== fitted) fit();
+  if (innerWidth === fitted) return;
   fitted = innerWidth;
+  all(BOXES).forEach((box) => (box.style.fontSize = ""));
+  fitSoon();
 });
 
-// The contents mark the section that is being read.
-const entries = new Map(all("nav a").map((link) => [link.getAttribute("href").slice(1), link]));
-const reading = new IntersectionObserver(
-  (changes) => {
-    for (const change of changes.filter((change) => change.isIntersecting)) {
-      entries.forEach((link, id) => link.classList.toggle("current", id === change.target.id));
-    }
-  },
-  { rootMargin: "0px 0px -70% 0px" },
-);
-entries.forEach((_, id) => reading.observe(document.getElementById(id)));
+// The contents mark the section that is being read, and keep it in sight, after a jump too.
+const contents = document.querySelector("nav");
+const entries = all("a", contents).map((link) => [link, document.getElementById(link.getAttribute("href").slice(1))]);
+function follow() {
+  const passed = entries.filter(([, heading]) => heading.getBoundingClientRect().top < innerHeight / 4);
+  const current = passed.at(-1)?.[0];
+  for (const [link] of entries) link.ariaCurrent = link === current ? "location" : null;
+  const offset = (current?.offsetTop ?? 0) - contents.scrollTop;
+  if (offset < 40 || offset > contents.clientHeight - 80) contents.scrollTop += offset - contents.clientHeight / 3;
+}
+addEventListener("scroll", follow, { passive: true });
+contents.addEventListener("toggle", follow);
+contents.addEventListener("click", (event) => event.target.closest("a") && contents.togglePopover(false));
