@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,14 +17,15 @@ from dpexact.language.markdown import block_parser
 from dpexact.language.tokens import HINTS, KEYWORDS, Line, Token, spelling, statements
 from dpexact.model.errors import InputError, Place
 from dpexact.model.statements import Declaration, Document, Step
-from dpexact.model.terms import Term, substitute, sym
+from dpexact.model.terms import Term, sym, walk
 
 if TYPE_CHECKING:
     from markdown_it.token import Token as Fence
 
 BLANK = sym("?")
 _CHOICE = re.compile(r"^[ \t]*(answer|mistake)[ \t]*:(.*)", re.I | re.M)
-_STAND_IN = "blank_of_the_exercise"
+_PREAMBLE = "let blank_one = 1; set blank_set; "
+_MARKS = ("blank_one *", "blank_set &")
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Exercise:
     answer: Choice | None = None
     mistakes: tuple[Choice, ...] = ()
 
-    @property
+    @cached_property
     def statements(self) -> list[list[Token]]:
         rows = enumerate(self.text.split("\n"), self.place.line or 1)
         return list(statements([Line(*row) for row in rows], self.place.file))
@@ -58,31 +61,45 @@ class Exercise:
 
     def posed(self, fills: Sequence[str]) -> tuple[list[Declaration | Step], list[Term]]:
         """The statements with BLANK in each blank, and the terms that `fills` put there."""
-        kept = [
-            f if self._is_law(b) else _STAND_IN for b, f in zip(self.blanks, fills, strict=True)
-        ]
-        declared, *lines = self._read(self._bracketed(kept), f"let {_STAND_IN} > 0; ").statements
-        stand_in = _terms(declared)[0]
+        self.filled(fills)  # so that an error quotes no mark
+        marked = [self._marked(at, fills) for at in range(len(fills))]
+        one, region, *lines = self._read(self._bracketed(marked), _PREAMBLE).statements
+        marks = (_terms(one)[0].left, _terms(region)[0])
         posed: list[Declaration | Step] = []
         found: list[Term] = []
-        for tokens, line, whole in zip(
-            self.statements, lines, self.filled(fills).statements, strict=True
-        ):
-            terms = [substitute(term, {stand_in: BLANK}) for term in _terms(line)]
-            if any(token.typed == "?" and self._is_law(token) for token in tokens):
-                terms = [Term("follows", term.subject, BLANK, *term.conditions) for term in terms]
-            if any(token.typed == "?" for token in tokens):
-                found += dict.fromkeys(_in_blanks(Term("and", *terms), Term("and", *_terms(whole))))
-            posed.append(_with_terms(line, terms))
+        for tokens, line in zip(self.statements, lines, strict=True):
+            blanks, terms = [token for token in tokens if token.typed == "?"], _terms(line)
+            if any(map(self._is_law, blanks)):
+                inside = {terms[0].law: terms[0].law}
+            else:
+                inside = _under(marks, terms) if blanks else {}
+            if blanks and not inside:
+                raise blanks[0].error("this `?` stands for no formula or law; move it")
+            found += inside.values()
+            posed.append(_with_terms(line, [_blanked(term, inside) for term in terms]))
         return posed, found
+
+    def _marked(self, at: int, fills: Sequence[str]) -> str:
+        """A fill that can be found again in the statement. A law needs no mark."""
+        fill = _formula(fills[at])
+        for marked in () if self._is_law(self.blanks[at]) else (f"{m} ({fill})" for m in _MARKS):
+            with suppress(InputError):
+                self._read(self._bracketed([*fills[:at], marked, *fills[at + 1 :]]), _PREAMBLE)
+                return marked
+        return fill
 
     def _is_law(self, blank: Token) -> bool:
         """Whether it follows the `~` of a statement, and not that of a complement."""
-        row = self.text.split("\n")[blank.line - (self.place.line or 1)]
-        return re.search(r"[\w)\]'′]\s*[~∼]\s*$", row[: blank.column - 1]) is not None
+        return any(
+            (after.place, sign.type) == (blank.place, "TILDE")
+            and before.type in ("NAME", "CLOSE", "NUMBER")
+            for line in self.statements
+            for before, sign, after in zip(line, line[1:], line[2:], strict=False)
+        )
 
     def _bracketed(self, fills: Sequence[str]) -> list[str]:
-        blanks = self.blanks
+        if not (blanks := self.blanks):
+            raise InputError("the exercise has no `?`; put one in place of the answer", self.place)
         if len(fills) != len(blanks):
             message = f"the exercise has {len(blanks)} `?`; give one answer for each, in order"
             raise InputError(message, self.place)
@@ -118,13 +135,19 @@ def _with_terms(line: Declaration | Step, terms: list[Term]) -> Declaration | St
     return replace(line, term=terms[0] if terms else None)
 
 
-def _in_blanks(posed: Term, filled: Term) -> Iterator[Term]:
-    """The parts of `filled` that stand where `posed` shows BLANK."""
-    if posed is BLANK:
-        yield filled
-    elif BLANK in posed.free and posed.op not in ("named", "draw"):
-        for pair in zip(posed.children, filled.children, strict=False):
-            yield from _in_blanks(*pair)
+def _under(marks: tuple[Term, ...], terms: Sequence[Term]) -> dict[Term, Term]:
+    """Each marked part of a statement, and what stands under its mark."""
+    nodes = walk(Term("and", *terms), lambda node: node.op not in ("named", "draw"))
+    return {n: n.args[1] for n in nodes if n.op in ("mul", "meet") and n.args[0] in marks}
+
+
+def _blanked(term: Term, parts: Collection[Term]) -> Term:
+    """Not by `substitute`, which would rename the index of a sum that a part mentions."""
+    if term in parts:
+        return BLANK
+    if term.op in ("named", "draw") or not parts:
+        return term
+    return Term(term.op, *[_blanked(x, parts) if type(x) is Term else x for x in term.args])
 
 
 def is_exercise(fence: Fence) -> bool:

@@ -3,6 +3,7 @@
 from decimal import Decimal
 
 from dpexact.model.results import Witness
+from dpexact.model.spelling import with_decimals
 from dpexact.report import wording
 from dpexact.report.wording import Sentence, Typed
 from dpexact.verify.exercises import Attempt
@@ -15,7 +16,8 @@ def objection(tried: Attempt, tell_values: bool) -> Sentence:
     witness, link = verdict.witness, wording.failing_link(verdict, tried.fault.step.term)
     if witness is None or link is None:
         return ("it makes a statement true that should be false",)
-    failing = (Typed(link), " fails: ") if verdict.link or len(tried.results) > 1 else ()
+    typed = Typed(with_decimals(link, tried.fault.step.text))
+    failing = (typed, " fails: ") if verdict.link or len(tried.results) > 1 else ()
     if tell_values or witness.undefined:
         return *failing, *wording.counterexample(witness, link)
     left, right = wording.compared(witness, link)

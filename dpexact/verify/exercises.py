@@ -72,8 +72,6 @@ def answer_terms(exercise: Exercise) -> list[Term]:
 def _unworked(exercise: Exercise, fills: Sequence[str]) -> str:
     """The author's answer shows which operations may stay. Names count as their meanings."""
     posed, terms = exercise.posed(fills)
-    if not terms:
-        raise InputError("no `?` stands for a formula or a law; put one there", exercise.place)
     model = answer_terms(exercise)
     sides = [side for step in posed if isinstance(step, Step) for side in _sides(step)]
     used, allowed, asked = map(_operations, (terms, model, sides))
@@ -81,7 +79,8 @@ def _unworked(exercise: Exercise, fills: Sequence[str]) -> str:
     for noun, operations in kinds.items():
         if operations & used and not operations & allowed:
             return f"it still holds {noun}"
-    repeated = _spellings(terms).intersection(map(_spelling, sides)) - _spellings(model)
+    compound = {_spelling(side) for side in sides if linear(unnamed(side)).children}
+    repeated = (_spellings(terms) & compound) - _spellings(model)
     is_algebra = bool(model) and not any(operations & asked for operations in kinds.values())
     keeps_function = is_algebra and (used & asked) - allowed - _ELEMENTARY
     return "it restates the question" if repeated or keeps_function else ""

@@ -157,6 +157,13 @@ claim (a + b)^2 = ?
 let M > 0; let n natural; measure F0 nonatomic; F ~ DP(M, F0); x[i] ~ F
 claim E[distinct(x[1..n])] = ?
 ```
+
+```exercise
+X[1..3] ~ Dirichlet(?); F ~ DP(1, ?)
+claim E[X[1]] = E[F(?)] = 1/2
+claim 1 - X[1] ~
+    ?
+```
 """
 
 
@@ -170,6 +177,8 @@ claim E[distinct(x[1..n])] = ?
         (("2", "(a + 1) Gamma(a + 1)/Gamma(a)"), "not worked out"),
         (("3", "a^2 + 2 a b + b^2"), "right"),
         (("3", "1 (b + a) (a + b) + 0"), "not worked out"),
+        (("5", "2, 1, 1", "Uniform(0, 1)", "(0, 1/2]", "Beta(2, 2)"), "right"),
+        (("5", "2, 1, 1", "Uniform(0, 1)", "(0, 1/3]", "Beta(2, 2)"), "wrong"),
         (("4", "sum(M/(M + i), i = 0..n-1)"), "right"),
     ],
 )
