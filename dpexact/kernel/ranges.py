@@ -178,6 +178,5 @@ def _peeled(op: str, body: Term, index: Term, low: Term, high: Term, scope: Scop
             break
         last.append(high)
         high = high - 1
-    return joined(
-        op, [bound(op, body, index, low, high), _written_out(op, body, index, last, scope)]
-    )
+    run, passed = bound(op, body, index, low, high), _written_out(op, body, index, last, scope)
+    return joined(op, [run, passed])

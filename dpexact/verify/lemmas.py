@@ -130,9 +130,8 @@ def _are_equal(x: Term, y: Term, context: Context) -> bool:
     x, y = context.evaluate(x), context.evaluate(y)
     if x.op == y.op and x.op in ("law", "vec") and len(x.args) == len(y.args):
         pairs = [(p, q) for p, q in zip(x.args, y.args, strict=True) if p is not q]
-        return all(
-            type(p) is Term and p.op != "each" and _are_equal(p, q, context) for p, q in pairs
-        )
+        are_single = all(type(p) is Term and p.op != "each" for p, _ in pairs)
+        return are_single and all(_are_equal(p, q, context) for p, q in pairs)
     if is_measure(x):
         region = any_set()
         x, y = mass_on(x, region, context), mass_on(y, region, context)

@@ -13,8 +13,8 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
 from dpexact.derive.laws.law import Choices, law_of
 from dpexact.derive.laws.processes.cells import in_cells
+from dpexact.derive.laws.supports import fixed_base
 from dpexact.derive.laws.tails import holds_measures
-from dpexact.derive.probability.bases import fixed_base
 from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.facts import NONZERO, POS
 from dpexact.model.errors import Undecided

@@ -55,9 +55,7 @@ def difference(link: Term, context: Context) -> Term:
     if all(side.op == "E" and not side.conditions for side in (left, right)):
         inside = [context.without_outcomes().evaluate(side.body) for side in (left, right)]
         if all(sort_of(x) == "number" and is_polynomial_in_one_vector(x) for x in inside):
-            return run(
-                Term("E", inside[0] - inside[1])
-            )  # by linearity; neither mean need be written out
+            return run(Term("E", inside[0] - inside[1]))  # so neither mean is written out
     return apply(run, lambda _, x, y: x - y, [run(left), run(right)])
 
 

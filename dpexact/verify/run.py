@@ -60,9 +60,8 @@ class Run:
     def _parent(self, step: Step, label: str) -> Step:
         if label not in self.labelled:
             near = get_close_matches(label, self.labelled, 1)
-            fix = (
-                f"did you mean {near[0]}?" if near else f"label a step, as in `claim {label}: ...`"
-            )
+            advice = f"label a step, as in `claim {label}: ...`"
+            fix = f"did you mean {near[0]}?" if near else advice
             raise InputError(f"no step has the label {label}; {fix}", step.place)
         return self.labelled[label]
 

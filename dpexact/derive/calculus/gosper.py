@@ -10,6 +10,7 @@ from dpexact.model.algebra import add, int_of, mul, natural_of, put
 from dpexact.model.errors import Undefined
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
+Column = dict[int, Term]  # the coefficient of each power of the index
 MAX_DEGREE = 40
 MAX_FACTORS = 4 * MAX_DEGREE  # of the ratio of terms
 
@@ -23,11 +24,9 @@ def term_ratio(body: Term, index: Term, context: Context) -> Term | None:
 
 
 def is_rational(term: Term, index: Term) -> bool:
-    return all(
-        t is index or t.op in ("add", "mul") or t.op == "pow" and int_of(t.exponent) is not None
-        for t in walk(term, lambda t: index in t.free)
-        if index in t.free
-    )
+    moving = (t for t in walk(term, lambda t: index in t.free) if index in t.free)
+    others = (t for t in moving if t is not index and t.op not in ("add", "mul"))
+    return all(t.op == "pow" and int_of(t.exponent) is not None for t in others)
 
 
 def gosper(ratio: Term, j: Term, context: Context) -> Term | None:
@@ -86,7 +85,7 @@ def _degree(a: list[Term], b: list[Term], c: list[Term], context: Context) -> in
     return max(len(c) - len(a) + 1, -1 if special is None else special)
 
 
-def _image(a: list[Term], b: list[Term], k: int) -> dict[int, Term]:
+def _image(a: list[Term], b: list[Term], k: int) -> Column:
     """The coefficients of a(j) (j + 1)^k - b(j) j^k."""
     image = {d + k: -value for d, value in enumerate(b)}
     for d, value in enumerate(a):
@@ -95,9 +94,7 @@ def _image(a: list[Term], b: list[Term], k: int) -> dict[int, Term]:
     return image
 
 
-def _solve(
-    columns: list[dict[int, Term]], right: dict[int, Term], context: Context
-) -> list[Term] | None:
+def _solve(columns: list[Column], right: Column, context: Context) -> list[Term] | None:
     """Gaussian elimination; unknowns that are left free are 0."""
     height = 1 + max(row for column in (*columns, right) for row in column)
     rows = [[normal(c.get(r, ZERO), context) for c in (*columns, right)] for r in range(height)]

@@ -107,10 +107,8 @@ def _term_by_term(body: Term, index: Term, low: Term, high: Term, context: Conte
     for term in terms:
         kind = mul(*[factor for factor in factors(term) if not is_rational(factor, index)])
         kinds.setdefault(kind, []).append(term)
-    is_as_it_was = (
-        not body.names or len(terms) != 1 or separated(terms[0], index, context)[1] is body
-    )
-    if len(kinds) == 1 and is_as_it_was:
+    is_single = body.names and len(terms) == 1
+    if len(kinds) == 1 and (not is_single or separated(terms[0], index, context)[1] is body):
         return None
     parts = [summation(add(*each), index, low, high, context) for each in kinds.values()]
     if all(any(f.op == "sum" and f.ends == (low, high) for f in factors(part)) for part in parts):

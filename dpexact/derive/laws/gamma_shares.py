@@ -16,10 +16,9 @@ from dpexact.model.terms import ONE, ZERO, Term
 def gathered(term: Term, draw: Term, context: Context) -> Term | None:
     """Write Gamma variables that are added under a power or a logarithm as T X[j]/rate[j]."""
     for node in random_nodes(term):
-        is_hard = node.op == "pow" and not tails.has_all_moments(node)
-        inside = (
-            node.args[0] if is_hard or node.op in ("log", "indicator", "abs", "density_at") else ONE
-        )
+        is_hard = node.op in ("log", "indicator", "abs", "density_at")
+        is_hard = is_hard or node.op == "pow" and not tails.has_all_moments(node)
+        inside = node.args[0] if is_hard else ONE
         gammas = [d for d in draws_of(inside) if is_from(d, Gamma)]
         if draw.name in {d.name for d in gammas} and inside.op != "prod":
             runs = [t for t in random_nodes(inside) if t.op == "sum" and t.body in gammas]

@@ -121,3 +121,8 @@ def _points_of(node: Term, context: Context) -> list[Term] | None:
     if low is None or high is None or high > FEW and values_of(node) != "category":
         return None
     return [num(i) for i in range(low, high + 1)]
+
+
+def fixed_base(measure: Term) -> Term:
+    """The measure under a random one, which has its support."""
+    return fixed_base(measure.law.measure) if measure.op == "draw" else measure

@@ -15,9 +15,9 @@ from dpexact.derive.laws.kinds import Continuous
 from dpexact.derive.laws.law import is_from
 from dpexact.derive.laws.measures import any_set, as_measure
 from dpexact.derive.laws.processes.dirichlet_process import is_observation, posterior
-from dpexact.derive.probability import bases, null_sets, repeats
+from dpexact.derive.probability import null_sets, repeats
 from dpexact.derive.probability.guesses import named_law
-from dpexact.derive.probability.observations import Conditions, is_event, likelihood_of
+from dpexact.derive.probability.observations import IMPOSSIBLE, Conditions, is_event, likelihood_of
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.defined import demand_all, is_defined
@@ -267,7 +267,7 @@ def _by_bayes(term: Term, given: Conditions, context: Context) -> Term:
         if given.is_delicate:
             cause = "it is conditioned on an equation of probability 0; write it as f(X) = c"
             raise Undecided(cause)
-        raise Unmet(bases.IMPOSSIBLE, evidence, POS)
+        raise Unmet(IMPOSSIBLE, evidence, POS)
     observed = termwise(context.settle, term, given.hook)
     return _closed(observed * weight, context) * evidence**-1
 

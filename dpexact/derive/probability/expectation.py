@@ -13,19 +13,13 @@ from dpexact.derive.calculus.draws import (
 from dpexact.derive.calculus.expansion import polynomial_degree, pulled, termwise
 from dpexact.derive.calculus.parts import sum_of
 from dpexact.derive.context import Context
-from dpexact.derive.laws import measures, tails
+from dpexact.derive.laws import domination, measures, tails
 from dpexact.derive.laws.counts import listing
 from dpexact.derive.laws.counts.listing import is_listed
 from dpexact.derive.laws.dirichlet import symmetry
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
 from dpexact.derive.laws.dirichlet.groups import in_monomials
 from dpexact.derive.laws.dirichlet.powers import over_mixtures
-from dpexact.derive.laws.domination import (
-    check_dominated,
-    has_one_sign,
-    holds_series,
-    is_likelihood,
-)
 from dpexact.derive.laws.gamma import Gamma
 from dpexact.derive.laws.gamma_shares import gathered
 from dpexact.derive.laws.law import is_from, law_of
@@ -48,7 +42,7 @@ LONG = 20  # factors, which are taken in a loop and not one inside another
 def expectation(term: Term, context: Context) -> Term:
     """E[term], for a derived term. Raises Undefined when it is certain to diverge."""
     for node in random_nodes(term):
-        if node.op in ("abs", "indicator") and holds_series(node):
+        if node.op in ("abs", "indicator") and domination.holds_series(node):
             raise Undecided("there is no rule for the sign of an infinite sum of random terms")
     try:
         if (mean := context.attempt(clusters.for_any_size, term, context)) is not None:
@@ -146,12 +140,12 @@ def _through_sum(term: Term, context: Context) -> Term | None:
     if found is None:
         return None
     context.use("linearity")
-    if found[0].high is INFINITY and not has_one_sign(term, context):
-        check_dominated(term, context)
+    if found[0].high is INFINITY and not domination.has_one_sign(term, context):
+        domination.check_dominated(term, context)
     try:
         return sum_of(*found, expect, context)
     except Undefined as error:
-        if has_one_sign(term, context):
+        if domination.has_one_sign(term, context):
             raise
         raise Undecided(f"in one of its terms, {error}") from None
 
@@ -210,7 +204,7 @@ def _one_by_one(draws: list[Term], term: Term, context: Context) -> Term | None:
     by_draw: dict[Term | None, list[Term]] = {draw: [] for draw in (*draws, None)}
     for factor in factors(term):
         held = [draw for draw in draws_of(factor) if draw in by_draw]
-        if len(held) > 1 or held and not is_likelihood(factor):
+        if len(held) > 1 or held and not domination.is_likelihood(factor):
             return None
         by_draw[held[0] if held else None].append(factor)
     return mul(*by_draw[None], *[integrate(mul(*by_draw[draw]), draw, context) for draw in draws])
@@ -234,9 +228,9 @@ def _carefully(draw: Term, rest: Term, inner: Term, context: Context) -> Term:
     found = {inner: ONE} if is_listed(draw) else in_monomials(inner, draw, context)
     if found != {inner: ONE}:
         return _of_sum(whole, [mul(rest, c, monomial) for monomial, c in found.items()], context)
-    if (whole.names != {draw.name} or rest.names) and not has_one_sign(inner, context):
+    if (whole.names != {draw.name} or rest.names) and not domination.has_one_sign(inner, context):
         try:
-            check_dominated(whole, context)
+            domination.check_dominated(whole, context)
         except Undecided:
             _check_independent_factors(whole, context)
             raise

@@ -66,9 +66,8 @@ def on_interval(run: Evaluator, term: Term) -> Term:
         middle = ZERO if is_infinite(high) else high
         mirrored = substitute(body, {variable: Term("neg", variable)})
         left = run(Term("integral", mirrored, variable, Term("neg", middle), INFINITY))
-        return (
-            left + run(Term("integral", body, variable, ZERO, high)) if is_infinite(high) else left
-        )
+        right = run(Term("integral", body, variable, ZERO, high)) if is_infinite(high) else ZERO
+        return left + right
     return _between(run, term, run(low), high if is_infinite(high) else run(high))
 
 

@@ -6,19 +6,23 @@ from typing import NamedTuple
 
 from dpexact.derive.calculus import events
 from dpexact.derive.calculus.draws import draw_of, draws_of
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.calculus.parts import coordinates, folded, part_by_part
 from dpexact.derive.context import Context, Evaluator
-from dpexact.derive.probability import bases
+from dpexact.derive.laws import measures
+from dpexact.derive.laws.supports import fixed_base, measure_support
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import spend
 from dpexact.kernel.conditions import Unmet
-from dpexact.kernel.facts import NIL, NONNEG, gaps_to_ends, is_integer
+from dpexact.kernel.facts import NIL, NONNEG, POS, gaps_in, gaps_to_ends, is_integer
 from dpexact.kernel.normal import linear_in
 from dpexact.model.algebra import factors, mul, put
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_discrete, is_process, is_vector, law_name, values_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import EVENTS, INFINITY, ONE, ZERO, Name, Term, fresh, num, unnamed, walk
+
+IMPOSSIBLE = "it is conditioned on something that cannot happen"
 
 
 def is_event(term: Term) -> bool:
@@ -104,7 +108,7 @@ class Conditions:
         if target.op in ("vec", "each"):
             return all(map(self._has_atoms, target.args[: 1 if target.op == "each" else None]))
         if target.op == "draw" and target.law.op != "law":
-            return all(map(bases.is_countable, bases.components(target.law)))
+            return all(map(_is_countable, _components(target.law)))
         leaves = [t for t in walk(target, _may_be_continuous) if t.op in ("draw", "against")]
         return is_integer(target) or all(is_discrete(t) for t in leaves)
 
@@ -136,7 +140,7 @@ class Conditions:
             raise Undecided("the observed members may not all be different")
         if value is not None and target.op == "draw" and target.law.op != "law":
             inner = self.run.context.between(index, *span) if span else self.run.context
-            self.at_an_end |= bases.is_at_an_end(value, bases.fixed_base(target.law), inner)
+            self.at_an_end |= _is_at_an_end(value, fixed_base(target.law), inner)
         if value is None and target.op == "part" and _is_scalar(target):
             target = target.draw
         observation = Observation(target, value or Term("given", target), index, *span)
@@ -166,10 +170,8 @@ class Conditions:
                 if observation.high is INFINITY:
                     self._check_uninformative(observation, context)
                 else:
-                    weight = partial(self._weight, i)
-                    parts.append(
-                        context.over_range("prod", weight, observation.low, observation.high)
-                    )
+                    span = observation.low, observation.high
+                    parts.append(context.over_range("prod", partial(self._weight, i), *span))
         likelihoods = [t for t in factors(mul(*parts)) if t.op == "density_at"]
         if len(likelihoods) > 1 and any(is_discrete(d) for t in likelihoods for d in draws_of(t)):
             raise Undecided("which variables are observed depends on a count")
@@ -276,3 +278,34 @@ def _index_of(draw: Term, observation: Observation, context: Context) -> Term | 
         raise Undecided("the observed members are not a plain range")
     at = draw.index - shift
     return at if all(context.decide(gap, NONNEG) for gap in gaps_to_ends(at, low, high)) else None
+
+
+def _components(measure: Term) -> list[Term]:
+    """The fixed measures whose supports make up that of a measure."""
+    if measure.op in ("add", "mul"):
+        return [c for part in filter(is_measure, measure.args) for c in _components(part)]
+    return _components(measure.law.measure) if measure.op == "draw" else [measure]
+
+
+def _is_countable(component: Term) -> bool:
+    """Whether a component of a measure lives on countably many fixed points."""
+    if component.op == "delta":
+        return not component.names or is_integer(component.argument)
+    return component.op == "law" and is_discrete(component)
+
+
+def _is_at_an_end(value: Term, measure: Term, context: Context) -> bool:
+    """Check that a value is in the support of a measure, and tell whether it is at an end."""
+    found = _components(measure)
+    if any(component.op == "sym" for component in found):
+        raise Undecided("an abstract measure may not have the observed value in its support")
+    smooth = [component for component in found if measures.is_nonatomic(component, context)]
+    others = dict.fromkeys(found, ZERO)
+    for component in smooth:
+        gaps = gaps_in(value, measure_support(component, context))
+        weight = ONE if len(others) == 1 else put(measure, others | {component: ONE})
+        if context.decide(weight, POS) and all(context.decide(gap, NONNEG) for gap in gaps):
+            return not all(context.holds(gap, POS) for gap in gaps)
+    if smooth != found or measure.names:
+        raise Undecided("the observed value may not be in the support of the base")
+    raise Unmet(IMPOSSIBLE, ZERO, POS)

@@ -112,9 +112,9 @@ def at_outcome(term: Term, outcome: dict[Term, Term], context: Context) -> Term:
     """A term at one outcome. Where its indicators are 0, the rest need not be defined."""
     rest, tests = apart(term, lambda factor: factor.op == "indicator")
     tests = context.settle(assign(tests, outcome))
-    return (
-        ZERO if tests is ZERO else tests * termwise(lambda: context.settle(assign(rest, outcome)))
-    )
+    if tests is ZERO:
+        return ZERO
+    return tests * termwise(lambda: context.settle(assign(rest, outcome)))
 
 
 def given_each_outcome(term: Term, question: Term, context: Context) -> Term | None:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import combinations, product
-from math import prod
+from math import inf, prod
 
 from flint import fmpz
 
@@ -22,7 +22,6 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.counts import listing
 from dpexact.derive.laws.counts.binomial import Binomial, demand_trials
 from dpexact.derive.laws.counts.categorical import Categorical
-from dpexact.derive.laws.counts.listing import at_outcome, cell, observed_value, probability
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.kinds import VectorLaw, first_random_part, possible_parts
 from dpexact.derive.laws.law import PGF, Choices, Mean, Order, law_of, registered
@@ -73,7 +72,7 @@ class Multinomial(VectorLaw):
         return False
 
     def density(self, x: Term, context: Context) -> Term:
-        cells = part_by_part(lambda _, p, n: cell(p, n), [self.chances, x], context)
+        cells = part_by_part(lambda _, p, n: listing.cell(p, n), [self.chances, x], context)
         return factorial(self.trials) * folded("prod", cells, context)
 
     def outcome(self, choices: Choices, context: Context) -> Term:
@@ -96,11 +95,8 @@ class Multinomial(VectorLaw):
         if (result := context.attempt(_at_observed_counts, term, draw, context)) is not None:
             return result
         in_a_sum = len(draws_of(term)) > 3 and polynomial_degree(term, holding(draw)) is not None
-        if (
-            listing.is_listed(draw)
-            and listing.outcome_count(term, draw) <= listing.FEW
-            and not in_a_sum
-        ):
+        count = listing.outcome_count(term, draw) if listing.is_listed(draw) else inf
+        if count <= listing.FEW and not in_a_sum:
             return listing.by_listing(term, draw, context)
         if not vectors.is_concrete(self.chances) and self.trials is ONE:
             return _through_a_category(term, draw, context)
@@ -110,7 +106,7 @@ class Multinomial(VectorLaw):
         try:
             return add(*[c * _moment(monomial, draw, context) for monomial, c in found.items()])
         except Undecided:
-            if listing.is_listed(draw) and listing.outcome_count(term, draw) <= listing.MAX_LISTED:
+            if count <= listing.MAX_LISTED:
                 return listing.by_listing(term, draw, context)
             return _over_binomial(term, draw, context)
 
@@ -135,7 +131,7 @@ def _at_observed_counts(term: Term, draw: Term, context: Context) -> Term | None
     for factor in factors(term):
         parts = [t for t in random_nodes(factor) if t.op == "part" and t.draw is draw]
         is_fixed = len(parts) == 1 and parts[0].position.op == "num"
-        if is_fixed and (value := observed_value(factor, parts[0], context)) is not None:
+        if is_fixed and (value := listing.observed_value(factor, parts[0], context)) is not None:
             values.setdefault(parts[0], value)
     if not values:
         return None
@@ -149,7 +145,7 @@ def _at_observed_counts(term: Term, draw: Term, context: Context) -> Term | None
         if not free and not context.decide(left, NIL):
             return ZERO
     cells = [(chances[part.position.whole - 1], count) for part, count in values.items()]
-    chance = probability(trials, cells + ([(spare, left)] if free else []))
+    chance = listing.probability(trials, cells + ([(spare, left)] if free else []))
     rest = context.settle(assign(term, values))
     if not holding(draw)(rest):
         return chance * rest
@@ -175,7 +171,7 @@ def _at_a_whole_vector(term: Term, draw: Term, context: Context) -> Term | None:
         if factor.op != "prod" or factor.ends != (ONE, size):
             continue
         body, j, inner = context.enter(factor)
-        value = observed_value(body, Term("part", draw, j), inner)
+        value = listing.observed_value(body, Term("part", draw, j), inner)
         if value is None or not inner.holds(value, NONNEG):
             continue
         counts = vector([Term("each", value, j, ONE, size)])
@@ -260,6 +256,6 @@ def _over_binomial(term: Term, draw: Term, context: Context) -> Term:
 
     def at(k: Term, inner: Context) -> Term:
         weight = Binomial(trials, chance).density(k, inner)
-        return weight * at_outcome(term, {parts[0]: k}, inner)
+        return weight * listing.at_outcome(term, {parts[0]: k}, inner)
 
     return termwise(context.over_range, "sum", at, ZERO, trials)

@@ -183,11 +183,8 @@ class Monomial:
         return value
 
     def _formula(self, exponents: dict[Group, Term], nudges: dict[Group, Term]) -> Term:
-        count, context, shapes = (
-            len(self.segments),
-            self.context,
-            shapes_of(self.draw, self.segments),
-        )
+        context, shapes = self.context, shapes_of(self.draw, self.segments)
+        count = len(shapes)
         parts = [self._over(i, "prod", gamma_ratio) for i in range(count)]
         gained = [self._over(i, "sum", lambda _, e, __: e) for i in range(count)]
         for group in sorted(exponents.keys() | nudges.keys(), key=lambda g: (len(g), sorted(g))):

@@ -11,14 +11,7 @@ from dpexact.derive.calculus.draws import holding, random_nodes
 from dpexact.derive.calculus.expansion import Test, polynomial_degree
 from dpexact.derive.calculus.parts import entry
 from dpexact.derive.context import Context
-from dpexact.derive.laws.dirichlet.groups import (
-    linear_form,
-    moment_rule,
-    segments_of,
-    shapes_of,
-    total_shape,
-    weights_of,
-)
+from dpexact.derive.laws.dirichlet import groups
 from dpexact.kernel import vectors
 from dpexact.kernel.atoms import Powers
 from dpexact.kernel.budget import spend
@@ -53,13 +46,13 @@ def integrate(term: Term, draw: Term, context: Context) -> Term | None:
     if degree is None or not is_fixed or not context.is_on("moments"):
         return None
     shapes = draw.law.shapes
-    total = total_shape(draw, (ONE, vectors.length(shapes)), context)
+    total = groups.total_shape(draw, (ONE, vectors.length(shapes)), context)
     powers = [base_and_exponent(factor) for factor in factors(term)]
     is_linear = all(polynomial_degree(base, holding(draw)) == 1 for base, _ in powers)
     is_heavy = len(parts) > MANY_PARTS or comb(len(parts) + degree, len(parts)) > 2000
     if is_linear and is_heavy and context.is_on("urn"):
         return _of_linear_forms(powers, draw, total, context)
-    context.use(moment_rule(draw))
+    context.use(groups.moment_rule(draw))
     shape = {part: entry(shapes, part.position, context) for part in parts}
     return _by_rising_powers(term, shape, total, holding(draw))
 
@@ -95,9 +88,12 @@ def _by_rising_powers(term: Term, shape: dict[Term, Term], total: Term, involved
 
 def _of_linear_forms(powers: Powers, draw: Term, total: Term, context: Context) -> Term:
     """A Dirichlet vector is a Dirichlet process on its positions, and a linear form an average."""
-    forms = [linear_form(base, draw, context) or [] for base, _ in powers]
-    segments = segments_of(forms, draw, context)
-    shapes, weights = shapes_of(draw, segments), [weights_of(form, segments) for form in forms]
+    forms = [groups.linear_form(base, draw, context) or [] for base, _ in powers]
+    segments = groups.segments_of(forms, draw, context)
+    shapes, weights = (
+        groups.shapes_of(draw, segments),
+        [groups.weights_of(form, segments) for form in forms],
+    )
     counts = tuple(exponent.whole for _, exponent in powers)
     if len(forms) == 1 and all(number.op == "num" for number in (*shapes, *weights[0])):
         return _by_series(shapes, weights[0], counts[0], total, context)
