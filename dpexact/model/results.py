@@ -1,6 +1,6 @@
 """What the engine answers, as data."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -21,12 +21,25 @@ class Piece:
     value: Term | None
 
 
+LineKind = Literal["claim", "let", "draw", "assume"]
+
+
 @dataclass(frozen=True)
 class Line:
-    """One line of a derivation: words, then perhaps a formula."""
+    """One line of a derivation: a claim, or the declaration of something that it introduces."""
 
-    words: str
-    term: Term | None = None
+    statement: Term  # of a declaration: its symbol, name = value, its event, or variable ~ law
+    kind: LineKind
+    text: str  # as a line of the language
+    reason: str
+    formula: Term | None = None  # of the rule
+    continues: bool = False  # its left side is the right side of the line before
+    steps: tuple["Line", ...] = ()  # a derivation of something that this line uses
+
+
+def flattened(lines: Iterable[Line]) -> Iterator[Line]:
+    for line in lines:
+        yield from (line, *flattened(line.steps))
 
 
 @dataclass(eq=False, slots=True)
@@ -98,7 +111,7 @@ class Verdict:
     pieces: tuple[Piece, ...] = ()  # what `show` found
     rules: tuple[str, ...] = ()
     proof: Derived | None = field(default=None, compare=False, repr=False)
-    derivation: tuple[Line, ...] = ()
+    derivation: tuple[Line, ...] = ()  # empty until `explain.derivations.explained` fills it in
     recheck: Recheck = Recheck()
     failure: str = ""  # the internal error that left it undecided
 
@@ -116,6 +129,7 @@ class Result:
     rests_on: tuple["Result", ...] = ()
     seconds: float = 0.0
     parents: tuple[str, ...] = ()  # labels that it uses, and those that prove the rules it uses
+    lemmas: tuple[Step, ...] = ()  # the proved claims among those that it uses
 
     @property
     def outcome(self) -> Literal["as stated", "otherwise", "undecided"]:

@@ -14,7 +14,7 @@ from dpexact.report.wording import spell
 def record(result: Result, steps: bool = False) -> dict[str, Any]:
     step, verdict = result.step, result.verdict
     file, cell = file_and_cell(step.place)
-    fields = {
+    fields: dict[str, Any] = {
         "file": file,
         "line": step.place.line,
         "kind": step.kind,
@@ -35,7 +35,12 @@ def record(result: Result, steps: bool = False) -> dict[str, Any]:
     if cell is not None:
         fields["cell"] = cell
     if steps:
-        fields["steps"] = [spell(sentence) for sentence in wording.derivation(verdict)]
+        from dpexact.explain.derivations import explained
+        from dpexact.report import derivation
+
+        result = explained(result)
+        fields["steps"] = list(derivation.text_lines(result))
+        fields["derivation"] = derivation.records(result)
     return fields
 
 

@@ -17,7 +17,9 @@ def result_lines(result: Result, steps: bool = False) -> Iterator[str]:
     yield f"{printable(place)}  {verdict.status}  {printable(label + statement)}{expected}"
     yield from (f"  {spell(sentence)}" for sentence in wording.explain_result(result))
     if steps:
-        yield from (f"    {spell(sentence)}" for sentence in wording.derivation(verdict))
+        from dpexact.report import derivation
+
+        yield from (f"    {line}" for line in derivation.text_lines(result))
 
 
 def answer_lines(result: Result) -> Iterator[str]:

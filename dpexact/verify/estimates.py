@@ -69,7 +69,6 @@ def _as_share(run: Term, context: Context) -> Term | None:
     except (Split, Undefined, Undecided):
         return None
     context.use("monotonicity")
-    context.note("a sum with factors in [0, 1] is at most", total)
     return fresh(SHARE, low=0, high=1) * total
 
 
@@ -84,7 +83,6 @@ def _bounds_on_mean(mean: Term, context: Context, from_below: bool) -> Iterator[
         except (Split, Undefined, Undecided):
             continue
         if all(node.op != "E" for node in walk(value)):
-            context.note(f"the mean is at {'most' if side > 0 else 'least'}", value)
             yield side * (value - mean)
 
 

@@ -121,7 +121,7 @@ def _shown(
         if verdict.status == "shown":
             raise InputError(error.message, place) from None
         return verdict
-    return agreed(term, assumptions, with_reasons(verdict, term, root), thorough)
+    return agreed(term, assumptions, with_reasons(verdict, root), thorough)
 
 
 def _verdict(
@@ -143,7 +143,7 @@ def _verdict(
         if verdict.status == "refuted":
             return verdicts[-1]
     bad = next((verdict for verdict in verdicts if verdict.status != "proved"), None)
-    return bad or with_reasons(Verdict("proved"), statement, root)
+    return bad or with_reasons(Verdict("proved"), root)
 
 
 def _at_a_glance(link: Term, assumptions: Sequence[Term]) -> Verdict | None:

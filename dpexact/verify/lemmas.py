@@ -158,7 +158,7 @@ def folded(lemmas: Sequence[Lemma], goal: Term, context: Context) -> Term | None
             part = instance.subject
             for pivot in (t for t in targets if _are_equal(t.law, instance.law, context)):
                 if rest := _replaced(whole, probe(part), probe(pivot), targets, context):
-                    context.note(f"by a lemma, this has the law of {pivot.name.text}", part)
+                    context.note("lemma", instance)
                     subject = as_measure(rest, region, context) if on_a_set else rest
                     return Term("follows", subject, goal.law)
     return None

@@ -213,7 +213,7 @@ def _by_induction(
             events.append(Term("rel", "<" if k.symbol.high_open else "<=", value, num(high)))
         case = renamed(substitute(goal, {k: value}), kept)
         at = None if known else Term("rel", "=", k, value)
-        with root.step(f"the {stage} of the induction", at):
+        with root.step(stage, at):
             failure = _throughout(case, domain(events, root), [*lemmas, *known])
         if failure:
             return Failure(f"in the {stage} of the induction, {failure.reason}")

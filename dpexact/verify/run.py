@@ -95,7 +95,8 @@ class Run:
         labels = [*step.using, *[r.step.label for r in behind if r.step.label]]
         every = {r.step: r for near in (*above, *behind) for r in (*near.rests_on, near)}.values()
         rests_on = tuple(r for r in every if r.verdict.status not in ("proved", "shown"))
-        return Result(step, verdict, rests_on, perf_counter() - start, tuple(dict.fromkeys(labels)))
+        parents, lemmas = tuple(dict.fromkeys(labels)), tuple(self._lemmas(step))
+        return Result(step, verdict, rests_on, perf_counter() - start, parents, lemmas)
 
     def _lemmas(self, step: Step) -> list[Step]:
         return [p for p in self.parents[step] if self.results[p].verdict.status == "proved"]

@@ -7,7 +7,6 @@ from itertools import product
 from dpexact.derive.calculus.expansion import components_of, expansion, is_measure, rebuilt
 from dpexact.derive.calculus.identities import atoms_of, in_free_variables
 from dpexact.derive.context import Context
-from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import NONNEG, POS, Split, is_comparison, is_integer
 from dpexact.kernel.functions.gammas import rising
@@ -25,12 +24,10 @@ from dpexact.model.algebra import (
 )
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import values_of
-from dpexact.model.results import Line
 from dpexact.model.terms import EULER_E, INFINITY, ZERO, Rational, Term, fresh, num, walk
 
 LARGE = 400  # a sum with more terms is not put over one denominator
 MOST_PRINTED, MOST_IN_A_LINE = 1_000_000, 20_000  # by `size`
-LINE_WORK = 100_000
 FACTORING_WORK = 2_500_000
 Powers = dict[Term, Term]
 
@@ -71,24 +68,6 @@ def _tidied(term: Term, context: Context) -> Term:
         as_derived = _notated(term, context)
         plain, best = (term, as_derived) if 4 * size(as_derived) < 3 * size(best) else (plain, best)
     return best if _is_faithful(best, plain, context) else plain
-
-
-def tidied_line(line: Line) -> Line:
-    """A line of a derivation is kept as it was derived, and tidied only for whoever reads it."""
-    term, context = line.term, new_context()
-    if term is not None and size(term) > MOST_IN_A_LINE:
-        return Line(f"{line.words} a formula that is too long to print".lstrip(), None)
-    try:
-        with budget(LINE_WORK):
-            if term is None or is_measure(term):
-                return line
-            if term.op == "and":
-                return Line(line.words, Term("and", *[balanced(e, context) for e in term.args]))
-            if term.op == "rel":
-                return Line(line.words, Term("rel", *term.args[:2], tidy(term.right, context)))
-            return Line(line.words, tidy(term, context))
-    except (Split, Undefined, Undecided):
-        return line
 
 
 def _is_faithful(notated: Term, plain: Term, context: Context) -> bool:

@@ -100,15 +100,13 @@ def _is_the_posterior(statement: Term, value: Term, context: Context) -> bool:
 
 
 def holds_for_numbers(statement: Term, context: Context) -> bool:
-    def agrees(tests: list[Test], words: str, case: Context) -> bool:
+    def agrees(tests: list[Test], case: Context) -> bool:
         left, right = sides(statement, tests, case)
-        case.note(f"for every {words}, the left side gives", left)
-        case.note("and the right side gives", right)
         return is_identity(in_free_variables(left - right, case), case)
 
     failure = None
-    for kinds in _determining(statement, context):
-        in_case = partial(agrees, [_symbolic_test(kind) for kind in kinds], kinds[0].words)
+    for kinds in determining(statement, context):
+        in_case = partial(agrees, [_symbolic_test(kind) for kind in kinds])
         try:
             if context.attempt(all, (case[2] is True for case in cases.by_cases(in_case, context))):
                 context.use("moments_determine")
@@ -189,7 +187,7 @@ def _set_test() -> Test:
     return test
 
 
-def _determining(statement: Term, context: Context) -> Iterator[tuple[Transform, ...]]:
+def determining(statement: Term, context: Context) -> Iterator[tuple[Transform, ...]]:
     """Kinds of test whose agreement proves the statement: one kind, or one for each object."""
     values = derived_operands(statement, context)
     if statement.op == "independent":

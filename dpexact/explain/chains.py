@@ -1,0 +1,96 @@
+"""A chain of equalities from a term to its closed form, one kind of move a line."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dpexact.explain.densities import through_density
+from dpexact.explain.desk import Desk
+from dpexact.explain.forms import algebraic, reads_alike
+from dpexact.explain.moves import MOVES
+from dpexact.explain.places import Move, Place, Rewrite
+from dpexact.explain.reasons import Reason
+from dpexact.model.results import Line
+from dpexact.model.terms import Term
+from dpexact.model.text import text
+from dpexact.verify.tidy import size
+
+MAX_LINES = 14
+MAX_SIZE = 250  # nodes of a term, past which a line is no help
+
+
+def worked(term: Term, desk: Desk, without: Sequence[Move] = ()) -> tuple[list[Line], Term]:
+    """The lines, with the facts that they use before them, and the term at which they end."""
+    moves = [move for move in MOVES if move not in without]
+    facts: list[Line] = []
+    lines: list[Line] = []
+    visited, unfolded = {text(term)}, set[str]()
+    while len(lines) < MAX_LINES:
+        for move in moves:
+            made: list[Rewrite] = []
+            after = _applied(move, term, Place(desk, (), unfolded), made)
+            if (
+                made
+                and text(after) not in visited
+                and size(after) < MAX_SIZE
+                and (line := _link(term, after, made, desk))
+            ):
+                break
+        else:
+            break
+        visited.add(text(term := after))
+        unfolded.update(name for rewrite in made for name in rewrite.names)
+        facts += [fact for rewrite in made for fact in rewrite.facts]
+        lines.append(replace(line, continues=bool(lines)))
+    return [*{fact.text: fact for fact in facts}.values(), *lines], term
+
+
+def ended(lines: list[Line], last: Term, goal: Term, desk: Desk) -> list[Line] | None:
+    """A chain that ends at `last`, carried on to an equal term."""
+    if text(last) == text(goal):
+        return lines
+    if lines and lines[-1].statement.op == "rel" and reads_alike(last, goal):
+        before = lines[-1]
+        hints = before.text.removeprefix(f"claim {text(before.statement)}")
+        statement = Term("rel", before.statement.sign, before.statement.left, goal)
+        return [
+            *lines[:-1],
+            replace(before, statement=statement, text=f"claim {text(statement)}{hints}"),
+        ]
+    line = desk.line(Term("rel", "=", last, goal), continues=bool(lines))
+    return [*lines, line] if line else None
+
+
+def _applied(move: Move, term: Term, place: Place, made: list[Rewrite]) -> Term:
+    """A move, at each outermost place where it applies."""
+    if (rewrite := place.desk.tried(move, term, place)) is not None:
+        made.append(rewrite._replace(details=None) if place.events else rewrite)
+        return rewrite.value
+    if term.op in ("named", "draw", "law", "part", "member", "against") or not term.children:
+        return term
+    inner = place.inside(term)
+    args = [
+        _applied(move, x, place if i else inner, made) if type(x) is Term else x
+        for i, x in enumerate(term.args)
+    ]
+    if term.op == "div" and args != list(term.args) and any(x.op == "div" for x in args):
+        return place.desk.spelled(algebraic(Term("div", *args)))
+    return Term(term.op, *args)
+
+
+def _link(before: Term, after: Term, made: list[Rewrite], desk: Desk) -> Line | None:
+    reasons = list(dict.fromkeys(rewrite.reason for rewrite in made))
+    reason = Reason("; ".join(dict.fromkeys(each.words for each in reasons)), reasons[0].source)
+    line = desk.line(Term("rel", "=", before, after), reason)
+    details = [rewrite.details for rewrite in made if rewrite.details][:1]
+    steps = tuple(step for detail in details if line for step in _by_density(detail, desk))
+    return replace(line, steps=steps) if line else None
+
+
+def _by_density(moment: Term, desk: Desk) -> list[Line]:
+    """A moment from the definition of its law."""
+    first = desk.tried(through_density, moment, Place(desk, (), set()))
+    line = first and desk.line(Term("rel", "=", moment, first.value), first.reason)
+    if not first or not line:
+        return []
+    lines, _ = worked(first.value, desk)
+    return [line, *[replace(each, continues=True) for each in lines]] if lines else []

@@ -1,0 +1,106 @@
+"""From a verdict to its derivation."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+
+from dpexact.derive.calculus.parts import folded
+from dpexact.explain.chains import ended, worked
+from dpexact.explain.desk import Desk
+from dpexact.explain.induction import every_step, of_induction
+from dpexact.explain.laws import of_law
+from dpexact.explain.places import holds_any
+from dpexact.explain.relations import of_link
+from dpexact.model.algebra import summands, vector
+from dpexact.model.arrange import arranged
+from dpexact.model.laws import values_of
+from dpexact.model.results import Line, Result, Verdict, flattened
+from dpexact.model.terms import Term, walk
+from dpexact.model.text import text
+from dpexact.verify.tidy import as_derived
+
+
+def explained(result: Result) -> Result:
+    """The result with `verdict.derivation` filled in, if it is proved or shown."""
+    step, verdict = result.step, result.verdict
+    if verdict.status not in ("proved", "shown") or verdict.derivation or step.term is None:
+        return result
+    desk = Desk(step, result.lemmas)
+    _abbreviate_totals(step.term, desk)
+    lines = (
+        _of_answer(step.term, verdict, desk)
+        if verdict.pieces
+        else _of_claim(step.term, verdict, desk)
+    )
+    if len(lines) == 1 and lines[0].steps:  # a lone formula is no derivation
+        last = lines[0].steps[-1].statement.right
+        lines = ended(list(lines[0].steps), last, lines[0].statement.right, desk) or lines
+    derivation = (*_merged(_needed(desk.declarations, lines)), *lines)
+    return replace(result, verdict=replace(verdict, derivation=derivation))
+
+
+def _abbreviate_totals(term: Term, desk: Desk) -> None:
+    for law in (node for node in walk(term) if node.op == "law" and values_of(node) == "shares"):
+        total = desk.tried(_total, law, desk) if law.free <= term.free and not law.names else None
+        if total and total.free and (len(summands(total)) > 2 or holds_any(total, ("sum",))):
+            desk.abbreviate(total, "S T A", "the total of the shapes")
+
+
+def _total(law: Term, desk: Desk) -> Term:
+    context = desk.context(law)
+    return as_derived(folded("sum", context.evaluate(law.shapes), context), context)
+
+
+def _of_answer(term: Term, verdict: Verdict, desk: Desk) -> list[Line]:
+    value = verdict.pieces[0].value
+    if len(verdict.pieces) > 1 or value is None:
+        return worked(term, desk)[0] if term.op != "law_of" else []
+    if term.op == "law_of":
+        return of_law(Term("follows", term.subject, arranged(value), *term.conditions), desk)
+    return of_link(Term("rel", "=", term, arranged(value)), desk, {})
+
+
+def _of_claim(statement: Term, verdict: Verdict, desk: Desk) -> list[Line]:
+    links, done = statement.args if statement.op == "chain" else (statement,), dict[Term, Term]()
+    steps = every_step(verdict.proof) if verdict.proof else ()
+    base = next((step.question for step in steps if step.kind == "base case"), None)
+    lines = []
+    for link in links:
+        if base is not None and base.left in link.free:
+            lines += of_induction(link, base.left, base.right, desk)
+        else:
+            lines += of_link(link, desk, done) if link.op == "rel" else of_law(link, desk)
+    return lines
+
+
+def _needed(declarations: list[Line], lines: list[Line]) -> list[Line]:
+    """The declarations of the names that are used. An assumption stays with its name."""
+    kept: list[Line] = []
+    for line in reversed(declarations):
+        used = {word for each in flattened([*lines, *kept]) for word in _words(each.text)}
+        if (
+            line.kind == "assume"
+            or _words(line.text.removeprefix("let ").removeprefix("set "))[0] in used
+        ):
+            kept.insert(0, line)
+    return kept
+
+
+def _merged(declarations: list[Line]) -> Iterator[Line]:
+    """`let n natural` and `let k natural` as one line."""
+    for (reason, bound), group in groupby(declarations, lambda line: (line.reason, _bound(line))):
+        lines = list(group)
+        if len(lines) > 1 and bound in ("natural", "real", "> 0"):
+            names = [line.statement for line in lines]
+            yield Line(vector(names), "let", f"let {', '.join(map(text, names))} {bound}", reason)
+        else:
+            yield from lines
+
+
+def _bound(line: Line) -> str:
+    return line.text.removeprefix(f"let {text(line.statement)} ")
+
+
+def _words(line: str) -> list[str]:
+    return re.findall(r"[^\W\d]\w*'*", line)

@@ -1,0 +1,185 @@
+"""The engine as a derivation's assistant: it checks each line, and works out closed forms."""
+
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import chain, count
+from typing import Any, NamedTuple, TypeVar
+
+from dpexact.derive.context import Context
+from dpexact.derive.probability.engine import new_context
+from dpexact.derive.rules import RULES, with_dependents
+from dpexact.explain.forms import algebraic, with_names
+from dpexact.explain.reasons import Reason, reason_for
+from dpexact.kernel.budget import budget
+from dpexact.kernel.facts import Split
+from dpexact.model.algebra import add, mul
+from dpexact.model.arrange import arranged
+from dpexact.model.errors import InputError, Undecided, Undefined
+from dpexact.model.mentions import is_typed
+from dpexact.model.results import Derived, Line, LineKind
+from dpexact.model.statements import Step
+from dpexact.model.terms import ONE, Term, fresh, sym
+from dpexact.model.text import text
+from dpexact.verify.answers import pieces_of
+from dpexact.verify.domains import domain, relevant
+from dpexact.verify.lemmas import Lemma
+from dpexact.verify.prover import prove
+from dpexact.verify.tidy import as_derived, size
+
+T = TypeVar("T")
+WORK = 12_000_000  # for one derivation; past it, the rest goes in one step
+MAX_CHARACTERS = 900  # of a line
+_RESERVED = {"e", "E", "P", "B", "pi"}
+
+
+class Found(NamedTuple):
+    value: Term
+    rules: set[str]
+
+
+class Desk:
+    """The statement's assumptions and lemmas, and the symbols that a derivation has introduced."""
+
+    def __init__(self, step: Step, lemmas: Sequence[Step]) -> None:
+        self.step, self.lemmas = step, list(lemmas)
+        self.root, self.assumptions, self.work = new_context(), [*step.assumptions], float(WORK)
+        self.declarations: list[Line] = []
+        typed = " ".join([step.text, *[line.text for line in step.context]])
+        self.taken = _RESERVED | set(re.findall(r"[^\W\d]\w*'*", typed))
+        defined = [term for line in step.context if line.kind == "define" for term in line.terms]
+        self.names = [term.left for term in defined if term.left.op == "named"]
+        self._closed: dict[tuple[Any, ...], Found | None] = {}
+
+    def tried(self, compute: Callable[..., T], *arguments: Any) -> T | None:
+        """None where the engine cannot tell, or the work is spent."""
+        work = self.work
+        with suppress(Split, Undefined, Undecided, InputError), budget(work / 2) as account:
+            try:
+                return compute(*arguments)
+            finally:
+                self.work = work - account.spent
+        return None
+
+    def context(self, term: Term, events: Sequence[Term] = ()) -> Context:
+        """The one context in which a term is derived."""
+        found = domain(relevant(term, [*self.assumptions, *events]), self.root)
+        if len(found) != 1:
+            raise Undecided("it has several cases")
+        return found[0]
+
+    def closed(self, term: Term, events: Sequence[Term] = (), as_is: bool = False) -> Found | None:
+        """`as_is` keeps the form in which the rules gave it, where that is not much longer."""
+        if (key := (term, *events, as_is)) not in self._closed:
+            with self.root.step("aside") as step:
+                value = self.tried(self._value, term, events, as_is)
+            self._closed[key] = Found(self.spelled(value), step.rules()) if value else None
+        return self._closed[key]
+
+    def _value(self, term: Term, events: Sequence[Term], as_is: bool) -> Term | None:
+        if not domain(relevant(term, [*self.assumptions, *events]), self.root):
+            return None
+        pieces = pieces_of(term, [*self.assumptions, *events], self.root)
+        values = [piece.value for piece in pieces if piece.value]
+        if len(pieces) > 3 or len(values) < len(pieces):
+            return None
+        if len(pieces) > 1:
+            cases = [[Term("indicator", event) for event in piece.when] for piece in pieces]
+            return add(*[mul(*case, value) for case, value in zip(cases, values, strict=True)])
+        with suppress(Split, Undecided):
+            context = self.context(term, events)
+            form = as_derived(context.evaluate(term), context) if as_is else values[0]
+            return form if size(form) <= 2 * size(values[0]) + 10 else values[0]
+        return values[0]
+
+    def proof(self, statement: Term, lemmas: Sequence[Step] = ()) -> Derived | None:
+        """How the engine proves a statement, if it does, and if all its names are declared."""
+        if not is_typed(statement) or size(statement) > MAX_CHARACTERS:
+            return None
+        known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term]
+        linked = relevant(Term("and", statement, *[k.statement for k in known]), self.assumptions)
+        with self.root.step("aside") as step:
+            is_proved = self.tried(lambda: prove(statement, linked, known, root=self.root) is None)
+        is_legible = len(words := text(statement)) <= MAX_CHARACTERS and ")[" not in words
+        return step if is_proved and is_legible else None
+
+    def line(self, statement: Term, reason: Reason | None = None, **fields: Any) -> Line | None:
+        """A claim that the engine proves. With no reason given, its proof supplies one."""
+        for lemmas in ([], self.lemmas)[: 1 + bool(self.lemmas)]:
+            if proof := self.proof(statement, lemmas):
+                reason = reason or (
+                    by_lemmas(lemmas) if lemmas else self.main_reason(proof.rules())
+                )
+                return claim(statement, reason, _using(lemmas), **fields)
+        return None
+
+    def conclusion(self, statement: Term, reason: Reason, **fields: Any) -> Line:
+        """The step's own statement or one of its links, which is proved with the step's hints."""
+        induction = f" by induction on {text(self.step.induction)}" if self.step.induction else ""
+        return claim(statement, reason, _using(self.lemmas) + induction, **fields)
+
+    def main_reason(self, rules: set[str]) -> Reason:
+        """The deepest rule that was used, but never the one that the step itself proves."""
+        off = with_dependents(self.step.proves) if self.step.proves else frozenset()
+        order = [*_SHALLOW, *[rule for rule in RULES if rule not in _SHALLOW]]
+        return reason_for(max({"algebra", *rules} - off, key=order.index))
+
+    def name(self, wanted: str) -> str:
+        """The first of some letters that is free, or else the first with primes."""
+        letters = wanted.split()
+        options = chain(letters, (letters[0] + "'" * n for n in count(1)))
+        self.taken.add(name := next(option for option in options if option not in self.taken))
+        return name
+
+    def declare(self, kind: LineKind, statement: Term, words: str, reason: str) -> None:
+        self.declarations.append(Line(statement, kind, words, reason))
+
+    def symbol(self, wanted: str, reason: str, **domain: Any) -> Term:
+        """A new parameter, family or set, whose bounds are numbers."""
+        new = sym(self.name(wanted), **domain)
+        symbol, j = new.symbol, fresh("j", "integer")
+        shown = Term("member", new, j) if symbol.family else new
+        if symbol.kind == "integer":
+            bound = f"natural >= {symbol.low}" if symbol.low else "natural"
+        else:
+            bound = "real" if symbol.low is None else f">{'=' * (not symbol.low_open)} {symbol.low}"
+        words = f"set {text(new)}" if symbol.kind == "set" else f"let {text(shown)} {bound}"
+        self.declare("let", shown, words, reason)
+        return new
+
+    def index(self, wanted: str, last: Term, reason: str) -> Term:
+        """A new whole number from 1 to `last`."""
+        new = sym(self.name(wanted), "integer", low=1)
+        self.assumptions.append(Term("rel", "<=", new, last))
+        within = Term("in", new, Term("interval", ONE, last, True, True))
+        self.declare("let", within, f"let {text(new)} in 1..{text(last, arrange=True)}", reason)
+        return new
+
+    def abbreviate(self, value: Term, wanted: str, reason: str) -> None:
+        if self.spelled(value).op != "named":
+            self.names.append(name := Term("named", value, self.name(wanted)))
+            definition = Term("rel", "=", name, self.spelled(value, self.names[:-1]))
+            self.declare("let", definition, f"let {text(definition)}", reason)
+
+    def spelled(self, term: Term, names: Sequence[Term] | None = None) -> Term:
+        """A derived term in a textbook's order, with the defined names brought back."""
+        names = self.names if names is None else names
+        return arranged(with_names(term, [(name, algebraic(name.meaning)) for name in names]))
+
+
+_SHALLOW = ["algebra", "definition", "null_sets", "linearity", "independence", "tower"]
+
+
+def claim(statement: Term, reason: Reason, hints: str = "", **fields: Any) -> Line:
+    words = f"claim {text(statement)}{hints}"
+    return Line(statement, "claim", words, reason.words, reason.formula, **fields)
+
+
+def by_lemmas(lemmas: Sequence[Step]) -> Reason:
+    return Reason(
+        f"by the lemma{'s' * (len(lemmas) > 1)} {', '.join(str(s.label) for s in lemmas)}"
+    )
+
+
+def _using(lemmas: Sequence[Step]) -> str:
+    return f" using {', '.join(str(lemma.label) for lemma in lemmas)}" if lemmas else ""

@@ -1,0 +1,142 @@
+"""The moves of a derivation, in the order in which they are tried."""
+
+from dpexact.explain.densities import through_density
+from dpexact.explain.forms import plain_indices
+from dpexact.explain.means import (
+    by_bayes,
+    by_binomial_theorem,
+    by_definition,
+    by_density_of_law,
+    by_independence,
+    by_indicator,
+    by_linearity,
+    by_mass,
+    by_moment_formula,
+    by_multiplying_out,
+    by_posterior,
+    by_regrouping,
+    by_tower,
+)
+from dpexact.explain.mixtures import by_category, by_law_of_vector
+from dpexact.explain.places import (
+    MOMENTS,
+    WORKED_OUT,
+    Move,
+    Place,
+    Rewrite,
+    holds_any,
+    is_innermost,
+)
+from dpexact.explain.ranges import (
+    by_common_factor,
+    by_dirichlet_integral,
+    by_projection,
+    by_stretching,
+    by_telescoping,
+    by_vandermonde,
+    names_of,
+)
+from dpexact.explain.reasons import REASONS, Reason
+from dpexact.model.terms import Term, unnamed, walk
+from dpexact.model.text import text
+from dpexact.verify.tidy import size
+
+
+def by_names(term: Term, place: Place) -> Rewrite | None:
+    """Write out a definition that holds something to be worked out."""
+    if term.op != "named" or (name := term.args[1]) in place.unfolded:
+        return None
+    is_defined_here = any(name == each.args[1] for each in place.desk.names)
+    if not is_defined_here or not (term.names or holds_any(term, WORKED_OUT)):
+        return None
+    return Rewrite(plain_indices(term.meaning), Reason(f"definition of {name}"), names=(name,))
+
+
+def by_closed_form(term: Term, place: Place) -> Rewrite | None:
+    """Work out an innermost operation by the engine's rules, and name the main one."""
+    is_range = term.op in ("sum", "prod", "mass", "mean", "against") and not place.is_averaged
+    if not (is_range or term.op in WORKED_OUT) or not is_innermost(
+        term, _BEFORE.get(term.op, WORKED_OUT)
+    ):
+        return None
+    if is_range and term.op in ("sum", "prod") and term.body.op in ("member", "part", "draw"):
+        return None
+    found = place.closed(term)
+    if found is None or is_range and _ranges(found.value) >= _ranges(term):
+        return None
+    reason = _reason(term, found.rules, place)
+    return Rewrite(found.value, reason, names=(*names_of(found.value),) if is_range else ())
+
+
+_BEFORE = dict.fromkeys(MOMENTS, MOMENTS)
+
+
+def _ranges(term: Term) -> int:
+    nodes = walk(unnamed(term), lambda node: node.op != "draw")
+    return sum(n.op in ("sum", "prod", "mass", "mean", "against") and size(n) for n in nodes)
+
+
+def _reason(term: Term, rules: set[str], place: Place) -> Reason:
+    if term.op == "limit":
+        return Reason(f"let {text(term.variable)} tend to {text(term.target)}")
+    if term.op in ("mass", "mean", "against"):
+        return Reason("an integral is linear in its measure")
+    if term.op == "prod":
+        return Reason(
+            "the product telescopes" if "(telescoped)" in place.unfolded else "multiply the factors"
+        )
+    if term.op == "sum" and "binomial_theorem" in rules:
+        return REASONS[
+            "vandermonde" if holds_any(term, ("rising", "gamma")) else "binomial_theorem"
+        ]
+    if term.op == "sum":
+        return REASONS["telescoping"] if "telescoping" in rules else Reason("add up the terms")
+    if term.op == "integral":
+        return REASONS["gamma_integral" if holds_any(term, ("exp",)) else "euler_integrals"]
+    if term.op in ("simplex", "surface"):
+        return REASONS["normaliser"]
+    if holds_any(term, ("mass",)) and rules.isdisjoint(("urn", "posterior", "restaurant", "bayes")):
+        return REASONS["process"]._replace(
+            words="the masses of a Dirichlet process have a Dirichlet law"
+        )
+    return place.desk.main_reason(rules - {"euler_integrals"} | {"definition"})
+
+
+def through_region(term: Term, place: Place) -> Rewrite | None:
+    """Only what no formula gives is worth writing as an integral."""
+    return (
+        through_density(term, place)
+        if term.op == "E"
+        and holds_any(term.body, ("indicator", "abs"))
+        or term.op == "E"
+        and len(term.body.names) == 1
+        else None
+    )
+
+
+MOVES: list[Move] = [
+    by_definition,
+    by_linearity,
+    by_independence,
+    by_names,
+    by_indicator,
+    by_density_of_law,
+    by_posterior,
+    by_law_of_vector,
+    by_category,
+    by_mass,
+    by_binomial_theorem,
+    by_regrouping,
+    by_multiplying_out,
+    by_moment_formula,
+    by_bayes,
+    by_tower,
+    through_region,
+    by_projection,
+    by_stretching,
+    by_common_factor,
+    by_vandermonde,
+    by_telescoping,
+    by_dirichlet_integral,
+    by_closed_form,
+]

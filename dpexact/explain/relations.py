@@ -1,0 +1,163 @@
+"""Equations and inequalities: each side is worked out, and then they are compared."""
+
+from dataclasses import replace
+
+from dpexact.derive.calculus.series import without_small_factors
+from dpexact.derive.probability.engine import new_context
+from dpexact.explain.chains import ended, worked
+from dpexact.explain.desk import Desk, by_lemmas, claim
+from dpexact.explain.places import WORKED_OUT, holds_any
+from dpexact.explain.reasons import REASONS, Reason, reason_for
+from dpexact.kernel.given import GIVEN
+from dpexact.model.mentions import is_typed
+from dpexact.model.results import Derived, Line
+from dpexact.model.sorts import sort_of
+from dpexact.model.statements import Step
+from dpexact.model.terms import ZERO, Term, substitute, walk
+from dpexact.model.text import text
+from dpexact.verify.domains import relevant
+from dpexact.verify.lemmas import Lemma
+from dpexact.verify.tidy import balanced
+
+_TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
+
+
+def of_value(term: Term, value: Term, desk: Desk) -> list[Line]:
+    """The way from a term to an equal one."""
+    lines, last = worked(term, desk)
+    return ended(lines, last, value, desk) or []
+
+
+def of_link(link: Term, desk: Desk, done: dict[Term, Term]) -> list[Line]:
+    """`done` holds the sides that earlier links have worked out, with where they ended."""
+    sign, left, right = link.args
+    if "measure" in (sort_of(left), sort_of(right)):
+        region = desk.symbol("A B C", "measures agree if they do on every set", kind="set")
+        link = Term("rel", sign, *[_mass(side, region) for side in link.sides])
+        return of_link(link, desk, done)
+    lines: list[Line] = []
+    if sign == "=" and not holds_any(right, WORKED_OUT) and left not in done:
+        lines = of_value(left, right, desk)
+        if len(lines) == 1 and not lines[0].steps:  # the work may lie in the other side
+            more, last = worked(right, desk)
+            lines = (more and ended(more, last, left, desk)) or lines
+        return lines or [desk.conclusion(link, _cases(link, desk))]
+    if sign != "=":
+        lines, left = _bounded_by_lemmas(link, desk)
+    for side in (left, right):
+        if side not in done:
+            is_plain = sign == "=" and not holds_any(side, WORKED_OUT)
+            found, done[side] = ([], side) if is_plain else worked(side, desk)
+            lines += found
+    ends = done[left], done[right]
+    if sign == "=":
+        return lines + (ended([], *ends, desk) or [])
+    return lines + _compared("<=" if left is not link.left and sign == "<" else sign, *ends, desk)
+
+
+def _mass(measure: Term, region: Term) -> Term:
+    if measure.op == "E":
+        return Term("E", Term("mass", measure.body, region), *measure.conditions)
+    return Term("mass", measure, region)
+
+
+def _cases(link: Term, desk: Desk) -> Reason:
+    return (
+        desk.main_reason(proof.rules()) if (proof := desk.proof(link)) else by_lemmas(desk.lemmas)
+    )
+
+
+def _bounded_by_lemmas(link: Term, desk: Desk) -> tuple[list[Line], Term]:
+    """Put the other side of a lemma in place of a part of the left side, if that is needed."""
+    if not desk.lemmas or desk.proof(link):
+        return [], link.left
+    lines: list[Line] = []
+    for lemma in desk.lemmas:
+        for instance in instances(lemma, link, desk):
+            lines += filter(None, [desk.line(instance, by_lemmas([lemma]))])
+            bound = substitute(link.left, {instance.left: instance.right})
+            reason = REASONS["monotonicity"]
+            if bound is not link.left and (
+                line := desk.line(Term("rel", instance.sign, link.left, bound), reason)
+            ):
+                return [*lines, line], bound
+    return lines, link.left
+
+
+def instances(lemma: Step, goal: Term, desk: Desk) -> list[Term]:
+    """The links of a lemma, as they stand or with the goal's terms put in."""
+    assert lemma.term
+    known = Lemma(lemma.term, relevant(lemma.term, lemma.assumptions))
+    found = desk.tried(lambda: list(known.instances(goal, desk.context(goal)))) or []
+    links = [link for each in found if each.op == "chain" for link in each.args]
+    return [link for link in links if link.free <= goal.free][:2]
+
+
+def _compared(sign: str, left: Term, right: Term, desk: Desk) -> list[Line]:
+    """An inequality between closed forms, by the sign of their difference."""
+    link = Term("rel", sign, left, right)
+    if text(left) == text(right):
+        return []
+    lines = [line for side in (left, right) for line in _bounded_sums(side, desk)]
+    desk.root.record.used.clear()
+    proof = desk.proof(link)
+    given = sorted(desk.root.record.used & GIVEN.keys())
+    if (
+        not proof
+        or given
+        or sign == "!="
+        or holds_any(link, WORKED_OUT)
+        or not link.free | link.names
+    ):
+        reason = (
+            Reason("; ".join(reason_for(rule).words for rule in given), reason_for(given[0]).source)
+            if proof and given
+            else None
+        )
+        reason = reason or (Reason("arithmetic") if not link.free | link.names else None)
+        return lines + list(filter(None, [desk.line(link, reason)]))
+    larger, smaller = (right, left) if sign[0] == "<" else (left, right)
+    gap = Term("add", larger, Term("neg", smaller))
+    form = desk.closed(gap)
+    first = form and desk.line(Term("rel", "=", gap, form.value), Reason("subtract, and simplify"))
+    relation = Term(
+        "rel", sign if sign[0] == ">" else _TURNED[sign], form.value if form else gap, ZERO
+    )
+    second = first and desk.line(
+        relation, Reason(f"by the signs of its parts{named_cases(proof)}"), continues=True
+    )
+    return lines + ([first, second] if first and second else [claim(link, REASONS["algebra"])])
+
+
+def _bounded_sums(side: Term, desk: Desk) -> list[Line]:
+    """A random sum whose factors lie in [0, 1] is at most the sum without them."""
+    form = desk.closed(side) if side.names and holds_any(side, ("sum",)) else None
+    lines = (ended([], side, form.value, desk) or []) if form else []
+    for run in (node for node in walk(form.value if form else ZERO) if node.op == "sum"):
+        if not run.free <= side.free:
+            continue
+        context = desk.context(run)
+        body, index, inner = context.enter(context.evaluate(run))
+        larger = Term("sum", without_small_factors(body, inner), index, *run.ends)
+        bound = desk.spelled(larger)
+        first = desk.line(
+            Term("rel", "<=", run, bound), Reason("drop the factors that lie in [0, 1]")
+        )
+        if first and (total := desk.closed(larger)):
+            lines += [
+                first,
+                *[replace(x, continues=True) for x in ended([], bound, total.value, desk) or []],
+            ]
+    return lines
+
+
+def named_cases(proof: Derived) -> str:
+    """The cases into which a proof was split, in words."""
+    events = [step.question for step in proof.steps if step.kind == "case" and step.question]
+    events = [e for e in events if e.args and is_typed(e)]
+    if not 1 < len(events) <= 4:
+        return ""
+    cases = [
+        " and ".join(text(balanced(e, new_context()), True) for e in case.args) for case in events
+    ]
+    return f", in each of the cases {'; '.join(cases)}"
