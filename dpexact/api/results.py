@@ -73,8 +73,17 @@ class Verdict:
 
     @property
     def steps(self) -> list[str]:
-        """The derivation, then the rules that it used."""
-        return [wording.spell(line) for line in wording.derivation(self.result.verdict)]
+        """The worked derivation, as `--steps` prints it."""
+        from dpexact.report import derivation
+
+        return list(derivation.text_lines(self.result))
+
+    @property
+    def derivation(self) -> str:
+        """The same as a document: its lines check, after the statement's own declarations."""
+        from dpexact.report import derivation
+
+        return derivation.document(self.result)
 
     @property
     def rests_on(self) -> list[str]:

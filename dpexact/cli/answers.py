@@ -22,7 +22,12 @@ class AnswerPrinter(Printer):
         yield from terminal.answer_lines(result) if translated is None else [translated]
         yield from map(wording.spell, wording.confirmation(result.verdict))
         if self.steps:
-            yield from (f"  {wording.spell(line)}" for line in wording.derivation(result.verdict))
+            from dpexact.report import derivation
+
+            if self.notation == "latex":
+                yield from derivation.align(result).splitlines()
+            else:
+                yield from (f"  {line}" for line in derivation.text_lines(result))
         yield from self.simulation_lines(result)
 
     def record(self, result: Result) -> dict[str, Any]:

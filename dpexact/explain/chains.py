@@ -1,6 +1,6 @@
 """A chain of equalities from a term to its closed form, one kind of move a line."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from dpexact.explain.densities import through_density
@@ -16,14 +16,20 @@ from dpexact.verify.tidy import size
 
 MAX_LINES = 14
 MAX_SIZE = 250  # nodes of a term, past which a line is no help
+_OPAQUE = ("named", "draw", "law", "part", "member", "against", "simplex", "surface")
 
 
-def worked(term: Term, desk: Desk, without: Sequence[Move] = ()) -> tuple[list[Line], Term]:
-    """The lines, with the facts that they use before them, and the term at which they end."""
+def worked(
+    term: Term, desk: Desk, without: Sequence[Move] = (), kept: Iterable[str] = ()
+) -> tuple[list[Line], Term]:
+    """The lines, with the facts that they use before them, and the term at which they end.
+
+    The definitions of the `kept` names are not written out.
+    """
     moves = [move for move in MOVES if move not in without]
     facts: list[Line] = []
     lines: list[Line] = []
-    visited, unfolded = {text(term)}, set[str]()
+    visited, unfolded = {text(term)}, set(kept)
     while len(lines) < MAX_LINES:
         for move in moves:
             made: list[Rewrite] = []
@@ -65,16 +71,20 @@ def _applied(move: Move, term: Term, place: Place, made: list[Rewrite]) -> Term:
     if (rewrite := place.desk.tried(move, term, place)) is not None:
         made.append(rewrite._replace(details=None) if place.events else rewrite)
         return rewrite.value
-    if term.op in ("named", "draw", "law", "part", "member", "against") or not term.children:
+    if term.op in _OPAQUE or not term.children:
         return term
     inner = place.inside(term)
     args = [
         _applied(move, x, place if i else inner, made) if type(x) is Term else x
         for i, x in enumerate(term.args)
     ]
-    if term.op == "div" and args != list(term.args) and any(x.op == "div" for x in args):
+    if term.op == "div" and args != list(term.args) and any(map(_is_fraction, args)):
         return place.desk.spelled(algebraic(Term("div", *args)))
     return Term(term.op, *args)
+
+
+def _is_fraction(term: Term) -> bool:
+    return term.op == "div" or term.op == "mul" and any(x.op == "div" for x in term.args)
 
 
 def _link(before: Term, after: Term, made: list[Rewrite], desk: Desk) -> Line | None:

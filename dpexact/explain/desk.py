@@ -13,6 +13,7 @@ from dpexact.explain.forms import algebraic, with_names
 from dpexact.explain.reasons import Reason, reason_for
 from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import Split
+from dpexact.kernel.given import GIVEN
 from dpexact.model.algebra import add, mul
 from dpexact.model.arrange import arranged
 from dpexact.model.errors import InputError, Undecided, Undefined
@@ -45,6 +46,7 @@ class Desk:
         self.step, self.lemmas = step, list(lemmas)
         self.root, self.assumptions, self.work = new_context(), [*step.assumptions], float(WORK)
         self.declarations: list[Line] = []
+        self.declared = step.term.free if step.term else frozenset()
         typed = " ".join([step.text, *[line.text for line in step.context]])
         self.taken = _RESERVED | set(re.findall(r"[^\W\d]\w*'*", typed))
         defined = [term for line in step.context if line.kind == "define" for term in line.terms]
@@ -94,7 +96,7 @@ class Desk:
 
     def proof(self, statement: Term, lemmas: Sequence[Step] = ()) -> Derived | None:
         """How the engine proves a statement, if it does, and if all its names are declared."""
-        if not is_typed(statement) or size(statement) > MAX_CHARACTERS:
+        if not is_typed(statement, self.declared) or size(statement) > MAX_CHARACTERS:
             return None
         known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term]
         linked = relevant(Term("and", statement, *[k.statement for k in known]), self.assumptions)
@@ -107,9 +109,10 @@ class Desk:
         """A claim that the engine proves. With no reason given, its proof supplies one."""
         for lemmas in ([], self.lemmas)[: 1 + bool(self.lemmas)]:
             if proof := self.proof(statement, lemmas):
-                reason = reason or (
-                    by_lemmas(lemmas) if lemmas else self.main_reason(proof.rules())
-                )
+                if reason is None:
+                    reason = (
+                        by_lemmas(lemmas) if lemmas else self.main_reason(proof.rules(), statement)
+                    )
                 return claim(statement, reason, _using(lemmas), **fields)
         return None
 
@@ -118,9 +121,11 @@ class Desk:
         induction = f" by induction on {text(self.step.induction)}" if self.step.induction else ""
         return claim(statement, reason, _using(self.lemmas) + induction, **fields)
 
-    def main_reason(self, rules: set[str]) -> Reason:
+    def main_reason(self, rules: set[str], about: Term) -> Reason:
         """The deepest rule that was used, but never the one that the step itself proves."""
         off = with_dependents(self.step.proves) if self.step.proves else frozenset()
+        if about.op != "rel" or about.sign == "=":  # inequalities served for side conditions
+            off |= {"monotonicity", *GIVEN}
         order = [*_SHALLOW, *[rule for rule in RULES if rule not in _SHALLOW]]
         return reason_for(max({"algebra", *rules} - off, key=order.index))
 

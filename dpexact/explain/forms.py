@@ -31,13 +31,20 @@ def with_names(term: Term, definitions: list[tuple[Term, Term]]) -> Term:
             return node
         if node.op == "rising" and node.length is ZERO:
             return ONE
-        node = from_one(node)
+        node = _two_sided(node) if node.op == "rel" else from_one(node)
         for name, meaning in definitions if node.op in ("add", "sum", "prod") else ():
             if (found := _named(node, name, meaning)) is not None:
                 return add(found[0], *map(visit, found[1:]))
         return build(node.op, *[visit(x) if type(x) is Term else x for x in node.args])
 
     return visit(term)
+
+
+def _two_sided(event: Term) -> Term:
+    """x - y = 0 as x = y."""
+    parts = summands(event.left) if event.right is ZERO else ()
+    moved = add(*[-part for part in parts if (-part).op not in ("mul", "num", "add")])
+    return event if moved is ZERO else Term("rel", event.sign, event.left + moved, moved)
 
 
 def _named(node: Term, name: Term, meaning: Term) -> list[Term] | None:

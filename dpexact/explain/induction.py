@@ -8,6 +8,7 @@ from dpexact.explain.forms import plain_indices
 from dpexact.explain.reasons import Reason
 from dpexact.explain.relations import instances
 from dpexact.model.algebra import put
+from dpexact.model.arrange import arranged
 from dpexact.model.positions import linear
 from dpexact.model.results import Derived, Line
 from dpexact.model.statements import Step
@@ -57,7 +58,8 @@ def of_induction(link: Term, k: Term, start: Term, desk: Desk) -> list[Line]:
 def _with_end(point: Term, k: Term, value: Term) -> Term:
     """The coordinates of a simplex, spelled for another dimension."""
     parts = [
-        (text, *[put(end, {k: linear(value)}) for end in span]) for text, *span in point.name.parts
+        (word, *[arranged(put(end, {k: linear(value)})) for end in span])
+        for word, *span in point.name.parts
     ]
     return Term("draw", Name(point.name.text, tuple(parts)), point.law)
 

@@ -80,7 +80,8 @@ def _by_means(statement: Term, desk: Desk) -> tuple[list[Line], Reason] | None:
 
 
 def _parts(x: Term, context: Context) -> Term:
-    return vector(map(from_one, context.evaluate(x).args))
+    is_listed = x.op == "vec" and all(sort_of(part) == "number" for part in x.args)
+    return x if is_listed else vector(map(from_one, context.evaluate(x).args))
 
 
 def _under_law(test: Term, names: frozenset[Name], desk: Desk) -> Term:

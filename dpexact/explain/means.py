@@ -17,6 +17,7 @@ from dpexact.explain.places import (
     is_innermost,
     is_mean,
     mean_like,
+    names_of,
     rewritten,
     variables_in,
 )
@@ -163,6 +164,10 @@ def by_tower(term: Term, place: Place) -> Rewrite | None:
         return None
     for draw in last:
         body = context.integrate(body, draw)
+    if sum(node.op == "against" for node in walk(body)) > 1 and holds_any(body, ("indicator",)):
+        return None  # ties read better from the urn than as integrals
+    if any(node.op == "part" and node.draw.law.op != "law" for node in walk(body)):
+        return None  # the coordinates of a drawn point cannot be named again
     constant, rest = apart(tidy(body, context), lambda factor: bool(factor.names))
     value = constant * mean_like(rest, term)
     words = f"the tower rule: average over {last[0].name.text}, given the rest"
@@ -183,7 +188,8 @@ def by_posterior(term: Term, place: Place) -> Rewrite | None:
     fact = law and place.desk.line(Term("follows", draw, law.value, *term.conditions), reason)
     if not fact or not mean:
         return None
-    return Rewrite(mean.value, Reason(f"the mean under this law of {draw.name.text}"), (fact,))
+    reason = Reason(f"the mean under this law of {draw.name.text}")
+    return Rewrite(mean.value, reason, (fact,), names=names_of(mean.value))
 
 
 def by_bayes(term: Term, place: Place) -> Rewrite | None:

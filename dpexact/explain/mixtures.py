@@ -35,10 +35,10 @@ def by_category(term: Term, place: Place) -> Rewrite | None:
         value = add(*[at(num(i + 1)) for i in range(len(chances.args))])
     else:
         size = vectors.length(chances)
-        i = place.desk.index("i l k", size, f"a value of {_spelled(draw)}")
+        i = place.desk.index("i l k", size, f"one of {_outcomes(draw)}")
         value = Term("sum", at(i), i, ONE, size)
     reason = REASONS["tower"]._replace(
-        words=f"the tower rule: sum over the values of {_spelled(draw)}"
+        words=f"the tower rule: sum over {_outcomes(draw)}, each with its chance"
     )
     return Rewrite(place.desk.spelled(value), reason, names=("(category)",))
 
@@ -50,8 +50,9 @@ def _is_one_category(draw: Term) -> bool:
     return is_single and not draw.law.names
 
 
-def _spelled(draw: Term) -> str:
-    return f"the place of the 1 in {text(draw)}" if is_vector(draw) else text(draw)
+def _outcomes(draw: Term) -> str:
+    name = draw.name.text
+    return f"the cells where {name} can be 1" if is_vector(draw) else f"the values of {text(draw)}"
 
 
 def _at_category(term: Term, draw: Term, i: Term) -> Term:

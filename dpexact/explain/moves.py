@@ -1,6 +1,8 @@
 """The moves of a derivation, in the order in which they are tried."""
 
+from dpexact.derive.probability.observations import is_event
 from dpexact.explain.densities import through_density
+from dpexact.explain.desk import Found
 from dpexact.explain.forms import plain_indices
 from dpexact.explain.means import (
     by_bayes,
@@ -26,15 +28,17 @@ from dpexact.explain.places import (
     Rewrite,
     holds_any,
     is_innermost,
+    names_of,
+    variables_in,
 )
 from dpexact.explain.ranges import (
     by_common_factor,
     by_dirichlet_integral,
     by_projection,
     by_stretching,
+    by_tail,
     by_telescoping,
     by_vandermonde,
-    names_of,
 )
 from dpexact.explain.reasons import REASONS, Reason
 from dpexact.model.terms import Term, unnamed, walk
@@ -62,13 +66,18 @@ def by_closed_form(term: Term, place: Place) -> Rewrite | None:
     if is_range and term.op in ("sum", "prod") and term.body.op in ("member", "part", "draw"):
         return None
     found = place.closed(term)
-    if found is None or is_range and _ranges(found.value) >= _ranges(term):
+    if found is None or is_range and (_ranges(found.value) >= _ranges(term) or _stays(term, found)):
         return None
     reason = _reason(term, found.rules, place)
-    return Rewrite(found.value, reason, names=(*names_of(found.value),) if is_range else ())
+    return Rewrite(found.value, reason, names=names_of(found.value))
 
 
 _BEFORE = dict.fromkeys(MOMENTS, MOMENTS)
+
+
+def _stays(term: Term, found: Found) -> bool:
+    """A random series that is only written in another way."""
+    return term.op == "sum" and bool(term.names) and holds_any(found.value, ("sum",))
 
 
 def _ranges(term: Term) -> int:
@@ -95,29 +104,25 @@ def _reason(term: Term, rules: set[str], place: Place) -> Reason:
         return REASONS["gamma_integral" if holds_any(term, ("exp",)) else "euler_integrals"]
     if term.op in ("simplex", "surface"):
         return REASONS["normaliser"]
-    if holds_any(term, ("mass",)) and rules.isdisjoint(("urn", "posterior", "restaurant", "bayes")):
-        return REASONS["process"]._replace(
-            words="the masses of a Dirichlet process have a Dirichlet law"
-        )
-    return place.desk.main_reason(rules - {"euler_integrals"} | {"definition"})
+    given = [d for condition in term.conditions for d in variables_in(condition)]
+    if given and not any(map(is_event, term.conditions)) and not any(d.law.names for d in given):
+        return Reason("what is given counts as a constant; average over the rest")
+    if holds_any(term, ("mass",)) and not given and not holds_any(term, ("against", "indicator")):
+        words = "the moments of the masses, which have a Dirichlet law"
+        return REASONS["moments"]._replace(words=words)
+    return place.desk.main_reason(rules - {"euler_integrals"} | {"definition"}, term)
 
 
 def through_region(term: Term, place: Place) -> Rewrite | None:
     """Only what no formula gives is worth writing as an integral."""
-    return (
-        through_density(term, place)
-        if term.op == "E"
-        and holds_any(term.body, ("indicator", "abs"))
-        or term.op == "E"
-        and len(term.body.names) == 1
-        else None
-    )
+    return through_density(term, place) if term.op == "E" else None
 
 
 MOVES: list[Move] = [
     by_definition,
     by_linearity,
     by_independence,
+    by_tail,
     by_names,
     by_indicator,
     by_density_of_law,

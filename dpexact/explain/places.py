@@ -57,6 +57,10 @@ def holds_any(term: Term, ops: Sequence[str]) -> bool:
     return any(node.op in ops for node in walk(term, lambda node: node.op != "draw"))
 
 
+def names_of(term: Term) -> tuple[str, ...]:
+    return tuple(node.args[1] for node in walk(term) if node.op == "named")
+
+
 def is_innermost(term: Term, ops: Sequence[str] = WORKED_OUT) -> bool:
     return not any(holds_any(child, ops) for child in term.children)
 

@@ -1,8 +1,10 @@
 """Moves on sums, products and integrals."""
 
+from itertools import product
+
 from dpexact.derive.calculus.draws import apart
 from dpexact.explain.forms import algebraic, distributed, plain_indices
-from dpexact.explain.places import Place, Rewrite, holds_any, is_innermost, rewritten
+from dpexact.explain.places import Place, Rewrite, holds_any, is_innermost, names_of, rewritten
 from dpexact.explain.reasons import REASONS, Reason
 from dpexact.kernel import vectors
 from dpexact.model.algebra import (
@@ -19,7 +21,7 @@ from dpexact.model.algebra import (
 from dpexact.model.arrange import arranged
 from dpexact.model.positions import linear
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import ONE, ZERO, Term, fresh, num, rebound, renewed, walk
+from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, rebound, renewed
 from dpexact.model.text import text
 from dpexact.verify.tidy import size
 
@@ -57,20 +59,14 @@ def by_vandermonde(term: Term, place: Place) -> Rewrite | None:
 
 def by_telescoping(term: Term, place: Place) -> Rewrite | None:
     """Write each term through the totals up to it and up to the one before."""
-    is_due = (
-        term.op in ("sum", "prod")
-        and not place.is_averaged
-        and "(telescoped)" not in place.unfolded
-    )
-    found = place.closed(term) if is_due and is_innermost(term) else None
-    if (
-        not found
-        or holds_any(found.value, (term.op,))
-        and not term.names
-        or term.op == "sum"
-        and "telescoping" not in found.rules
-    ):
+    if term.op not in ("sum", "prod") or place.is_averaged or "(telescoped)" in place.unfolded:
         return None
+    found = place.closed(term) if term.variable in term.body.free and is_innermost(term) else None
+    if not found or term.op == "sum" and "telescoping" not in found.rules:
+        return None
+    if holds_any(found.value, ("prod", "rising", "gamma") if term.op == "prod" else ("sum",)):
+        if term.op == "prod" or not term.names:
+            return None
     j, earlier = term.variable, rebound(term, renewed(term.variable))
     partial = place.inside(term).closed(Term(term.op, earlier.body, earlier.variable, term.low, j))
     if partial is None or size(partial.value) > 2 * size(term.body) + 10:
@@ -90,8 +86,16 @@ def by_telescoping(term: Term, place: Place) -> Rewrite | None:
     )
 
 
-def names_of(term: Term) -> list[str]:
-    return [node.args[1] for node in walk(term) if node.op == "named"]
+def by_tail(term: Term, place: Place) -> Rewrite | None:
+    """Two sums of the same terms, one less the other."""
+    parts = summands(algebraic(term)) if term.op == "add" else ()
+    for short, long in product([x for x in parts if x.op == "sum"], [-x for x in parts]):
+        same = long.op == "sum" and text(rebound(long, short.variable).body) == text(short.body)
+        if same and long.low is short.low and long.high is INFINITY:
+            tail = Term("sum", long.body, long.variable, arranged(short.high + 1), INFINITY)
+            value = algebraic(term) - short + long - tail
+            return rewritten(value, term, place, Reason("the common terms cancel"))
+    return None
 
 
 def by_stretching(term: Term, place: Place) -> Rewrite | None:

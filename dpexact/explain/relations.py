@@ -1,23 +1,22 @@
 """Equations and inequalities: each side is worked out, and then they are compared."""
 
-from dataclasses import replace
-
-from dpexact.derive.calculus.series import without_small_factors
 from dpexact.derive.probability.engine import new_context
 from dpexact.explain.chains import ended, worked
 from dpexact.explain.desk import Desk, by_lemmas, claim
-from dpexact.explain.places import WORKED_OUT, holds_any
+from dpexact.explain.forms import algebraic
+from dpexact.explain.places import WORKED_OUT, holds_any, names_of
 from dpexact.explain.reasons import REASONS, Reason, reason_for
 from dpexact.kernel.given import GIVEN
+from dpexact.model.algebra import factors
 from dpexact.model.mentions import is_typed
 from dpexact.model.results import Derived, Line
 from dpexact.model.sorts import sort_of
 from dpexact.model.statements import Step
-from dpexact.model.terms import ZERO, Term, substitute, walk
+from dpexact.model.terms import ONE, ZERO, Term, substitute, walk
 from dpexact.model.text import text
 from dpexact.verify.domains import relevant
 from dpexact.verify.lemmas import Lemma
-from dpexact.verify.tidy import balanced
+from dpexact.verify.tidy import balanced, size
 
 _TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
@@ -46,13 +45,20 @@ def of_link(link: Term, desk: Desk, done: dict[Term, Term]) -> list[Line]:
         lines, left = _bounded_by_lemmas(link, desk)
     for side in (left, right):
         if side not in done:
-            is_plain = sign == "=" and not holds_any(side, WORKED_OUT)
-            found, done[side] = ([], side) if is_plain else worked(side, desk)
+            is_plain = not holds_any(side, WORKED_OUT)
+            found, done[side] = _opened(side, desk) if is_plain else worked(side, desk)
             lines += found
     ends = done[left], done[right]
     if sign == "=":
         return lines + (ended([], *ends, desk) or [])
     return lines + _compared("<=" if left is not link.left and sign == "<" else sign, *ends, desk)
+
+
+def _opened(side: Term, desk: Desk) -> tuple[list[Line], Term]:
+    """A side with no mean in it, with its outermost definitions written out."""
+    outer = [n for n in walk(side, lambda node: node.op != "named") if n.op == "named"]
+    inner = {name for each in outer for name in names_of(each.meaning)}
+    return ([], side) if side.op == "named" else worked(side, desk, kept=inner)
 
 
 def _mass(measure: Term, region: Term) -> Term:
@@ -62,14 +68,13 @@ def _mass(measure: Term, region: Term) -> Term:
 
 
 def _cases(link: Term, desk: Desk) -> Reason:
-    return (
-        desk.main_reason(proof.rules()) if (proof := desk.proof(link)) else by_lemmas(desk.lemmas)
-    )
+    proof = desk.proof(link)
+    return desk.main_reason(proof.rules(), link) if proof else by_lemmas(desk.lemmas)
 
 
 def _bounded_by_lemmas(link: Term, desk: Desk) -> tuple[list[Line], Term]:
     """Put the other side of a lemma in place of a part of the left side, if that is needed."""
-    if not desk.lemmas or desk.proof(link):
+    if not desk.lemmas or not holds_any(link.left, WORKED_OUT) and desk.proof(link):
         return [], link.left
     lines: list[Line] = []
     for lemma in desk.lemmas:
@@ -130,24 +135,21 @@ def _compared(sign: str, left: Term, right: Term, desk: Desk) -> list[Line]:
 
 
 def _bounded_sums(side: Term, desk: Desk) -> list[Line]:
-    """A random sum whose factors lie in [0, 1] is at most the sum without them."""
-    form = desk.closed(side) if side.names and holds_any(side, ("sum",)) else None
-    lines = (ended([], side, form.value, desk) or []) if form else []
-    for run in (node for node in walk(form.value if form else ZERO) if node.op == "sum"):
-        if not run.free <= side.free:
-            continue
-        context = desk.context(run)
-        body, index, inner = context.enter(context.evaluate(run))
-        larger = Term("sum", without_small_factors(body, inner), index, *run.ends)
-        bound = desk.spelled(larger)
-        first = desk.line(
-            Term("rel", "<=", run, bound), Reason("drop the factors that lie in [0, 1]")
-        )
-        if first and (total := desk.closed(larger)):
-            lines += [
-                first,
-                *[replace(x, continues=True) for x in ended([], bound, total.value, desk) or []],
-            ]
+    """A random sum is at most the sum without its factors that lie in [0, 1]."""
+    lines: list[Line] = []
+    for run in walk(side, lambda node: node.op != "named"):
+        is_outer = run.op == "sum" and run.names and run.free <= side.free
+        body = algebraic(run.body) if is_outer else ONE
+        for factor in sorted(factors(body), key=size) if body.op == "mul" else ():
+            larger = desk.spelled(Term("sum", body / factor, *run.args[1:]))
+            reason = Reason(f"{text(factor)} lies in [0, 1]")
+            total = desk.closed(larger)
+            is_closed = total and not holds_any(total.value, ("sum",))
+            if total and is_closed and (bound := desk.line(Term("rel", "<=", run, larger), reason)):
+                rest = ended([bound], larger, total.value, desk) or [bound]
+                signs = desk.line(Term("rel", ">=", run, ZERO), Reason("no term is negative"))
+                lines += [*filter(None, [signs]), *rest]
+                break
     return lines
 
 

@@ -32,7 +32,7 @@ def kind_of(term: Term) -> str:
     return next((kind for kind, ops in _KINDS.items() if term.op in ops), "a term")
 
 
-def is_typed(term: Term) -> bool:
+def is_typed(term: Term, declared: frozenset[Term] = frozenset()) -> bool:
     """Whether it prints with declared names alone."""
     nodes = list(walk(term, lambda node: node.op != "draw"))
     draws = [node for node in nodes if node.op == "draw"]
@@ -40,7 +40,7 @@ def is_typed(term: Term) -> bool:
     return not (
         any(node.op in _INTERNAL for node in nodes)
         or any(draw.args[0].is_auxiliary for draw in draws)
-        or any(symbol.args[0].serial for symbol in term.free & shown)
+        or any(symbol.args[0].serial for symbol in term.free - declared & shown)
     )
 
 

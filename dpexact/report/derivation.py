@@ -34,7 +34,8 @@ def _aligned(lines: Sequence[Line]) -> Iterator[str]:
         is_broken = indent == 2 and len(left) > 1 and len(left) + len(link) > WIDTH
         start = "" if line.continues else f"{left}\n" if is_broken else f"{left} "
         shown.append(start + " " * indent * (line.continues or is_broken) + link)
-    column = 3 + max((len(x) for each in shown for x in each.split("\n")[-1:] if len(x) <= WIDTH), default=4)
+    widths = [len(each.rpartition("\n")[2]) for each in shown]
+    column = 3 + max((width for width in widths if width <= WIDTH), default=4)
     for line, each in zip(lines, shown, strict=True):
         *above, last = each.split("\n")
         yield from above
@@ -43,6 +44,12 @@ def _aligned(lines: Sequence[Line]) -> Iterator[str]:
         else:
             yield from (last, f"{'':{column}}{line.reason}")
         yield from (f"    | {inner}" for inner in _aligned(line.steps))
+
+
+def document(result: Result) -> str:
+    """Each line in the language, with its reason as a comment."""
+    lines = flattened(explained(result).verdict.derivation)
+    return "\n".join(f"{line.text}  # {line.reason}".removesuffix("  # ") for line in lines)
 
 
 def records(result: Result) -> list[dict[str, Any]]:

@@ -130,17 +130,6 @@ def approximation(pieces: Sequence[Piece]) -> Iterator[Sentence]:
         yield (f"= {digits}",)
 
 
-def derivation(verdict: Verdict) -> Iterator[Sentence]:
-    """The lines of the derivation, then each rule used."""
-    from dpexact.derive.rules import RULES
-    from dpexact.verify.tidy import tidied_line
-
-    for line in dict.fromkeys(map(tidied_line, verdict.derivation)):
-        yield (line.words,) if line.term is None else (f"{line.words} ".lstrip(), line.term)
-    for rule in verdict.rules:
-        yield (f"rule {rule}: {RULES[rule].summary}",)
-
-
 def assignments(values: Mapping[Term, Term]) -> Sentence:
     return joined([(name, " = ", value) for name, value in values.items()], ", ")
 

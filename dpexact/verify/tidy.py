@@ -27,7 +27,7 @@ from dpexact.model.laws import values_of
 from dpexact.model.terms import EULER_E, INFINITY, ZERO, Rational, Term, fresh, num, walk
 
 LARGE = 400  # a sum with more terms is not put over one denominator
-MOST_PRINTED, MOST_IN_A_LINE = 1_000_000, 20_000  # by `size`
+MOST_PRINTED = 1_000_000  # by `size`
 FACTORING_WORK = 2_500_000
 Powers = dict[Term, Term]
 

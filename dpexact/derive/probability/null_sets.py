@@ -29,17 +29,19 @@ def checked(node: Term, run: Evaluator) -> Term:
         if run.event is ONE:
             raise
         raise UnmetOnEvent(str(error), error.term, error.signs) from None
-    if failing is ZERO or run.event is ONE and not _has_random_atoms(failing):
+    if failing is ZERO or run.event is ONE and not _has_atoms(failing):
         return node
     places = {"pow": (0,), "polygamma": (1,), "rising": (1,)}.get(node.op, range(len(node.args)))
     args = [_one_if(failing, x) if i in places else x for i, x in enumerate(node.args)]
     return Term(node.op, *args)
 
 
-def _has_random_atoms(term: Term) -> bool:
-    """Whether the chance of some value of a variable in a term may be random, and so at times 0."""
-    laws = [draw.law for draw in walk(term) if draw.op == "draw" and draw.law.names]
-    return any(is_discrete(law) if law.op == "law" else law.op != "draw" for law in laws)
+def _has_atoms(term: Term) -> bool:
+    """Whether a variable in a term may take some value with a chance that is at times 0."""
+    laws = [draw.law for draw in walk(term) if draw.op == "draw"]
+    return any(
+        is_discrete(law) if law.op == "law" else law.names and law.op != "draw" for law in laws
+    )
 
 
 def _one_if(indicator: Term, x: Term) -> Term:

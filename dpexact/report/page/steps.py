@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 
 from latex2mathml.converter import Converter
 from markupsafe import Markup, escape
 
+from dpexact.explain.derivations import explained
 from dpexact.language.exercises import BLANK
 from dpexact.model.results import Piece, Result
 from dpexact.model.spelling import with_decimals
@@ -93,8 +94,8 @@ def finding(parts: wording.Sentence) -> Markup:
 
 def working(result: Result) -> list[Markup]:
     """The lines of the derivation, without the rules that close it."""
-    lines = islice(wording.derivation(result.verdict), len(result.verdict.derivation))
-    return [*dict.fromkeys(map(sentence, lines))]
+    lines = explained(result).verdict.derivation
+    return [sentence((wording.Typed(line.statement), f": {line.reason}")) for line in lines]
 
 
 def sentence(parts: wording.Sentence) -> Markup:
