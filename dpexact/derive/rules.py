@@ -27,7 +27,7 @@ RULES = {
     "bayes": Rule("Bayes' rule"),
     "null_sets": Rule("outcomes of probability 0 do not count"),
     "tower": Rule("the tower rule"),
-    "induction": Rule("induction"),
+    "induction": Rule("what holds at the start, and passes from k to k + 1, holds for every k"),
     "moments_determine": Rule("moments determine a bounded or Gamma law, as a transform does any"),
     "partitions_determine": Rule("finite partitions determine the law of a random measure"),
     **{name: Rule(row.statement) for name, row in GIVEN.items()},

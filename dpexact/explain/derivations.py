@@ -36,8 +36,18 @@ def explained(result: Result) -> Result:
     if len(lines) == 1 and lines[0].steps:  # a lone formula is no derivation
         last = lines[0].steps[-1].statement.right
         lines = ended(list(lines[0].steps), last, lines[0].statement.right, desk) or lines
+    if len(lines) == 1 and not lines[0].steps and lines[0].reason != "algebra":
+        lines = [*_laws_within(step.term, desk), *lines]
     derivation = (*_merged(_needed(desk.declarations, lines)), *lines)
     return replace(result, verdict=replace(verdict, derivation=derivation))
+
+
+def _laws_within(term: Term, desk: Desk) -> list[Line]:
+    """Where one rule does it all, the law of each part or mass is worth knowing."""
+    inner = [n for n in walk(term) if n.op in ("part", "mass") and n.names and n.free <= term.free]
+    laws = [(x, desk.closed(Term("law_of", x))) for x in inner[:3]]
+    facts = [desk.line(Term("follows", x, law.value)) for x, law in laws if law]
+    return [fact for fact in facts if fact and fact.statement is not term]
 
 
 def _abbreviate_totals(term: Term, desk: Desk) -> None:
@@ -63,12 +73,12 @@ def _of_answer(term: Term, verdict: Verdict, desk: Desk) -> list[Line]:
 
 def _of_claim(statement: Term, verdict: Verdict, desk: Desk) -> list[Line]:
     links, done = statement.args if statement.op == "chain" else (statement,), dict[Term, Term]()
-    steps = every_step(verdict.proof) if verdict.proof else ()
+    steps = list(every_step(verdict.proof)) if verdict.proof else []
     base = next((step.question for step in steps if step.kind == "base case"), None)
     lines = []
     for link in links:
         if base is not None and base.left in link.free:
-            lines += of_induction(link, base.left, base.right, desk)
+            lines += of_induction(link, base.left, base.right, steps, desk)
         else:
             lines += of_link(link, desk, done) if link.op == "rel" else of_law(link, desk)
     return lines

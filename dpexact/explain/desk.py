@@ -139,6 +139,10 @@ class Desk:
     def declare(self, kind: LineKind, statement: Term, words: str, reason: str) -> None:
         self.declarations.append(Line(statement, kind, words, reason))
 
+    def assume(self, event: Term) -> None:
+        self.assumptions.append(event)
+        self.declare("assume", event, f"assume {text(event)}", "")
+
     def symbol(self, wanted: str, reason: str, **domain: Any) -> Term:
         """A new parameter, family or set, whose bounds are numbers."""
         new = sym(self.name(wanted), **domain)

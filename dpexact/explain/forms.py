@@ -1,17 +1,19 @@
 """Forms in which a lecturer would write a term. Whatever uses one is checked afterwards."""
 
 from functools import cache
+from math import factorial
 
 from dpexact.kernel.ranges import subscripts
 from dpexact.model.algebra import add, base_and_exponent, build, factors, mul, summands
 from dpexact.model.arrange import arranged
 from dpexact.model.positions import linear
-from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, rebound, substitute, sym, walk
+from dpexact.model.terms import INFINITY, ONE, ZERO, Name, Term, num, rebound, substitute, sym, walk
 from dpexact.model.text import text
 from dpexact.verify.tidy import size
 
 _ARITHMETIC = ("add", "mul", "neg", "div", "pow")
 _WHOLE = ("named", "draw", "part", "member", "law")
+_SMALL = frozenset(map(num, range(1, 7)))
 RANGES = ("sum", "prod", "each")
 
 
@@ -29,8 +31,10 @@ def with_names(term: Term, definitions: list[tuple[Term, Term]]) -> Term:
     def visit(node: Term) -> Term:
         if node.op in _WHOLE or not node.children:
             return node
-        if node.op == "rising" and node.length is ZERO:
+        if node.op in ("rising", "factorial") and node.args[-1] is ZERO:
             return ONE
+        if node.op in ("gamma", "factorial") and node.args[0] in _SMALL:
+            return num(factorial(node.args[0].whole - (node.op == "gamma")))
         node = _two_sided(node) if node.op == "rel" else from_one(node)
         for name, meaning in definitions if node.op in ("add", "sum", "prod") else ():
             if (found := _named(node, name, meaning)) is not None:

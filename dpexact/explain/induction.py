@@ -1,6 +1,6 @@
 """Induction, with its base and its step written out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from dpexact.explain.desk import Desk, by_lemmas
@@ -17,23 +17,17 @@ from dpexact.model.text import text
 from dpexact.verify.tidy import size
 
 
-def of_induction(link: Term, k: Term, start: Term, desk: Desk) -> list[Line]:
+def of_induction(
+    link: Term, k: Term, start: Term, steps: Sequence[Derived], desk: Desk
+) -> list[Line]:
     def at(value: Term) -> Term:
         points = {node.args[1] for node in walk(link) if node.op in ("simplex", "surface")}
         moved = {point: _with_end(point, k, value) for point in points}
         return plain_indices(substitute(substitute(link, moved), {k: value}))
 
-    base = desk.line(at(start), None)
-    lines = (
-        [
-            replace(
-                base,
-                reason=f"the base of the induction, at {text(k)} = {text(start)}: {base.reason}",
-            )
-        ]
-        if base
-        else []
-    )
+    where = f"the base of the induction, at {text(k)} = {text(start)}"
+    base = desk.line(at(start))
+    lines = [replace(base, reason=f"{where}: {base.reason}")] if base else []
     label = desk.step.label or f"hypothesis_{desk.step.place.line}"
     hypothesis = replace(
         desk.step, label=label, term=Term("chain", link) if link.op == "rel" else link
@@ -47,7 +41,7 @@ def of_induction(link: Term, k: Term, start: Term, desk: Desk) -> list[Line]:
         )
     lemmas, desk.lemmas = desk.lemmas, [*desk.lemmas, hypothesis]
     following = at(Term("add", k, ONE))
-    step = _step(link, following, desk) if link.op == "rel" else _folded(following, lemmas, desk)
+    step = _step(link, following, desk) if link.op == "rel" else _folded(steps, lemmas, desk)
     done = desk.line(
         following, Reason(f"so it holds at {text(k)} + 1, and by induction for every {text(k)}")
     )
@@ -102,22 +96,11 @@ def _step(link: Term, following: Term, desk: Desk) -> list[Line]:
     return []
 
 
-def _folded(following: Term, lemmas: list[Step], desk: Desk) -> list[Line]:
+def _folded(steps: Sequence[Derived], lemmas: list[Step], desk: Desk) -> list[Line]:
     """The instances of lemmas by which the statement at k + 1 becomes that at k."""
-    proof = desk.proof(following, desk.lemmas[:-1] + desk.lemmas[-1:])
-    notes = (
-        [step for step in every_step(proof) if step.kind == "lemma" and step.question]
-        if proof
-        else []
-    )
-    reason = by_lemmas(lemmas)
-    words = (
-        f"the step: {reason.words}, the last break and the rest together have the law of the rest"
-    )
-    found = [
-        desk.line(desk.spelled(note.question), Reason(words)) for note in notes[:2] if note.question
-    ]
-    return list(filter(None, found))
+    used = dict.fromkeys(step.question for step in steps if step.kind == "lemma")
+    words = f"the step: {by_lemmas(lemmas).words}; put back, this leaves the hypothesis"
+    return [line for x in used if x and (line := desk.line(desk.spelled(x), Reason(words)))][:2]
 
 
 def every_step(proof: Derived) -> Iterator[Derived]:

@@ -1,5 +1,6 @@
 """Statements about laws, by means that determine a law; measures, on a finite partition."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,8 +13,8 @@ from dpexact.derive.probability.partitions import on_a_partition
 from dpexact.explain.chains import ended, worked
 from dpexact.explain.densities import multiplied
 from dpexact.explain.desk import Desk
+from dpexact.explain.facts import by_mass, by_posterior
 from dpexact.explain.forms import from_one
-from dpexact.explain.means import by_mass, by_posterior
 from dpexact.explain.places import WORKED_OUT, holds_any
 from dpexact.explain.reasons import REASONS, Reason
 from dpexact.explain.relations import of_link
@@ -35,7 +36,7 @@ def of_law(statement: Term, desk: Desk) -> list[Line]:
     if any(sort_of(x) == "measure" for x in operands(statement)[0]):
         lines = desk.tried(_on_cells, statement, desk) or []
         return [*lines, desk.conclusion(statement, REASONS["partitions_determine"])]
-    found = desk.tried(_by_means, statement, desk)
+    found = desk.tried(_by_means, statement, desk) or desk.tried(_by_tails, statement, desk)
     lines, reason = found or ([], REASONS["moments_determine"])
     return [*lines, desk.conclusion(statement, reason)]
 
@@ -77,6 +78,25 @@ def _by_means(statement: Term, desk: Desk) -> tuple[list[Line], Reason] | None:
         del desk.declarations[start:]
         desk.taken = taken
     return None
+
+
+def _by_tails(statement: Term, desk: Desk) -> tuple[list[Line], Reason] | None:
+    """The distribution function of a least or a greatest value."""
+    if statement.op != "follows" or (x := statement.subject).op not in ("min", "max"):
+        return None
+    is_bounded = statement.law.op == "law" and statement.law.kind == "Beta"
+    t = desk.symbol("t s z", "any level", **POSITIVE)
+    if is_bounded:
+        desk.assume(Term("rel", "<", t, ONE))
+    sign, conditions = ">" if x.op == "min" else "<=", statement.conditions
+    events = Term("and", *[Term("rel", sign, part, t) for part in x.args])
+    link = Term(
+        "rel", "=", Term("P", Term("rel", sign, x, t), *conditions), Term("P", events, *conditions)
+    )
+    first = desk.line(link, Reason(f"it holds for the {x.op}imum if it holds for each"))
+    lines = [replace(line, continues=True) for line in worked(link.right, desk)[0]]
+    words = "that law has the same distribution function"
+    return ([first, *lines], Reason(words)) if first and lines else None
 
 
 def _parts(x: Term, context: Context) -> Term:
@@ -153,8 +173,7 @@ def _renamed_symbol(old: Term, size: Term | None, desk: Desk) -> Term:
         event = Term("rel", "=", Term("sum", Term("member", new, j), j, ONE, size), ONE)
     else:
         return desk.index("J I", size, "the cell of a fixed point")
-    desk.assumptions.append(event)
-    desk.declare("assume", event, f"assume {text(event)}", "")
+    desk.assume(event)
     return new
 
 

@@ -17,16 +17,15 @@ from dpexact.explain.places import (
     is_innermost,
     is_mean,
     mean_like,
-    names_of,
     rewritten,
-    variables_in,
 )
 from dpexact.explain.reasons import REASONS, Reason
 from dpexact.kernel.facts import is_integer
 from dpexact.model.algebra import add, base_and_exponent, factors, mul
-from dpexact.model.laws import is_discrete, is_process, law_name
+from dpexact.model.laws import is_discrete, law_name
 from dpexact.model.positions import linear
-from dpexact.model.terms import ZERO, Term, fresh, num, walk
+from dpexact.model.sorts import simplex_base
+from dpexact.model.terms import ONE, ZERO, Term, fresh, num, walk
 from dpexact.verify.tidy import size, tidy
 
 MAX_TERMS = 8
@@ -150,7 +149,8 @@ def by_multiplying_out(term: Term, place: Place) -> Rewrite | None:
 
 def by_tower(term: Term, place: Place) -> Rewrite | None:
     """Average over a variable on which no other depends, with the others held fixed."""
-    if not is_mean(term):
+    points = [d for d in walk(term) if d.op == "draw" and simplex_base(d.law)]
+    if not is_mean(term) or points:  # once derived, a point's coordinates have no names
         return None
     context = place.context(term)
     body = context.evaluate(term.body)
@@ -166,30 +166,10 @@ def by_tower(term: Term, place: Place) -> Rewrite | None:
         body = context.integrate(body, draw)
     if sum(node.op == "against" for node in walk(body)) > 1 and holds_any(body, ("indicator",)):
         return None  # ties read better from the urn than as integrals
-    if any(node.op == "part" and node.draw.law.op != "law" for node in walk(body)):
-        return None  # the coordinates of a drawn point cannot be named again
     constant, rest = apart(tidy(body, context), lambda factor: bool(factor.names))
     value = constant * mean_like(rest, term)
     words = f"the tower rule: average over {last[0].name.text}, given the rest"
     return rewritten(value, term, place, REASONS["tower"]._replace(words=words))
-
-
-def by_posterior(term: Term, place: Place) -> Rewrite | None:
-    """The law of the one variable that is averaged, given the conditions; then its mean."""
-    if not is_mean(term) or not term.conditions:
-        return None
-    draw, *others = dict.fromkeys(variables_in(term.body)) or [ZERO]
-    if others or draw is ZERO or not draw.free <= term.free:
-        return None
-    if not any(draw.name in d.law.names for c in term.conditions for d in variables_in(c)):
-        return None
-    law, mean = place.closed(Term("law_of", draw, *term.conditions)), place.closed(term)
-    reason = REASONS["posterior"] if is_process(draw) else Reason("the posterior, by Bayes' rule")
-    fact = law and place.desk.line(Term("follows", draw, law.value, *term.conditions), reason)
-    if not fact or not mean:
-        return None
-    reason = Reason(f"the mean under this law of {draw.name.text}")
-    return Rewrite(mean.value, reason, (fact,), names=names_of(mean.value))
 
 
 def by_bayes(term: Term, place: Place) -> Rewrite | None:
@@ -201,19 +181,6 @@ def by_bayes(term: Term, place: Place) -> Rewrite | None:
     return Rewrite(
         Term("div", Term("E", Term("mul", term.body, event)), evidence), REASONS["bayes"]
     )
-
-
-def by_mass(term: Term, place: Place) -> Rewrite | None:
-    """A function of one mass of a process is a function of a Beta variable."""
-    if not is_mean(term) or term.conditions:
-        return None
-    nodes = list(walk(term.body, lambda node: node.op not in ("mass", "draw")))
-    random = [node for node in nodes if node.op in ("mass", "draw") and node.names]
-    if len(random) != 1 or random[0].op != "mass" or random[0].measure.names != random[0].names:
-        return None
-    law, mean = place.closed(Term("law_of", random[0])), place.closed(term)
-    fact = law and place.desk.line(Term("follows", random[0], law.value), REASONS["process"])
-    return Rewrite(mean.value, REASONS["beta_moments"], (fact,)) if fact and mean else None
 
 
 def by_moment_formula(term: Term, place: Place) -> Rewrite | None:
@@ -239,12 +206,12 @@ def by_moment_formula(term: Term, place: Place) -> Rewrite | None:
     return Rewrite(found.value, reason, details=term)
 
 
-def by_density_of_law(term: Term, place: Place) -> Rewrite | None:
-    if term.op != "density":
+def by_tails(term: Term, place: Place) -> Rewrite | None:
+    """The least of some numbers exceeds t if each of them does."""
+    if not is_mean(term) or term.body.op != "min":
         return None
-    x, _, *conditions = term.args
-    law, found = place.closed(Term("law_of", x, *conditions)), place.closed(term)
-    fact = law and place.desk.line(Term("follows", x, law.value, *conditions))
-    return (
-        Rewrite(found.value, Reason("the density of this law"), (fact,)) if fact and found else None
-    )
+    t = fresh("t")
+    events = Term("and", *[Term("rel", ">", x, t) for x in term.body.args])
+    value = Term("integral", Term("P", events, *term.conditions), t, ZERO, ONE)
+    words = "a mean is the integral of the tail, and the least exceeds t if all do"
+    return Rewrite(value, Reason(words))

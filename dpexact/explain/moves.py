@@ -1,22 +1,28 @@
 """The moves of a derivation, in the order in which they are tried."""
 
-from dpexact.derive.probability.observations import is_event
 from dpexact.explain.densities import through_density
 from dpexact.explain.desk import Found
+from dpexact.explain.facts import (
+    by_base_measure,
+    by_density_of_law,
+    by_mass,
+    by_neutrality,
+    by_posterior,
+    by_seating,
+    by_small_ratio,
+)
 from dpexact.explain.forms import plain_indices
 from dpexact.explain.means import (
     by_bayes,
     by_binomial_theorem,
     by_definition,
-    by_density_of_law,
     by_independence,
     by_indicator,
     by_linearity,
-    by_mass,
     by_moment_formula,
     by_multiplying_out,
-    by_posterior,
     by_regrouping,
+    by_tails,
     by_tower,
 )
 from dpexact.explain.mixtures import by_category, by_law_of_vector
@@ -105,7 +111,8 @@ def _reason(term: Term, rules: set[str], place: Place) -> Reason:
     if term.op in ("simplex", "surface"):
         return REASONS["normaliser"]
     given = [d for condition in term.conditions for d in variables_in(condition)]
-    if given and not any(map(is_event, term.conditions)) and not any(d.law.names for d in given):
+    is_whole = not holds_any(Term("and", *term.conditions), ("rel", "in", "part", "mass", "add"))
+    if given and is_whole and not any(draw.law.names for draw in given):
         return Reason("what is given counts as a constant; average over the rest")
     if holds_any(term, ("mass",)) and not given and not holds_any(term, ("against", "indicator")):
         words = "the moments of the masses, which have a Dirichlet law"
@@ -127,9 +134,13 @@ MOVES: list[Move] = [
     by_indicator,
     by_density_of_law,
     by_posterior,
+    by_neutrality,
     by_law_of_vector,
     by_category,
     by_mass,
+    by_base_measure,
+    by_seating,
+    by_tails,
     by_binomial_theorem,
     by_regrouping,
     by_multiplying_out,
@@ -143,5 +154,6 @@ MOVES: list[Move] = [
     by_vandermonde,
     by_telescoping,
     by_dirichlet_integral,
+    by_small_ratio,
     by_closed_form,
 ]

@@ -65,8 +65,7 @@ def by_telescoping(term: Term, place: Place) -> Rewrite | None:
     if not found or term.op == "sum" and "telescoping" not in found.rules:
         return None
     if holds_any(found.value, ("prod", "rising", "gamma") if term.op == "prod" else ("sum",)):
-        if term.op == "prod" or not term.names:
-            return None
+        return None
     j, earlier = term.variable, rebound(term, renewed(term.variable))
     partial = place.inside(term).closed(Term(term.op, earlier.body, earlier.variable, term.low, j))
     if partial is None or size(partial.value) > 2 * size(term.body) + 10:

@@ -36,7 +36,7 @@ def _read(source: str) -> Term | None:
     )
 
 
-# The name of each of the engine's rules is a key too.
+# A rule of the engine that has no entry here gives its summary.
 REASONS = {
     "algebra": Reason("algebra"),
     "variance": Reason("definition of the variance", _TWO + "Var[X] = E[X^2] - E[X]^2"),
@@ -95,6 +95,10 @@ REASONS = {
         "parts of a Dirichlet vector add up to a Dirichlet vector",
         "let a, b, c > 0; (X, Y, Z) ~ Dirichlet(a, b, c); (X + Y, Z) ~ Dirichlet(a + b, c)",
     ),
+    "neutrality": Reason(
+        "the shares of some parts are independent of their total",
+        "let a, b, c > 0; (X, Y, Z) ~ Dirichlet(a, b, c); Y/(1 - X) | X ~ Beta(b, c)",
+    ),
     "gamma_shares": Reason(
         "the shares of Gamma variables are independent of their total",
         _GAMMA + "Y ~ Gamma(s, r); X/(X + Y) ~ Beta(a, s)",
@@ -119,7 +123,6 @@ REASONS = {
     ),
     "monotonicity": Reason("sums and means keep inequalities"),
     "null_sets": Reason("outcomes of probability 0 do not count"),
-    "induction": Reason("what holds at the start, and passes from k to k + 1, holds for every k"),
     "moments_determine": Reason("these means determine a law"),
     "partitions_determine": Reason("finite partitions determine the law of a random measure"),
     "exp_convex": Reason("the exponential is convex", "let x real; exp(x) >= 1 + x"),

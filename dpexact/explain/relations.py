@@ -18,6 +18,7 @@ from dpexact.verify.domains import relevant
 from dpexact.verify.lemmas import Lemma
 from dpexact.verify.tidy import balanced, size
 
+_SUMMED = Reason("add up the terms")
 _TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
@@ -103,24 +104,19 @@ def _compared(sign: str, left: Term, right: Term, desk: Desk) -> list[Line]:
     link = Term("rel", sign, left, right)
     if text(left) == text(right):
         return []
-    lines = [line for side in (left, right) for line in _bounded_sums(side, desk)]
+    if lines := [line for side in (left, right) for line in _bounded_sums(side, desk)]:
+        return [*lines, *filter(None, [desk.line(link, Reason("by these bounds"))])]
     desk.root.record.used.clear()
     proof = desk.proof(link)
     given = sorted(desk.root.record.used & GIVEN.keys())
-    if (
-        not proof
-        or given
-        or sign == "!="
-        or holds_any(link, WORKED_OUT)
-        or not link.free | link.names
-    ):
-        reason = (
-            Reason("; ".join(reason_for(rule).words for rule in given), reason_for(given[0]).source)
-            if proof and given
-            else None
-        )
-        reason = reason or (Reason("arithmetic") if not link.free | link.names else None)
-        return lines + list(filter(None, [desk.line(link, reason)]))
+    reason = None
+    if proof and given:
+        words = "; ".join(reason_for(rule).words for rule in given)
+        reason = reason_for(given[0])._replace(words=words)
+    elif not link.free | link.names:
+        reason = Reason("arithmetic")
+    if reason or not proof or sign == "!=" or holds_any(link, WORKED_OUT):
+        return list(filter(None, [desk.line(link, reason)]))
     larger, smaller = (right, left) if sign[0] == "<" else (left, right)
     gap = Term("add", larger, Term("neg", smaller))
     form = desk.closed(gap)
@@ -131,7 +127,7 @@ def _compared(sign: str, left: Term, right: Term, desk: Desk) -> list[Line]:
     second = first and desk.line(
         relation, Reason(f"by the signs of its parts{named_cases(proof)}"), continues=True
     )
-    return lines + ([first, second] if first and second else [claim(link, REASONS["algebra"])])
+    return [first, second] if first and second else [claim(link, REASONS["algebra"])]
 
 
 def _bounded_sums(side: Term, desk: Desk) -> list[Line]:
@@ -146,9 +142,10 @@ def _bounded_sums(side: Term, desk: Desk) -> list[Line]:
             total = desk.closed(larger)
             is_closed = total and not holds_any(total.value, ("sum",))
             if total and is_closed and (bound := desk.line(Term("rel", "<=", run, larger), reason)):
-                rest = ended([bound], larger, total.value, desk) or [bound]
+                telescoped = Term("rel", "=", larger, total.value)
+                rest = [bound, desk.line(telescoped, _SUMMED, continues=True)]
                 signs = desk.line(Term("rel", ">=", run, ZERO), Reason("no term is negative"))
-                lines += [*filter(None, [signs]), *rest]
+                lines += filter(None, [signs, *rest])
                 break
     return lines
 
