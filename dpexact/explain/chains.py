@@ -7,7 +7,7 @@ from dpexact.explain.densities import through_density
 from dpexact.explain.desk import Desk
 from dpexact.explain.forms import algebraic, reads_alike
 from dpexact.explain.moves import MOVES
-from dpexact.explain.places import Move, Place, Rewrite
+from dpexact.explain.places import Move, Place, Rewrite, holds_any
 from dpexact.explain.reasons import Reason
 from dpexact.model.results import Line
 from dpexact.model.terms import Term
@@ -16,6 +16,7 @@ from dpexact.verify.tidy import size
 
 MAX_LINES = 14
 MAX_SIZE = 250  # nodes of a term, past which a line is no help
+_WITH_CASES = ("indicator", "rel", "in", "named", "delta", "draw", "min", "max", "abs")
 _OPAQUE = ("named", "draw", "law", "part", "member", "against", "simplex", "surface")
 
 
@@ -90,6 +91,8 @@ def _is_fraction(term: Term) -> bool:
 def _link(before: Term, after: Term, made: list[Rewrite], desk: Desk) -> Line | None:
     reasons = list(dict.fromkeys(rewrite.reason for rewrite in made))
     reason = Reason("; ".join(dict.fromkeys(each.words for each in reasons)), reasons[0].source)
+    if holds_any(after, ("indicator",)) and not holds_any(before, _WITH_CASES):
+        reason = reason._replace(words=f"{reason.words}, with an indicator for each case")
     line = desk.line(Term("rel", "=", before, after), reason)
     details = [rewrite.details for rewrite in made if rewrite.details][:1]
     steps = tuple(step for detail in details if line for step in _by_density(detail, desk))

@@ -26,7 +26,7 @@ def explained(result: Result) -> Result:
     step, verdict = result.step, result.verdict
     if verdict.status not in ("proved", "shown") or verdict.derivation or step.term is None:
         return result
-    desk = Desk(step, result.lemmas)
+    desk = Desk(result)
     _abbreviate_totals(step.term, desk)
     lines = (
         _of_answer(step.term, verdict, desk)
@@ -63,9 +63,11 @@ def _total(law: Term, desk: Desk) -> Term:
 
 
 def _of_answer(term: Term, verdict: Verdict, desk: Desk) -> list[Line]:
-    value = verdict.pieces[0].value
-    if len(verdict.pieces) > 1 or value is None:
+    defined = [piece for piece in verdict.pieces if piece.value]
+    if len(defined) != 1 or not (value := defined[0].value):
         return worked(term, desk)[0] if term.op != "law_of" else []
+    for event in defined[0].when:
+        desk.assume(arranged(event), "the one case in which it has a value")
     if term.op == "law_of":
         return of_law(Term("follows", term.subject, arranged(value), *term.conditions), desk)
     return of_link(Term("rel", "=", term, arranged(value)), desk, {})

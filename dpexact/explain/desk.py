@@ -9,18 +9,19 @@ from typing import Any, NamedTuple, TypeVar
 from dpexact.derive.context import Context
 from dpexact.derive.probability.engine import new_context
 from dpexact.derive.rules import RULES, with_dependents
-from dpexact.explain.forms import algebraic, with_names
+from dpexact.explain.forms import RANGES, algebraic, with_names
 from dpexact.explain.reasons import Reason, reason_for
 from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import Split
 from dpexact.kernel.given import GIVEN
+from dpexact.kernel.ranges import subscripts
 from dpexact.model.algebra import add, mul
 from dpexact.model.arrange import arranged
 from dpexact.model.errors import InputError, Undecided, Undefined
 from dpexact.model.mentions import is_typed
-from dpexact.model.results import Derived, Line, LineKind
+from dpexact.model.results import Derived, Line, LineKind, Result
 from dpexact.model.statements import Step
-from dpexact.model.terms import ONE, Term, fresh, sym
+from dpexact.model.terms import ONE, Term, fresh, sym, walk
 from dpexact.model.text import text
 from dpexact.verify.answers import pieces_of
 from dpexact.verify.domains import domain, relevant
@@ -29,7 +30,7 @@ from dpexact.verify.prover import prove
 from dpexact.verify.tidy import as_derived, size
 
 T = TypeVar("T")
-WORK = 12_000_000  # for one derivation; past it, the rest goes in one step
+WORK = 8_000_000  # for one derivation; past it, the rest goes in one step
 MAX_CHARACTERS = 900  # of a line
 _RESERVED = {"e", "E", "P", "B", "pi"}
 
@@ -42,8 +43,9 @@ class Found(NamedTuple):
 class Desk:
     """The statement's assumptions and lemmas, and the symbols that a derivation has introduced."""
 
-    def __init__(self, step: Step, lemmas: Sequence[Step]) -> None:
-        self.step, self.lemmas = step, list(lemmas)
+    def __init__(self, result: Result) -> None:
+        self.step = step = result.step
+        self.lemmas, self.rules = list(result.lemmas), result.verdict.rules
         self.root, self.assumptions, self.work = new_context(), [*step.assumptions], float(WORK)
         self.declarations: list[Line] = []
         self.declared = step.term.free if step.term else frozenset()
@@ -96,7 +98,7 @@ class Desk:
 
     def proof(self, statement: Term, lemmas: Sequence[Step] = ()) -> Derived | None:
         """How the engine proves a statement, if it does, and if all its names are declared."""
-        if not is_typed(statement, self.declared) or size(statement) > MAX_CHARACTERS:
+        if size(statement) > MAX_CHARACTERS or not _can_be_typed(statement, self.declared):
             return None
         known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term]
         linked = relevant(Term("and", statement, *[k.statement for k in known]), self.assumptions)
@@ -139,9 +141,9 @@ class Desk:
     def declare(self, kind: LineKind, statement: Term, words: str, reason: str) -> None:
         self.declarations.append(Line(statement, kind, words, reason))
 
-    def assume(self, event: Term) -> None:
+    def assume(self, event: Term, reason: str = "") -> None:
         self.assumptions.append(event)
-        self.declare("assume", event, f"assume {text(event)}", "")
+        self.declare("assume", event, f"assume {text(event)}", reason)
 
     def symbol(self, wanted: str, reason: str, **domain: Any) -> Term:
         """A new parameter, family or set, whose bounds are numbers."""
@@ -177,6 +179,13 @@ class Desk:
 
 
 _SHALLOW = ["algebra", "definition", "null_sets", "linearity", "independence", "tower"]
+
+
+def _can_be_typed(statement: Term, declared: frozenset[Term]) -> bool:
+    """The engine takes random indices and ends of ranges, but the language does not."""
+    places = [end for node in walk(statement) if node.op in RANGES for end in node.ends]
+    places += [at for _, at in subscripts(statement)]
+    return is_typed(statement, declared) and not any(place.names for place in places)
 
 
 def claim(statement: Term, reason: Reason, hints: str = "", **fields: Any) -> Line:

@@ -2,10 +2,19 @@
 
 from dpexact.derive.probability.observations import is_event
 from dpexact.explain.forms import algebraic
-from dpexact.explain.places import Place, Rewrite, is_innermost, is_mean, names_of, variables_in
+from dpexact.explain.places import (
+    Place,
+    Rewrite,
+    holds_any,
+    is_innermost,
+    is_mean,
+    names_of,
+    variables_in,
+)
 from dpexact.explain.reasons import REASONS, Reason
 from dpexact.model.algebra import base_and_exponent, factors
 from dpexact.model.laws import is_process
+from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, ZERO, Term, walk
 from dpexact.model.text import text
 
@@ -40,17 +49,25 @@ def by_posterior(term: Term, place: Place) -> Rewrite | None:
 
 def by_neutrality(term: Term, place: Place) -> Rewrite | None:
     """Given some parts of a vector, or their total, the share of a part keeps a Beta law."""
-    if not is_mean(term) or len(term.conditions) != 1 or len(term.names | term.body.names) != 1:
+    if not is_mean(term) or len(term.conditions) != 1:
         return None
     (condition,) = term.conditions
     given = condition.left if condition.op == "rel" and condition.sign == "=" else condition
-    parts = {node for node in walk(term.body) if node.op in ("part", "mass")}
-    if len(parts) != 1 or is_event(given) or given.op == "vec":
+    parts = {
+        node for node in walk(term.body, _is_compound) if node.names and not _is_compound(node)
+    }
+    if len(parts) != 1 or is_event(given) or sort_of(given) != "number":
         return None
     (part,) = parts
+    if part.op == "draw" and (given.op != "add" or part not in given.args):
+        return None
     whole = given if part in walk(given) else Term("add", ONE, Term("neg", given))
     words = "scale that share back, and take its mean"
     return _from_law(Term("div", part, whole), REASONS["neutrality"], term, words, place)
+
+
+def _is_compound(node: Term) -> bool:
+    return node.op not in ("part", "mass", "draw")
 
 
 def by_mass(term: Term, place: Place) -> Rewrite | None:
@@ -71,7 +88,7 @@ def by_base_measure(term: Term, place: Place) -> Rewrite | None:
         return None
     mean = Term("E", term.body.measure)
     base = place.closed(mean)
-    fact = base and Term("rel", "=", mean, base.value)
+    fact = base and not holds_any(base.value, ("law",)) and Term("rel", "=", mean, base.value)
     why = Reason("on average, a Dirichlet process is its base measure")
     words = "an integral is linear in its measure"
     return _from_fact(fact, why, term, words, place) if fact else None

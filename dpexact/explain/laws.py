@@ -12,10 +12,10 @@ from dpexact.derive.probability.equality import SETS, determining, from_law, ope
 from dpexact.derive.probability.partitions import on_a_partition
 from dpexact.explain.chains import ended, worked
 from dpexact.explain.densities import multiplied
-from dpexact.explain.desk import Desk
+from dpexact.explain.desk import Desk, by_lemmas
 from dpexact.explain.facts import by_mass, by_posterior
 from dpexact.explain.forms import from_one
-from dpexact.explain.places import WORKED_OUT, holds_any
+from dpexact.explain.places import WORKED_OUT, holds_any, variables_in
 from dpexact.explain.reasons import REASONS, Reason
 from dpexact.explain.relations import of_link
 from dpexact.kernel import vectors
@@ -28,6 +28,7 @@ from dpexact.model.terms import ONE, ZERO, Name, Term, fresh, rebound, substitut
 from dpexact.model.text import text
 from dpexact.verify.tidy import as_derived
 
+LONG = 400  # characters of a line, past which a lemma explains more than the moments do
 _NOUNS = {MOMENTS.words: "moments", SETS.words: "probabilities"}
 
 
@@ -157,9 +158,24 @@ def _on_cells(statement: Term, desk: Desk) -> list[Line]:
     for old in new:
         symbols[old] = _renamed_symbol(old, symbols.get(size), desk)
     on_cells = _with_cells(substitute(on_cells, symbols), statement, desk)
+    on_cells = _in_one_cell(on_cells, symbols.get(size, size), desk)
     lines, reason = _by_means(on_cells, desk) or ([], REASONS["moments_determine"])
+    about_laws = [lemma for lemma in desk.lemmas if lemma.term and lemma.term.op == "follows"]
+    if about_laws and any(len(line.text) > LONG for line in lines):
+        lines, reason = [], Reason(f"{by_lemmas(about_laws).words}, on these cells")
     spelled = Term(on_cells.op, *[desk.spelled(x) for x in on_cells.args])
     return [*lines, *filter(None, [desk.line(spelled, reason)])]
+
+
+def _in_one_cell(statement: Term, cells: Term, desk: Desk) -> Term:
+    """A law given the cell of one point, with a name for that cell."""
+    given = statement.conditions if statement.op == "follows" else ()
+    if len(given) != 1 or given[0].op != "draw" or values_of(given[0]) != "category":
+        return statement
+    cell = desk.index("i l c h", cells, f"the value of {text(given[0])}")
+    subject, law = (substitute(x, {given[0]: cell}) for x in (statement.subject, statement.law))
+    is_tied = any(given[0].law.names & draw.names for draw in variables_in(subject))
+    return Term("follows", subject, law, *[Term("rel", "=", given[0], cell)] * is_tied)
 
 
 def _renamed_symbol(old: Term, size: Term | None, desk: Desk) -> Term:

@@ -35,7 +35,7 @@ def by_category(term: Term, place: Place) -> Rewrite | None:
         value = add(*[at(num(i + 1)) for i in range(len(chances.args))])
     else:
         size = vectors.length(chances)
-        i = place.desk.index("i l k", size, f"one of {_outcomes(draw)}")
+        i = place.desk.index("i l c h", size, f"one of {_outcomes(draw)}")
         value = Term("sum", at(i), i, ONE, size)
     reason = REASONS["tower"]._replace(
         words=f"the tower rule: sum over {_outcomes(draw)}, each with its chance"

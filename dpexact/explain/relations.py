@@ -3,7 +3,7 @@
 from dpexact.derive.probability.engine import new_context
 from dpexact.explain.chains import ended, worked
 from dpexact.explain.desk import Desk, by_lemmas, claim
-from dpexact.explain.forms import algebraic
+from dpexact.explain.forms import algebraic, reads_alike
 from dpexact.explain.places import WORKED_OUT, holds_any, names_of
 from dpexact.explain.reasons import REASONS, Reason, reason_for
 from dpexact.kernel.given import GIVEN
@@ -18,8 +18,8 @@ from dpexact.verify.domains import relevant
 from dpexact.verify.lemmas import Lemma
 from dpexact.verify.tidy import balanced, size
 
+MAX_CASES = 4  # that a reason names
 _SUMMED = Reason("add up the terms")
-_TURNED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
 
 
 def of_value(term: Term, value: Term, desk: Desk) -> list[Line]:
@@ -50,9 +50,11 @@ def of_link(link: Term, desk: Desk, done: dict[Term, Term]) -> list[Line]:
             found, done[side] = _opened(side, desk) if is_plain else worked(side, desk)
             lines += found
     ends = done[left], done[right]
-    if sign == "=":
-        return lines + (ended([], *ends, desk) or [])
-    return lines + _compared("<=" if left is not link.left and sign == "<" else sign, *ends, desk)
+    if text(ends[0]) == text(ends[1]) and lines:
+        return lines
+    sign = "<=" if left is not link.left and sign == "<" else sign
+    last = ended([], *ends, desk) if sign == "=" else _compared(sign, *ends, desk)
+    return lines + (last or [desk.conclusion(link, _cases(link, desk))])
 
 
 def _opened(side: Term, desk: Desk) -> tuple[list[Line], Term]:
@@ -70,7 +72,9 @@ def _mass(measure: Term, region: Term) -> Term:
 
 def _cases(link: Term, desk: Desk) -> Reason:
     proof = desk.proof(link)
-    return desk.main_reason(proof.rules(), link) if proof else by_lemmas(desk.lemmas)
+    if proof is None and desk.lemmas:
+        return by_lemmas(desk.lemmas)
+    return desk.main_reason(proof.rules() if proof else set(desk.rules), link)
 
 
 def _bounded_by_lemmas(link: Term, desk: Desk) -> tuple[list[Line], Term]:
@@ -102,8 +106,6 @@ def instances(lemma: Step, goal: Term, desk: Desk) -> list[Term]:
 def _compared(sign: str, left: Term, right: Term, desk: Desk) -> list[Line]:
     """An inequality between closed forms, by the sign of their difference."""
     link = Term("rel", sign, left, right)
-    if text(left) == text(right):
-        return []
     if lines := [line for side in (left, right) for line in _bounded_sums(side, desk)]:
         return [*lines, *filter(None, [desk.line(link, Reason("by these bounds"))])]
     desk.root.record.used.clear()
@@ -120,14 +122,13 @@ def _compared(sign: str, left: Term, right: Term, desk: Desk) -> list[Line]:
     larger, smaller = (right, left) if sign[0] == "<" else (left, right)
     gap = Term("add", larger, Term("neg", smaller))
     form = desk.closed(gap)
-    first = form and desk.line(Term("rel", "=", gap, form.value), Reason("subtract, and simplify"))
-    relation = Term(
-        "rel", sign if sign[0] == ">" else _TURNED[sign], form.value if form else gap, ZERO
-    )
-    second = first and desk.line(
-        relation, Reason(f"by the signs of its parts{named_cases(proof)}"), continues=True
-    )
-    return [first, second] if first and second else [claim(link, REASONS["algebra"])]
+    reason = Reason(f"by the signs of its parts{_named_cases(link, proof)}")
+    if not form or reads_alike(gap, form.value):
+        return [claim(link, reason)]
+    first = desk.line(Term("rel", "=", gap, form.value), Reason("subtract, and simplify"))
+    relation = Term("rel", sign.replace("<", ">"), form.value, ZERO)
+    second = desk.line(relation, reason, continues=True)
+    return [first, second] if first and second else [claim(link, reason)]
 
 
 def _bounded_sums(side: Term, desk: Desk) -> list[Line]:
@@ -150,13 +151,13 @@ def _bounded_sums(side: Term, desk: Desk) -> list[Line]:
     return lines
 
 
-def named_cases(proof: Derived) -> str:
-    """The cases into which a proof was split, in words."""
+def _named_cases(link: Term, proof: Derived) -> str:
+    """The cases into which a proof was split, or else those that its absolute values make."""
     events = [step.question for step in proof.steps if step.kind == "case" and step.question]
-    events = [e for e in events if e.args and is_typed(e)]
-    if not 1 < len(events) <= 4:
-        return ""
-    cases = [
-        " and ".join(text(balanced(e, new_context()), True) for e in case.args) for case in events
-    ]
-    return f", in each of the cases {'; '.join(cases)}"
+    events = [event for event in events if event.args and is_typed(event)]
+    if 1 < len(events) <= MAX_CASES:
+        spelled = [[text(balanced(e, new_context()), True) for e in x.args] for x in events]
+        return f", in each of the cases {'; '.join(map(' and '.join, spelled))}"
+    inner = [node.argument for node in walk(link) if node.op == "abs" and node.free <= link.free]
+    signs = ", ".join(f"{text(x)} >= 0 or < 0" for x in inner)
+    return f", in each of the cases {signs}" if 0 < len(inner) <= MAX_CASES else ""

@@ -12,12 +12,14 @@ WIDTH = 64  # a longer line has its reason below it
 
 
 def text_lines(result: Result) -> Iterator[str]:
-    """The lines with their reasons, and then the formula of each rule that they use."""
+    """The lines with their reasons, the formulas that they use, and the verdict's rules."""
     lines = explained(result).verdict.derivation
     yield from _aligned(lines)
     formulas = dict.fromkeys(line.formula for line in flattened(lines) if line.formula)
     for i, formula in enumerate(formulas):
         yield f"{'      ' if i else 'using '}{text(formula)}"
+    if rules := result.verdict.rules:
+        yield f"rules {', '.join(rules)}"
 
 
 def _aligned(lines: Sequence[Line]) -> Iterator[str]:

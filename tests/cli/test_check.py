@@ -70,8 +70,8 @@ def test_steps_name_the_rules(check):
     claim = "claim E[X^2] = a (a + 1)/((a + b)(a + b + 1))"
     rules = check(claim, "--json").results[0]["rules"]
     assert rules
-    assert all(f"rule {rule}: " in check(claim, "--steps").out for rule in rules)
-    assert "rule " not in check(claim).out
+    assert f"rules {', '.join(rules)}" in check(claim, "--steps").out
+    assert "rules " not in check(claim).out
 
 
 def test_a_simulation_runs_at_the_witness(check):

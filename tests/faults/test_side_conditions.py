@@ -88,6 +88,19 @@ def test_an_answer_names_no_member_outside_its_range(declarations, question):
     assert text(piece.value, arrange=True) == question
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "let r >= 0; N ~ Poisson(r); claim E[r^(-N)] = exp(1 - r)",
+        "let r >= 0; let k natural; N ~ Poisson(r); claim E[r^(-N) indicator(N = k)] = exp(-r)/k!",
+        "let p in [0, 1]; let n natural; L ~ Binomial(n, p); claim E[(1 - p)^(L - n)] = (1 + p)^n",
+    ],
+)
+def test_a_mass_of_zero_cancels_no_pole(source):
+    assert verdict(source).status == "refuted"
+    assert verdict(source.replace(">= 0", "> 0").replace("[0, 1]", "(0, 1)")).status == "proved"
+
+
 def test_a_series_of_negative_terms_is_not_its_own_bound():
     assert "no closed form" in verdict("show sum(log(1 - 1/j^2), j = 2..oo)").reason
 
