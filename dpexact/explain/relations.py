@@ -53,8 +53,8 @@ def of_link(link: Term, desk: Desk, done: dict[Term, Term]) -> list[Line]:
     if text(ends[0]) == text(ends[1]) and lines:
         return lines
     sign = "<=" if left is not link.left and sign == "<" else sign
-    last = ended([], *ends, desk) if sign == "=" else _compared(sign, *ends, desk)
-    return lines + (last or [desk.conclusion(link, _cases(link, desk))])
+    closing = ended([], *ends, desk) if sign == "=" else _compared(sign, *ends, desk)
+    return lines + (closing or [desk.conclusion(link, _cases(link, desk))])
 
 
 def _opened(side: Term, desk: Desk) -> tuple[list[Line], Term]:

@@ -51,7 +51,7 @@ def test_a_variance_goes_through_its_definition_and_the_moments():
             STICK + "claim small: R[k]^2 <= R[k]; claim E[R[k]^2] <= (M/(M + 1))^k using small",
             ["by the lemma small", "the factors are independent"],
         ),
-        (BETA + "show E[1/X]", ["assume a > 1  # the one case", "the moments of a Beta variable"]),
+        (BETA + "show E[1/X]", ["assume a > 1  # the one case", "Euler's Beta integral"]),
         ("let x real; claim abs(x) >= x", ["in each of the cases"]),
         (
             "let M > 0; measure H; F ~ DP(M, H); x ~ F; claim F | x ~ DP(M H + delta(x))",
