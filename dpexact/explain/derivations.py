@@ -64,13 +64,14 @@ def _total(law: Term, desk: Desk) -> Term:
 
 def _of_answer(term: Term, verdict: Verdict, desk: Desk) -> list[Line]:
     defined = [piece for piece in verdict.pieces if piece.value]
-    if len(defined) != 1 or not (value := defined[0].value):
+    if len(defined) != 1 or not (value := defined[0].value) or Term("and", *defined[0].when).names:
         return worked(term, desk)[0] if term.op != "law_of" else []
     for event in defined[0].when:
         desk.assume(arranged(event), "the one case in which it has a value")
     if term.op == "law_of":
         return of_law(Term("follows", term.subject, arranged(value), *term.conditions), desk)
-    return of_link(Term("rel", "=", term, arranged(value)), desk, {})
+    lines = of_link(Term("rel", "=", term, arranged(value)), desk, {})
+    return lines if desk.proof(lines[-1].statement) else lines[:-1]  # it was shown, not claimed
 
 
 def _of_claim(statement: Term, verdict: Verdict, desk: Desk) -> list[Line]:

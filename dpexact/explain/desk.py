@@ -49,6 +49,7 @@ class Desk:
         self.root, self.assumptions, self.work = new_context(), [*step.assumptions], float(WORK)
         self.declarations: list[Line] = []
         self.declared = step.term.free if step.term else frozenset()
+        self.variables = {draw.name for line in step.context for draw in line.draws}
         typed = " ".join([step.text, *[line.text for line in step.context]])
         self.taken = _RESERVED | set(re.findall(r"[^\W\d]\w*'*", typed))
         defined = [term for line in step.context if line.kind == "define" for term in line.terms]
@@ -98,7 +99,7 @@ class Desk:
 
     def proof(self, statement: Term, lemmas: Sequence[Step] = ()) -> Derived | None:
         """How the engine proves a statement, if it does, and if all its names are declared."""
-        if size(statement) > MAX_CHARACTERS or not _can_be_typed(statement, self.declared):
+        if size(statement) > MAX_CHARACTERS or not self._can_be_typed(statement):
             return None
         known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term]
         linked = relevant(Term("and", statement, *[k.statement for k in known]), self.assumptions)
@@ -106,6 +107,13 @@ class Desk:
             is_proved = self.tried(lambda: prove(statement, linked, known, root=self.root) is None)
         is_legible = len(words := text(statement)) <= MAX_CHARACTERS and ")[" not in words
         return step if is_proved and is_legible else None
+
+    def _can_be_typed(self, statement: Term) -> bool:
+        """The engine takes random indices and loose coordinates, but the language does not."""
+        places = [end for node in walk(statement) if node.op in RANGES for end in node.ends]
+        places += [at for _, at in subscripts(statement)]
+        is_declared = statement.names <= self.variables and is_typed(statement, self.declared)
+        return is_declared and not any(place.names for place in places)
 
     def line(self, statement: Term, reason: Reason | None = None, **fields: Any) -> Line | None:
         """A claim that the engine proves. With no reason given, its proof supplies one."""
@@ -179,13 +187,6 @@ class Desk:
 
 
 _SHALLOW = ["algebra", "definition", "null_sets", "linearity", "independence", "tower"]
-
-
-def _can_be_typed(statement: Term, declared: frozenset[Term]) -> bool:
-    """The engine takes random indices and ends of ranges, but the language does not."""
-    places = [end for node in walk(statement) if node.op in RANGES for end in node.ends]
-    places += [at for _, at in subscripts(statement)]
-    return is_typed(statement, declared) and not any(place.names for place in places)
 
 
 def claim(statement: Term, reason: Reason, hints: str = "", **fields: Any) -> Line:

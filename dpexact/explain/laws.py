@@ -222,5 +222,6 @@ def _declared(draw: Term, is_cell: bool, desk: Desk) -> Name:
     reason = (
         f"the cell in which {old} lies" if is_cell else f"the masses that {old} gives the cells"
     )
+    desk.variables.add(name)
     desk.declare("draw", statement, text(statement), reason)
     return name

@@ -110,6 +110,8 @@ def _reason(term: Term, rules: set[str], place: Place) -> Reason:
         return REASONS["gamma_integral" if holds_any(term, ("exp",)) else "euler_integrals"]
     if term.op in ("simplex", "surface"):
         return REASONS["normaliser"]
+    if term.op != "E":
+        return place.desk.main_reason(rules | {"definition"}, term)
     given = [d for condition in term.conditions for d in variables_in(condition)]
     is_whole = not holds_any(Term("and", *term.conditions), ("rel", "in", "part", "mass", "add"))
     if given and is_whole and not any(draw.law.names for draw in given):

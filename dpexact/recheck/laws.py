@@ -28,7 +28,8 @@ class Continuous(NamedTuple):
 class Counting(NamedTuple):
     """A law on 0, 1, 2, ..."""
 
-    nonnegative: Callable[..., Parameters]  # what must not be negative
+    positive: Callable[..., Parameters]  # what must be positive
+    nonnegative: Callable[..., Parameters]
     mass: Callable[..., Number]  # takes the count first
 
 
@@ -91,6 +92,7 @@ CONTINUOUS = {
 }
 COUNTING = {
     "Poisson": Counting(
+        lambda _: (),
         lambda rate: (rate,),
         lambda k, rate: div(mul(power(rate, k), exp(-rate)), numbers.gamma(k + 1)),
     ),
@@ -117,6 +119,7 @@ def demand_valid(name: str, given: Parameters) -> None:
     if name in CONTINUOUS:
         return demand(invalid, {1}, *CONTINUOUS[name].positive(*given))
     if name in COUNTING:
+        demand(invalid, {1}, *COUNTING[name].positive(*given))
         return demand(invalid, {0, 1}, *COUNTING[name].nonnegative(*given))
     demand(invalid, {0, 1}, *given)
     if name == "Dirichlet":

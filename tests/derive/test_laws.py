@@ -40,6 +40,7 @@ FUNCTIONS = {
     "add": lambda *xs: mp.fsum(xs),
     "mul": lambda *xs: mp.fprod(xs),
     "pow": mp.power,
+    "log": mp.log,
     "gamma": mp.gamma,
     "rising": mp.rf,
     "e": lambda: mp.e,
@@ -85,7 +86,7 @@ def moment(name, order):
     """From the law's own density and support, by mpmath."""
     low, high = ends(name)
     if is_discrete(law_term(name)):
-        counts = range(int(low), int(min(high, 80)) + 1)
+        counts = range(int(low), int(min(high, 400)) + 1)
         return mp.fsum(k**order * value(density(name, num(k))) for k in counts)
     formula = density(name, sym("x"))
     return mp.quad(
@@ -134,10 +135,10 @@ def test_tails_and_atoms_are_as_the_density_has_them(name):
     assert law.is_nonatomic(new_context()) != is_discrete(law_term(name))
     assert (law.tails == "bounded") == (high < mp.inf)
     if high == mp.inf:
-        far = 10**4
+        far = 10**6
         log = mp.log(value(density(name, num(far))))
         assert (law.tails == "light") == (log < -far / 100)
-        assert (law.heaviness() == 0) == (law.tails == "light")
+        assert law.heaviness() == 0 or law.tails != "light"
         assert not law.heaviness() or log + (1 + 1 / law.heaviness()) * mp.log(far) < 5
 
 

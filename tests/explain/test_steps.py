@@ -65,6 +65,20 @@ def test_new_symbols_inductions_lemmas_and_cases_are_named(source, said):
     assert dp.run(f"{source}\n{derivation}").ok
 
 
+@pytest.mark.parametrize(
+    "source",
+    [
+        "claim integral(max(u, v), simplex(u, v, w)) = 1/4",
+        "U ~ Uniform(0, 1); claim density(abs(U - 1/4), 1/8) = 2",
+        "let x real; show sqrt(x/(x - 1))",
+        "N ~ Binomial(3, 1/2); show integral(t^(N - 1), t = 0..1)",
+        "let M > 0; G ~ DP(M, Dirichlet(1, 2)); p[i] ~ G; show E[p[1][1] p[2][1]]",
+    ],
+)
+def test_no_line_is_printed_that_cannot_be_read_back(source):
+    assert dp.run(f"{source}\n{last(source).derivation}").ok
+
+
 def test_only_what_holds_has_a_derivation():
     assert last(BETA + "claim E[X] = 1/2").derivation == ""
 
