@@ -11,8 +11,11 @@ from dpexact.model.sorts import bare, length, sort
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num
 
 VECTORS = ("shapes", "chances")  # as the last parameter, these may be given part by part
-# Another way to give a parameter of a law: the one that it stands for, and what it is called.
-_ALTERNATIVES = {"Normal": {"var": ("sd", "variance")}, "Gamma": {"scale": ("rate", "scale")}}
+# Another way to give a law's last parameter: its key, what it is called, and the node around it.
+_ALTERNATIVES: dict[str, tuple[Any, ...]] = {
+    "Normal": ("var", "variance", "sqrt"),
+    "Gamma": ("scale", "scale", "div", ONE),
+}
 
 
 def parameters_of(spelling: str) -> tuple[str, ...]:
@@ -30,7 +33,7 @@ def bind(spelling: str, given: Sequence[Any], named: Sequence[tuple[str, Any]]) 
             raise InputError(f"{spelling} is given too many parameters")
         given = [*given[: len(roles) - 1], list(given[len(roles) - 1 :])]
     meanings = {role: role for role in roles}
-    meanings |= {key: role for key, (role, _) in _ALTERNATIVES.get(name, {}).items()}
+    meanings |= {_ALTERNATIVES[name][0]: roles[-1]} if name in _ALTERNATIVES else {}
     found: dict[str, tuple[str, Any]] = {}
     for key, value in [*zip(roles, given, strict=False), *named]:
         if (role := meanings.get(key)) is None:
@@ -77,11 +80,15 @@ def _base(term: Term) -> Term:
 
 def _converted(name: str, key: str, term: Term) -> Term:
     """sd = sqrt(var), and rate = 1/scale."""
-    if key not in _ALTERNATIVES.get(name, ()):
+    if name not in _ALTERNATIVES or key != _ALTERNATIVES[name][0]:
         return term
+    _, noun, *around = _ALTERNATIVES[name]
     if (value := constant(term)) is not None and value <= 0:
-        noun = _ALTERNATIVES[name][key][1]
         raise Misfit(term, f"cannot be the {noun} of {name}; give a positive number")
-    if key == "var":
-        return Term("sqrt", term)
-    return Term("div", ONE, term) if value is None else ONE / num(value)
+    return ONE / num(value) if value and key == "scale" else Term(*around, term)
+
+
+def alternative_in(law: Term) -> tuple[Term, str] | None:
+    """The variance or the scale through which a law is written, and what it is called."""
+    last, row = law.args[-1], _ALTERNATIVES.get(law.kind)
+    return (last.args[-1], row[1]) if row and (last.op, *last.args[:-1]) == row[2:] else None

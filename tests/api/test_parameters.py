@@ -54,6 +54,15 @@ def test_mistakes_in_parameters(law, cause):
         eval(f"dp.{law}")
 
 
+@pytest.mark.parametrize(
+    ("law", "noun"), [("Normal(0, var = v)", "variance"), ("Gamma(2, scale = v)", "scale")]
+)
+@pytest.mark.parametrize("declaration", ["let v real", "let v >= 0"])
+def test_a_symbolic_parameter_is_blamed_by_its_own_name(law, noun, declaration):
+    with pytest.raises(dp.InputError, match=f"its {noun} is not positive; it needs v > 0"):
+        dp.run(f"{declaration}; X ~ {law}; show E[X]")
+
+
 NEW_LAW = """
 import dpexact.model.laws as laws
 laws.SIGNATURES["Cauchy"] = laws.Signature(("location", "scale"), "real")

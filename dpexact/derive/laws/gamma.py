@@ -7,15 +7,7 @@ from dpexact.derive.calculus.expansion import derivative_at_zero
 from dpexact.derive.calculus.primitives import read_monomial
 from dpexact.derive.context import Context
 from dpexact.derive.laws.kinds import Continuous, by_monomials
-from dpexact.derive.laws.law import (
-    LAPLACE,
-    Mean,
-    Order,
-    may_be_positive,
-    registered,
-    require,
-    variance,
-)
+from dpexact.derive.laws.law import LAPLACE, Mean, Order, pass_unless_positive, registered, variance
 from dpexact.derive.laws.regions import Bound
 from dpexact.derive.laws.tails import heaviness
 from dpexact.kernel.conditions import demand
@@ -55,7 +47,7 @@ class Gamma(Continuous):
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        require(may_be_positive(x, context))
+        pass_unless_positive(x, context)
         rate = mean(x) / variance(x, mean)
         return rate * mean(x), rate
 

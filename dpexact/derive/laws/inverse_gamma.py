@@ -7,25 +7,15 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.gamma import Gamma
 from dpexact.derive.laws.kinds import Continuous
-from dpexact.derive.laws.law import (
-    LAPLACE,
-    POSITIVE,
-    Mean,
-    Order,
-    Transform,
-    below,
-    is_from,
-    registered,
-    require,
-)
-from dpexact.derive.laws.tails import heaviness
+from dpexact.derive.laws.law import LAPLACE, Mean, Order, is_from, pass_unless, registered
+from dpexact.derive.laws.tails import heaviness, power_law_heaviness
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import POS, End, Support
 from dpexact.model.algebra import gamma
 from dpexact.model.terms import EULER_E, ONE, ZERO, Term
 
-RECIPROCAL = Transform(
-    lambda x, t: LAPLACE.at(1 / x, t), POSITIVE, POS, "t > 0 in the mean of exp(-t/x)"
+RECIPROCAL = LAPLACE._replace(
+    at=lambda x, t: LAPLACE.at(1 / x, t), signs=POS, words="t > 0 in the mean of exp(-t/x)"
 )
 
 
@@ -46,7 +36,7 @@ class InverseGamma(Continuous):
         return End(ZERO, True), None
 
     def heaviness(self) -> Order:
-        return below(self.shape) + heaviness(self.scale)
+        return power_law_heaviness(self.shape) + heaviness(self.scale)
 
     def density(self, x: Term, context: Context) -> Term:
         kernel = x ** (-self.shape - 1) * EULER_E ** -(self.scale / x)
@@ -58,5 +48,6 @@ class InverseGamma(Continuous):
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        require(context.holds(x, POS) and any(is_from(d, Gamma, InverseGamma) for d in draws_of(x)))
+        has_gammas = any(is_from(draw, Gamma, InverseGamma) for draw in draws_of(x))
+        pass_unless(context.holds(x, POS) and has_gammas)
         return Gamma.from_moments(1 / x, mean, context)

@@ -108,6 +108,9 @@ class FirstPart(Distribution):
     def support(self, context: Context) -> Support:
         return law_of(self.pair()).support_of_part(ONE, context)
 
+    def is_nonatomic(self, context: Context) -> bool:
+        return law_of(self.pair()).is_nonatomic(context)
+
     def outcome(self, choices: Choices, context: Context) -> Term:
         return law_of(self.pair()).outcome(choices, context).args[0]
 

@@ -4,14 +4,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import partial
-from math import ceil, inf
 from random import Random
 from typing import Any, Literal, NamedTuple, TypeVar
 
 from dpexact.derive.calculus.draws import compared, draws_of
 from dpexact.derive.context import Context
 from dpexact.kernel.facts import ANY, NONNEG, Support
-from dpexact.model.algebra import power, value_of
+from dpexact.model.algebra import power
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import SIGNATURES, is_process, law_name
 from dpexact.model.terms import EULER_E, Term
@@ -131,17 +130,11 @@ def variance(x: Term, mean: Mean) -> Term:
     return mean(x**2) - mean(x) ** 2
 
 
-def require(is_plausible: bool) -> None:
+def pass_unless(is_plausible: bool) -> None:
     """To disprove a guess takes long, so a law passes where it is evidently not the one."""
     if not is_plausible:
         raise Undecided("it does not have this law")
 
 
-def may_be_positive(x: Term, context: Context) -> bool:
-    return context.holds(x, NONNEG) or any(map(is_process, draws_of(x)))
-
-
-def below(shape: Term) -> Order:
-    """The heaviness of a law whose moments are finite below the order `shape`."""
-    order = ceil(value_of(shape) or 1) - 1
-    return Fraction(1, order) if order > 0 else inf
+def pass_unless_positive(x: Term, context: Context) -> None:
+    pass_unless(context.holds(x, NONNEG) or any(map(is_process, draws_of(x))))

@@ -6,7 +6,8 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.beta import new_beta
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.kinds import Continuous
-from dpexact.derive.laws.law import CDF, Mean, Order, below, registered, require
+from dpexact.derive.laws.law import CDF, Mean, Order, pass_unless, registered
+from dpexact.derive.laws.tails import power_law_heaviness
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, POS, End, Support
 from dpexact.model.terms import ONE, Term
@@ -27,7 +28,7 @@ class Pareto(Continuous):
         return End(ONE, True), None
 
     def heaviness(self) -> Order:
-        return below(self.shape)
+        return power_law_heaviness(self.shape)
 
     def density(self, x: Term, context: Context) -> Term:
         return self.shape * x ** (-1 - self.shape)
@@ -38,5 +39,5 @@ class Pareto(Continuous):
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        require(context.holds(x - 1, NONNEG))
+        pass_unless(context.holds(x - 1, NONNEG))
         return (mean(1 / x) / (1 - mean(1 / x)),)

@@ -2,19 +2,19 @@
 
 from fractions import Fraction
 from functools import lru_cache
-from math import inf
+from math import ceil, inf
 
 from dpexact.derive.calculus.draws import draw_from, random_nodes
 from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.listing import is_listed
-from dpexact.derive.laws.law import Order, below, law_of
+from dpexact.derive.laws.law import Order, law_of
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS
 from dpexact.kernel.normal import polynomial_in
 from dpexact.model.algebra import natural_of, put, value_of
 from dpexact.model.errors import Undecided
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import INFINITY, Symbol, Term, fresh, num, substitute, walk
+from dpexact.model.terms import INFINITY, Symbol, Term, fresh, substitute, walk
 
 LOGARITHMIC = Fraction(1, 1000)  # log y grows more slowly than this power of y, as than any
 
@@ -83,7 +83,8 @@ def heaviness_of_draws(measure: Term) -> Order:
     if op == "law":
         return law_of(measure).heaviness()
     if op == "sym":
-        return 0 if (order := measure.symbol.moments) == inf else below(num(int(order) + 1))
+        order = measure.symbol.moments
+        return 0 if order == inf else Fraction(1, int(order)) if order else inf
     if op == "sum":
         return heaviness_of_draws(args[0]) if is_fixed_range(measure) else inf
     parts = [part for part in measure.children if is_measure(part)]
@@ -181,3 +182,9 @@ def varies(term: Term, y: Term) -> bool:
 def moments_of(measure: Term) -> Order:
     """An order up to which a fixed measure is known to have moments."""
     return inf if (h := heaviness_of_draws(measure)) == 0 else 1 / h
+
+
+def power_law_heaviness(shape: Term) -> Order:
+    """The heaviness of a law whose moments are finite below the order `shape`."""
+    order = ceil(value_of(shape) or 1) - 1
+    return Fraction(1, order) if order > 0 else inf

@@ -6,7 +6,7 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.beta import new_beta
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.kinds import Continuous
-from dpexact.derive.laws.law import MOMENTS, Mean, Order, registered, require, variance
+from dpexact.derive.laws.law import MOMENTS, Mean, Order, pass_unless, registered, variance
 from dpexact.derive.laws.tails import has_all_moments, heaviness
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import POS, End, Support
@@ -39,6 +39,6 @@ class Uniform(Continuous):
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        require(has_all_moments(x))
+        pass_unless(has_all_moments(x))
         radius = (3 * variance(x, mean)) ** HALF
         return mean(x) - radius, mean(x) + radius

@@ -6,11 +6,11 @@ from dpexact.derive.context import Context
 from dpexact.derive.laws import measures
 from dpexact.derive.laws.counts.listing import is_listed
 from dpexact.derive.laws.law import law_of
-from dpexact.derive.laws.measures import demand_measure
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS
 from dpexact.model.laws import is_process, values_of
+from dpexact.model.parameters import alternative_in
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ONE, Term, sym, unnamed
 
@@ -20,6 +20,8 @@ FEW = 100  # trials
 def demand_valid(law: Term, context: Context) -> None:
     """Check the parameters of a typed law, or that a measure is a probability measure."""
     law = unnamed(law)
+    if law.op == "law" and (given := alternative_in(law)) and not given[0].names:
+        demand(context.evaluate(given[0]), POS, context, f"its {given[1]} is not positive")
     value = context.evaluate(law)
     if law.op != "law":
         _demand_probability(value, context)
@@ -67,6 +69,6 @@ def _outcome_range(node: Term) -> tuple[int, int] | None:
 
 
 def _demand_probability(measure: Term, context: Context) -> None:
-    demand_measure(measure, context)
+    measures.demand_measure(measure, context)
     excess = measures.total(measure, context) - 1
     demand(excess, NIL, context, "its measure does not have total mass 1")

@@ -28,9 +28,6 @@ class Binomial(FirstPart):
         for gap in (self.chance, 1 - self.chance):
             demand(gap, NONNEG, context, "its probability is outside [0, 1]")
 
-    def is_nonatomic(self, context: Context) -> bool:
-        return False
-
     def density(self, x: Term, context: Context) -> Term:
         cells = [(self.chance, x), (1 - self.chance, self.trials - x)]
         return probability(self.trials, cells)

@@ -7,7 +7,7 @@ from dpexact.derive.calculus.parts import entry
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.listing import at_outcome, observed_value
 from dpexact.derive.laws.kinds import checked_total, possible_parts
-from dpexact.derive.laws.law import PGF, Choices, Distribution, Mean, Order, registered, require
+from dpexact.derive.laws.law import PGF, Choices, Distribution, Mean, Order, pass_unless, registered
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, End, Support
@@ -47,7 +47,7 @@ class Categorical(Distribution):
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        require(x.op == "draw" and values_of(x) == "category")
+        pass_unless(x.op == "draw" and values_of(x) == "category")
         hits = vectors.mapped(x.law.chances, lambda _, j: Term("indicator", Term("rel", "=", x, j)))
         return (mean(hits),)
 

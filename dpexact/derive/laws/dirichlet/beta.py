@@ -9,12 +9,10 @@ from dpexact.derive.laws.law import (
     MOMENTS,
     Mean,
     law_of,
-    may_be_positive,
+    pass_unless_positive,
     registered,
-    require,
     variance,
 )
-from dpexact.kernel.facts import POS
 from dpexact.kernel.functions.incomplete import beta_density
 from dpexact.kernel.normal import normal
 from dpexact.model.algebra import vector
@@ -36,15 +34,12 @@ class Beta(FirstPart):
     def demand_valid(self, context: Context) -> None:
         law_of(self.pair()).demand_valid(context)
 
-    def is_nonatomic(self, context: Context) -> bool:
-        return context.holds(self.a, POS) and context.holds(self.b, POS)
-
     def density(self, x: Term, context: Context) -> Term:
         return beta_density(x, self.a, self.b)
 
     @staticmethod
     def from_moments(x: Term, mean: Mean, context: Context) -> tuple[Term, ...]:
-        require(may_be_positive(x, context))
+        pass_unless_positive(x, context)
         total = concentration(x, mean, context)
         return total * mean(x), total * mean(1 - x)
 
