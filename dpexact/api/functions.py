@@ -50,7 +50,7 @@ def _zeta(s: Term, x: Term = ONE) -> Term:
     order = (natural_of(s) or 0) - 1
     if order < 1:
         raise InputError("zeta is read only at the whole numbers 2, 3, ...")
-    signed = _mul(_pow(MINUS_ONE, s), Term("polygamma", num(order), x))
+    signed = _mul(_pow(MINUS_ONE, s), _polygamma(num(order), x))
     return _div(signed, Term("factorial", num(order)))
 
 

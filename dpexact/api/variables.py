@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from dpexact.model.algebra import build, sub
+from dpexact.model.algebra import build, rebuilt, sub
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import law_name, values_of
 from dpexact.model.positions import guarded, linear
@@ -109,13 +109,12 @@ def _variant(name: Name, values: Mapping[Term, Term]) -> Name:
 def observed(term: Term, variable: Term, value: Term) -> Term:
     """The term with a value for a variable or its variants, except in questions and draws."""
 
-    def visit(node: Any) -> Any:
-        if type(node) is not Term or not node.names or node.op in CONDITIONS_FROM:
+    def visit(node: Term) -> Term:
+        if not node.names or node.op in CONDITIONS_FROM:
             return node
         if node.op in ("draw", "part"):
             return value if _identity(node) == _identity(variable) else node
-        args = tuple(map(visit, node.args))
-        return node if args == node.args else _folded(node.op, *args)
+        return rebuilt(node, visit, _folded)
 
     return visit(term)
 

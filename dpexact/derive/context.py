@@ -79,6 +79,15 @@ class Context(Assumptions):
             self.record.reasons.append(result)
         return result.value
 
+    def recorded(self, key: Any, compute: Callable[[], Term], *heading: Any) -> Term:
+        """The value of a step, which is worked out once and cited from then on."""
+        if key in self.memo:
+            return self.cite(self.memo[key])
+        with self.step(*heading) as step:
+            step.value = compute()
+        self.memo[key] = step
+        return step.value
+
     def attempt(self, rule: Callable[..., T], *arguments: Any) -> T:
         """Try a rule, which leaves no reason behind if it raises, or gives None or False."""
         start, result = len(self.record.reasons), None

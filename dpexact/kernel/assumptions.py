@@ -29,7 +29,6 @@ from dpexact.kernel.functions.table import FUNCTIONS
 from dpexact.kernel.given import given_about
 from dpexact.kernel.normal import expanded, factor_list, linear_in, normal
 from dpexact.kernel.scope import Scope, linked_symbols
-from dpexact.kernel.signs import range_facts
 from dpexact.kernel.vectors import length
 from dpexact.model.algebra import add, put, split_constant
 from dpexact.model.errors import Undefined
@@ -126,14 +125,17 @@ class Assumptions(Scope):
             known = {put(k, change): put(v, change) for k, v in self.known.items()}
             both = Term("add", atom, value)
             scope: Self | None = self._narrowed(both, kept, known | {atom: value})
-            for term, signs in (*stale, *range_facts(atom, self), *_bounds_on_run(atom, self)):
+            for term, signs in (
+                *stale,
+                *prover.range_facts(atom, self),
+                *_bounds_on_run(atom, self),
+            ):
                 scope = scope and scope.assume(normal(term, scope), signs)
         except Undefined:  # a fact was defined, so the value cannot occur
             return None
         return scope
 
     def between(self, index: Term, low: Term, high: Term) -> Self:
-
         def inside() -> Any:
             ends = gaps_to_ends(index, low, high)
             facts = (*self.facts, *[(expanded(end, self), NONNEG) for end in ends])

@@ -1,19 +1,14 @@
 """A deterministic limit on work and memory. FLINT cannot be stopped, so it is paid beforehand."""
 
-from contextlib import AbstractContextManager
-
 from dpexact.model.terms import Term, walk
-from dpexact.model.work import Account, Exhausted, OverBudget, meter, metered, spend
+from dpexact.model.work import DEFAULT_WORK, Exhausted, OverBudget, meter, spend
+from dpexact.model.work import metered as budget
 
 __all__ = ["DEFAULT_WORK", "Exhausted", "budget", "reserve", "spend", "work_for"]
 
-DEFAULT_WORK, WORK_PER_ITEM, MOST_WORK = 5_000_000, 1_500, 20_000_000
+WORK_PER_ITEM, MOST_WORK = 1_500, 20_000_000
 MAX_BYTES = 200_000_000  # of one polynomial
 BYTES_PER_UNIT = 80  # what is kept is paid for too, so a budget bounds the memory of a step
-
-
-def budget(work: float = DEFAULT_WORK) -> AbstractContextManager[Account]:
-    return metered(work)
 
 
 def work_for(term: Term) -> float:

@@ -153,13 +153,10 @@ def _may_merge(atom: Term, scope: Scope) -> bool:
 def expanded(term: Term, scope: Scope) -> Term:
     """The normal form as a sum of monomials, each over the common denominator."""
     term = rewritten(term, scope)
-    if term.op == "num" or all(_is_monomial(part) for part in summands(term)):
+    pieces = (factor for part in summands(term) for factor in factors(part))
+    if term.op == "num" or all(piece.op not in ("add", "pow") for piece in pieces):
         return term
     return scope.remembered(("expanded", term), lambda: _expanded(term, scope))
-
-
-def _is_monomial(term: Term) -> bool:
-    return all(factor.op not in ("add", "pow") for factor in factors(term))
 
 
 def _is_no_natural_power(term: Term) -> bool:

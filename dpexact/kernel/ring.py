@@ -157,7 +157,8 @@ class Ring:
         if not coefficient:
             raise Undefined("it divides by 0")
         top = self.quotient(power(coefficient, n)).top
-        above = self._expand({key: e * n for key, e in found.items() if e < 0})
+        raising = {key: e * n for key, e in found.items() if e < 0}
+        above = self._rescaled(self.context.constant(1), {}, raising)
         return Quotient(times(top, above), {key: -e * n for key, e in found.items() if e > 0})
 
     def product(self, quotients: Sequence[Quotient]) -> Quotient:
@@ -187,9 +188,6 @@ class Ring:
             if top and n > old.get(key, 0):
                 top = times(top, raised(self._polys[key], n - old.get(key, 0)))
         return top
-
-    def _expand(self, found: dict[Term, int]) -> fmpq_mpoly:
-        return self._rescaled(self.context.constant(1), {}, found)
 
     def factors(self, term: Term) -> Factors:
         """A rational coefficient, and irreducible polynomials with their exponents."""

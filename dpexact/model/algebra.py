@@ -1,6 +1,6 @@
 """Constructors that simplify lightly. A result equals its input wherever the input is defined."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from fractions import Fraction
 from operator import attrgetter
 from typing import Any
@@ -42,6 +42,10 @@ def factors(term: Term) -> tuple[Term, ...]:
 
 def base_and_exponent(term: Term) -> tuple[Term, Term]:
     return (term.args[0], term.args[1]) if term.op == "pow" else (term, ONE)
+
+
+def powers_in(term: Term) -> list[tuple[Term, Term]]:
+    return [base_and_exponent(factor) for factor in factors(term)]
 
 
 def split_coefficient(term: Term) -> tuple[Rational, Term]:
@@ -228,3 +232,9 @@ def build(op: str, *args: Any) -> Term:
 def put(term: Term, values: Mapping[Term, Term]) -> Term:
     """Substitute, and simplify the arithmetic that changes."""
     return substitute(term, values, build)
+
+
+def rebuilt(node: Term, change: Callable[[Term], Term], make: Callable[..., Term] = build) -> Term:
+    """A node with each of its children changed."""
+    args = tuple([change(arg) if type(arg) is Term else arg for arg in node.args])
+    return node if args == node.args else make(node.op, *args)

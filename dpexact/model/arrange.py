@@ -95,11 +95,9 @@ class _Arranger:
             return Term("exp", self.term(exponent))
         if exponent is HALF:
             return Term("sqrt", self.term(base))
-        return (
-            Term("pow", self.term(base), self.term(exponent))
-            if exponent is not ONE
-            else self.term(base)
-        )
+        if exponent is ONE:
+            return self.term(base)
+        return Term("pow", self.term(base), self.term(exponent))
 
     def _summand_key(self, term: Term) -> tuple[Any, ...]:
         powers = self.monomial(term)[1]

@@ -1,5 +1,7 @@
 """The errors that users see."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 
@@ -33,3 +35,12 @@ class Undecided(Exception):
 
 class Undefined(ValueError):
     """A quantity has no finite value: it divides by 0, meets a pole or diverges."""
+
+
+@contextmanager
+def inconclusive(reason: str) -> Iterator[None]:
+    """A block in which a missing value settles nothing. `{}` in the reason is its cause."""
+    try:
+        yield
+    except Undefined as error:
+        raise Undecided(reason.format(error)) from None

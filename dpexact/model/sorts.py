@@ -55,8 +55,7 @@ def _sort_of(term: Term) -> Sort:
 
 def simplex_base(measure: Term) -> Term | None:
     """The Dirichlet law under a process whose atoms are vectors, however deep it lies."""
-    if measure.op == "named":
-        return simplex_base(measure.args[0])
+    measure = bare(measure)
     if measure.op == "draw" and is_process(measure):
         base = measure.law.measure
         return base if base.op == "law" and values_of(base) == "shares" else simplex_base(base)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from dpexact.model.errors import Undecided
 
+DEFAULT_WORK = 5_000_000
 STEP = 25  # what one step of a rule costs
 
 
@@ -31,7 +32,7 @@ meter: ContextVar[Account | None] = ContextVar("meter", default=None)
 
 
 @contextmanager
-def metered(work: float) -> Iterator[Account]:
+def metered(work: float = DEFAULT_WORK) -> Iterator[Account]:
     """Limit a block to `work`, which is also charged to the budgets around it."""
     outer = meter.get()
     account = Account(work if outer is None else min(work, outer.limit - outer.spent))

@@ -6,7 +6,7 @@ from functools import cache
 from itertools import combinations, permutations
 from typing import Any
 
-from dpexact.derive.calculus.expansion import is_measure, rebuilt
+from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
 from dpexact.derive.laws.tails import moments_of
 from dpexact.derive.probability.engine import new_context
@@ -14,7 +14,7 @@ from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONZERO, is_integer
 from dpexact.kernel.normal import expanded
 from dpexact.kernel.signs import range_facts
-from dpexact.model.algebra import build, put
+from dpexact.model.algebra import build, put, rebuilt
 from dpexact.model.errors import Undefined
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import BINDERS, Name, Term, substitute, walk

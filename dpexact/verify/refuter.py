@@ -20,7 +20,7 @@ from dpexact.kernel.budget import budget
 from dpexact.kernel.facts import ANY, NIL, NONZERO, POS, SIGNS_OF, Split
 from dpexact.kernel.normal import normal
 from dpexact.model.algebra import mul, put, value_of
-from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.errors import Undecided, Undefined, inconclusive
 from dpexact.model.results import SUBJECT, Witness
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import HALF, INFINITY, ONE, ZERO, Term, num, substitute
@@ -130,10 +130,8 @@ def _compare(goal: Term, context: Context) -> Witness | None:
 def _sides(link: Term, context: Context) -> Iterator[Compared]:
     _, left, right = link.args
     if is_infinite(left) or is_infinite(right):
-        try:
+        with inconclusive("it equates a divergent quantity with infinity"):
             context.evaluate(right if is_infinite(left) else left)
-        except Undefined:
-            raise Undecided("it equates a divergent quantity with infinity") from None
         raise Undefined("one side is infinite, and the other is finite")
     if "measure" in (sort_of(left), sort_of(right)):
         for region in _half_lines():

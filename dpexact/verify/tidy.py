@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from itertools import product
 
-from dpexact.derive.calculus.expansion import components_of, expansion, is_measure, rebuilt
+from dpexact.derive.calculus.expansion import components_of, expansion, is_measure
 from dpexact.derive.calculus.identities import atoms_of, in_free_variables
 from dpexact.derive.context import Context
 from dpexact.kernel.budget import Exhausted, budget
@@ -18,7 +18,9 @@ from dpexact.model.algebra import (
     gamma,
     int_of,
     mul,
+    powers_in,
     put,
+    rebuilt,
     split_coefficient,
     summands,
 )
@@ -169,7 +171,7 @@ def _notated(term: Term, context: Context) -> Term:
             return Term("indicator", balanced(node.event, context))
         if any(base_and_exponent(f)[0].op == "gamma" for f in factors(node)) and node.op != "pow":
             scale, rest = split_coefficient(node)
-            powers = _with_named_ratios(dict(map(base_and_exponent, factors(rest))), context)
+            powers = _with_named_ratios(dict(powers_in(rest)), context)
             parts = [_factorial(base, visit) ** visit(n) for base, n in powers.items()]
             return _with_common_exponents(mul(scale, *parts), context)
         node = rebuilt(node, visit)
@@ -203,7 +205,7 @@ def _with_named_ratios(powers: Powers, context: Context) -> Powers:
         while step := next(steps(sign), None):
             (old, factor), x = step, step[0].argument  # x Gamma(x) = Gamma(x + 1)
             move({old: 1, factor: 1}, gamma(x + 1), sign)
-            for base, n in map(base_and_exponent, factors(normal(factor / x, context))):
+            for base, n in powers_in(normal(factor / x, context)):
                 powers[base] = powers.get(base, ZERO) + sign * n
     for sign in (1, -1):
         for top in gammas(sign):

@@ -3,13 +3,12 @@
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 
-from dpexact.derive.calculus.expansion import rebuilt, termwise
 from dpexact.derive.context import Context
 from dpexact.kernel import atoms
 from dpexact.kernel.budget import spend
-from dpexact.kernel.facts import NONNEG, NONZERO, POS
+from dpexact.kernel.facts import NONZERO
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, factors, mul
+from dpexact.model.algebra import factors, mul, rebuilt
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import BINDERS, ZERO, Name, Term, num, rebound, renewed, walk
 
@@ -115,15 +114,6 @@ def is_value_of(value: Term, variable: Term) -> bool:
     return value.op == "given" and outline(value.argument) == outline(variable)
 
 
-def is_in_support(gaps: list[Term], is_condition: bool, context: Context) -> bool:
-    """Whether no distance to an end is negative. To observe an end itself has no meaning here."""
-    if not all(context.decide(gap, NONNEG) for gap in gaps):
-        return False
-    if is_condition and not all(context.decide(gap, POS) for gap in gaps):
-        raise Undecided("a variable is observed at an end of its support")
-    return True
-
-
 def scaled(factor: Term, integral: Callable[[], Term], context: Context) -> Term:
     """An integral times a factor of its integrand. Where the factor is 0, nothing diverges."""
     try:
@@ -157,10 +147,6 @@ def parts_of(draw: Term, term: Term) -> list[Term]:
     if any(part.position.op != "num" for part in found):
         raise Undecided("this needs parts at fixed positions")
     return sorted(found, key=lambda part: part.position.number)
-
-
-def integrate_terms(found: dict[Term, Term], draw: Term, context: Context) -> Term:
-    return termwise(lambda: add(*[c * context.integrate(m, draw) for m, c in found.items()]))
 
 
 def draw_from(measure: Term) -> Term:

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 from dpexact.kernel.budget import spend
 from dpexact.kernel.functions.table import FUNCTIONS
-from dpexact.model.algebra import add, base_and_exponent, build, factors, mul, natural_of, put
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import kind_of
 from dpexact.model.sorts import sort_of
@@ -116,12 +116,6 @@ def polynomial_degree(term: Term, involved: Callable[[Term], bool]) -> int | Non
         return max(degrees) if node.op == "add" else sum(degrees)
 
     return visit(term)
-
-
-def rebuilt(node: Term, change: Callable[[Term], Term], make: Callable[..., Term] = build) -> Term:
-    """A node with each of its children changed."""
-    args = tuple([change(arg) if type(arg) is Term else arg for arg in node.args])
-    return node if args == node.args else make(node.op, *args)
 
 
 def is_measure(term: Term) -> bool:

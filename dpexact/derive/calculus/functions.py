@@ -9,7 +9,6 @@ from dpexact.kernel.facts import NONNEG, POS, is_integer
 from dpexact.kernel.functions import gammas
 from dpexact.kernel.normal import expanded, normal
 from dpexact.model.algebra import add, factorial, mul, natural_of, value_of
-from dpexact.model.errors import Undecided
 from dpexact.model.terms import EULER_E, HALF, MINUS_ONE, ZERO, Term
 
 
@@ -72,7 +71,7 @@ TYPED: dict[str, Callable[..., Term]] = {
     "gamma": _gamma,
     "factorial": lambda run, n: _gamma(run, n + 1),
     "beta": lambda run, a, b: _gamma(run, a) * _gamma(run, b) / _gamma(run, a + b),
-    "polygamma": lambda run, order, x: run.require("polygamma", _order(order), x),
+    "polygamma": lambda run, *xs: run.require("polygamma", *xs),
     "rising": _rising,
     "binomial": _binomial,
     "betainc": lambda run, *xs: run.require("betainc", *xs),
@@ -82,9 +81,3 @@ TYPED: dict[str, Callable[..., Term]] = {
     "delta": lambda _, x: Term("delta", x),
     "drawn": lambda _, *xs: Term("drawn", *xs),
 }
-
-
-def _order(order: Term) -> Term:
-    if order.op != "num" or not is_integer(order) or not 0 <= order.number <= 1000:
-        raise Undecided("the order of a polygamma function must be a number from 0 to 1000")
-    return order

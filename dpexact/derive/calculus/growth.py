@@ -11,16 +11,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel.defined import demand_all
 from dpexact.kernel.facts import NEG, NIL, NONZERO, POS
 from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    factors,
-    gamma,
-    int_of,
-    mul,
-    split_coefficient,
-    summands,
-)
+from dpexact.model.algebra import add, gamma, int_of, mul, powers_in, split_coefficient, summands
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, HALF, ONE, ZERO, Term, fresh, num
@@ -129,14 +120,13 @@ class Growth:
 
     def _of_monomial(self, monomial: Term) -> Lead:
         value, order = ONE, Order()
-        for factor in factors(monomial):
-            base, exponent = base_and_exponent(factor)
+        for base, exponent in powers_in(monomial):
             if base in self.small and (int_of(exponent) or 0) > 0:
                 value = ZERO
             elif base in self.leads and not self._moves(exponent):
                 order = order.times(self.leads[base].order, exponent)
             else:
-                raise self._unknown(factor)
+                raise self._unknown(base**exponent)
         return Lead(value, order)
 
     def _scale(self, order: Order) -> Term:

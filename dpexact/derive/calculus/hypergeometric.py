@@ -3,8 +3,6 @@
 If t(s + 1)/t(s) = z prod (s + a)/((s + 1) prod (s + b)), the sum is t(0) F(a; b; z).
 """
 
-from typing import NamedTuple
-
 from dpexact.derive.calculus.cases import is_defined_along
 from dpexact.derive.calculus.gosper import MAX_FACTORS, is_rational, term_ratio
 from dpexact.derive.context import Context
@@ -14,12 +12,7 @@ from dpexact.model.algebra import gamma, put
 from dpexact.model.terms import EULER_E, INFINITY, ONE, ZERO, Term, num
 
 MAX_ZEROS = 5
-
-
-class Parameters(NamedTuple):
-    above: list[Term]
-    below: list[Term]
-    z: Term
+Parameters = tuple[list[Term], list[Term], Term]  # each a, each b, and z
 
 
 def _parameters(body: Term, ratio: Term, j: Term, low: Term, steps: Context) -> Parameters | None:
@@ -43,7 +36,7 @@ def _parameters(body: Term, ratio: Term, j: Term, low: Term, steps: Context) -> 
     if not is_zero(put(body, {j: j + 1}) * bottom - body * top, steps):
         return None
     _take(ONE, below, above)
-    return Parameters(above, below, z)
+    return above, below, z
 
 
 def _take(value: Term, source: list[Term], other: list[Term]) -> None:

@@ -9,7 +9,7 @@ from dpexact.kernel.facts import Split
 from dpexact.kernel.normal import is_zero
 from dpexact.kernel.ranges import bound, separated
 from dpexact.model.algebra import put
-from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.errors import Undecided, inconclusive
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, walk
 
 Partial = tuple[Term, Term, Context]  # the value up to a new symbol, that symbol, and its context
@@ -61,10 +61,8 @@ def _check_convergence(body: Term, index: Term, low: Term, context: Context) -> 
     def mean(j: Term, at: Context) -> Term:
         return at.expectation(at.settle(put(larger, {index: j})))
 
-    try:
+    with inconclusive("an infinite sum could not be shown to converge"):
         context.over_range("sum", mean, low, INFINITY)
-    except Undefined:
-        raise Undecided("an infinite sum could not be shown to converge") from None
 
 
 def without_small_factors(body: Term, context: Context) -> Term:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from dpexact.derive.calculus import cases, hypergeometric, series
-from dpexact.derive.calculus.cases import is_defined_along
 from dpexact.derive.calculus.draws import apart
 from dpexact.derive.calculus.expansion import expansion, is_measure, pulled
 from dpexact.derive.calculus.gosper import gosper, is_rational, partial_fractions, term_ratio
@@ -14,7 +13,7 @@ from dpexact.kernel.facts import NIL, POS, is_comparison, is_integer
 from dpexact.kernel.functions import gammas
 from dpexact.kernel.normal import expanded, is_zero, linear_in, normal, polynomial_in
 from dpexact.kernel.ranges import bound, separated
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, put, summands
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, powers_in, put, summands
 from dpexact.model.laws import total_of_parts
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, walk
 
@@ -29,7 +28,7 @@ def summation(body: Term, index: Term, low: Term, high: Term, context: Context) 
     if index not in body.free:
         return (high - low + 1) * body
     outside, inside = separated(body, index, context)
-    for atom in (base_and_exponent(factor)[0] for factor in factors(inside)):
+    for atom, _ in powers_in(inside):
         if atom.op == "rising" and not atom.names and index not in atom.argument.free:
             context.decide(atom.argument, POS)  # it is a ratio of Gamma functions, or else simpler
     if is_measure(inside):
@@ -124,7 +123,7 @@ def closed(body: Term, index: Term, low: Term, high: Term, context: Context) -> 
     if (ratio := term_ratio(body, index, steps)) is None:
         return None
     for guess in _antidifferences(body, ratio, index, inner, steps):
-        is_usable = is_defined_along(guess, index, inner)
+        is_usable = cases.is_defined_along(guess, index, inner)
         if is_usable and is_zero(put(guess, {index: index + 1}) - guess - body, steps):
             context.use("telescoping")
             last = normal(guess + body, inner)
@@ -142,17 +141,12 @@ def _antidifferences(
         yield normal(multiple * body, inner)
     if is_rational(body, index) and (found := partial_fractions(body, index, inner)) is not None:
         yield found
-    running = mul(*[f for f in factors(body) if _is_running_product(f, index)])
+    running = mul(*[f**n for f, n in powers_in(body) if f.op == "prod" and index in f.high.free])
     for shift in (-1, 0) if running is not ONE else ():
         guess = put(running, {index: index + shift})
         step = normal(put(guess, {index: index + 1}) - guess, inner)
         if step is not ZERO and index not in (scale := normal(body / step, inner)).free:
             yield scale * guess
-
-
-def _is_running_product(factor: Term, index: Term) -> bool:
-    base = factor.base if factor.op == "pow" else factor
-    return base.op == "prod" and index in base.high.free
 
 
 def product(body: Term, index: Term, low: Term, high: Term, context: Context) -> Term:

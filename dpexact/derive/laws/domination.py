@@ -26,8 +26,9 @@ def holds_series(term: Term) -> bool:
     return any(t.op == "sum" and t.high is INFINITY for t in random_nodes(term))
 
 
-def is_likelihood(term: Term) -> bool:
-    return is_likelihood(term.body) if term.op == "prod" else term.op in ("density_at", "drawn")
+def is_likelihood(factor: Term) -> bool:
+    base = base_and_exponent(factor)[0]
+    return is_likelihood(base.body) if base.op == "prod" else base.op in ("drawn", "density_at")
 
 
 def majorant(term: Term, context: Context) -> Term:
@@ -72,3 +73,7 @@ def changed_variables(term: Term, values: Values, draws: list[Term], context: Co
         # A 0 from one integral must not hide that the next diverges.
         termwise(lambda: reduce(context.integrate, draws, majorant(normal(term, context), context)))
     return reduce(context.integrate, draws, term)
+
+
+def integrate_terms(found: dict[Term, Term], draw: Term, context: Context) -> Term:
+    return termwise(lambda: add(*[c * context.integrate(m, draw) for m, c in found.items()]))

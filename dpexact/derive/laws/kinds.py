@@ -5,14 +5,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from functools import partial
 
-from dpexact.derive.calculus.draws import (
-    apart,
-    draw_from,
-    holding,
-    is_in_support,
-    is_value_of,
-    scaled,
-)
+from dpexact.derive.calculus.draws import apart, draw_from, holding, is_value_of, scaled
 from dpexact.derive.calculus.expansion import expansion, termwise
 from dpexact.derive.calculus.identities import in_free_variables
 from dpexact.derive.calculus.parts import folded, part_by_part
@@ -21,6 +14,7 @@ from dpexact.derive.laws import regions
 from dpexact.derive.laws.domination import changed_variables
 from dpexact.derive.laws.law import Choices, Distribution, Order, law_of
 from dpexact.derive.laws.regions import Bound
+from dpexact.derive.laws.supports import is_in_support
 from dpexact.derive.laws.tails import has_all_moments
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
@@ -121,7 +115,7 @@ class FirstPart(Distribution):
 
 def by_monomials(rule: PartialMean, term: Term, draw: Term, lows: list, context: Context) -> Term:
     """A mean, from rule(draw, monomial, low, high, context): that of a monomial on an interval."""
-    if regions.has_edges(term, draw) and (result := regions.prepared(term, draw, context)):
+    if regions.edges(term, draw) and (result := regions.prepared(term, draw, context)):
         return result
     between = partial(sum_of_monomials, rule, draw, context=context)
     return regions.over_region(term, draw, (lows, []), between, context)

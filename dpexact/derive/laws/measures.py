@@ -9,14 +9,7 @@ from math import ceil, inf
 from typing import Any
 
 from dpexact.derive.calculus.draws import apart, assign, draw_from, draw_of, scaled
-from dpexact.derive.calculus.expansion import (
-    components_of,
-    expansion,
-    is_measure,
-    pulled,
-    rebuilt,
-    termwise,
-)
+from dpexact.derive.calculus.expansion import components_of, expansion, is_measure, pulled, termwise
 from dpexact.derive.calculus.parts import sum_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws import tails
@@ -27,8 +20,8 @@ from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS, event_of, fact_of, is_arithmetic, is_comparison
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.kernel.ranges import bound
-from dpexact.model.algebra import add, factors, mul, put
-from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.algebra import add, factors, mul, put, rebuilt
+from dpexact.model.errors import Undecided, Undefined, inconclusive
 from dpexact.model.laws import is_process, values_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, walk
 
@@ -125,7 +118,6 @@ def is_nonatomic(measure: Term, context: Context) -> bool:
 
 
 def _edge(node: Term, y: Term, context: Context) -> Edge | None:
-
     if not is_comparison(node) or y not in node.free:
         return None
     gap, signs = fact_of(node.event)
@@ -229,10 +221,8 @@ def _check_finite(monomial: Term, y: Term, measure: Term, context: Context) -> N
     under = measure if measure.op == "law" else source.law.measure
     _, growing = apart(monomial, lambda f: f.op != "indicator" and not context.is_small(f))
     size = growing if context.holds(growing, NONNEG) else majorant(growing, context)
-    try:
+    with inconclusive("an integral against a random measure may be infinite"):
         integral(size, y, under, context)
-    except Undefined:
-        raise Undecided("an integral against a random measure may be infinite") from None
 
 
 def demand_measure(measure: Term, context: Context) -> None:

@@ -16,7 +16,7 @@ from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import LINE, NONNEG, POS, Support
 from dpexact.kernel.functions.gammas import rising
 from dpexact.kernel.normal import polynomial_in
-from dpexact.model.algebra import add, base_and_exponent, factors, gamma, mul, natural_of, power
+from dpexact.model.algebra import add, base_and_exponent, gamma, mul, natural_of, power, powers_in
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, HALF, ONE, PI, ZERO, Term, num
@@ -57,7 +57,7 @@ def _without_square(
     z: Term, monomial: Term, low: Bound, high: Bound, context: Context
 ) -> Term | None:
     """A factor exp(q z^2) changes the standard deviation from 1 to s = (1 - 2q)^(-1/2)."""
-    for base, exponent in map(base_and_exponent, factors(monomial)):
+    for base, exponent in powers_in(monomial):
         parts = polynomial_in(exponent, z, context) if base is EULER_E else None
         if parts and len(parts) == 3:
             if not context.decide(1 - 2 * parts[2], POS):

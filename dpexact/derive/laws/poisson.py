@@ -7,12 +7,12 @@ from functools import partial
 from flint import fmpz
 
 from dpexact.derive.calculus.cases import cuts_of
-from dpexact.derive.calculus.draws import assign, holding, integrate_terms, is_value_of
+from dpexact.derive.calculus.draws import assign, holding, is_value_of
 from dpexact.derive.calculus.expansion import expansion, pulled, termwise
 from dpexact.derive.calculus.primitives import read_monomial
 from dpexact.derive.context import Context
 from dpexact.derive.laws.counts.listing import at_outcome, observed_value
-from dpexact.derive.laws.domination import has_one_sign
+from dpexact.derive.laws.domination import has_one_sign, integrate_terms
 from dpexact.derive.laws.law import PGF, Choices, Distribution, Mean, Order, registered
 from dpexact.derive.laws.tails import heaviness
 from dpexact.kernel.budget import spend

@@ -3,16 +3,10 @@
 from collections.abc import Callable
 from functools import partial
 
-from dpexact.derive.calculus.draws import (
-    apart,
-    assign,
-    draw_of,
-    holding,
-    integrate_terms,
-    random_nodes,
-)
+from dpexact.derive.calculus.draws import apart, assign, draw_of, holding, random_nodes
 from dpexact.derive.calculus.expansion import expansion, termwise
 from dpexact.derive.context import Context
+from dpexact.derive.laws.domination import integrate_terms
 from dpexact.kernel import atoms
 from dpexact.kernel.facts import ANY, NEG, NIL, NONNEG, NONZERO, POS, fact_of
 from dpexact.kernel.normal import factor_list, linear_in, normal, polynomial_in
@@ -28,10 +22,6 @@ Between = Callable[[Term, Bound, Bound], Term]  # the integral of a term between
 
 def edges(term: Term, draw: Term) -> list[Term]:
     return [t for t in random_nodes(term) if t.op in ("indicator", "abs") and holding(draw)(t)]
-
-
-def has_edges(term: Term, draw: Term) -> bool:
-    return bool(edges(term, draw))
 
 
 def flattened(term: Term, draw: Term, context: Context) -> Term | None:
@@ -62,7 +52,7 @@ def _opposite(edge: Term, context: Context) -> Term:
 def prepared(term: Term, draw: Term, context: Context) -> Term | None:
     """The integral, unless the term is already a product of indicators and smooth factors."""
     context.use("regions")
-    found = expansion(term, holding(draw), lambda base: not has_edges(base, draw))
+    found = expansion(term, holding(draw), lambda base: not edges(base, draw))
     if found != {term: ONE}:
         return integrate_terms(found, draw, context)
     flat = termwise(flattened, term, draw, context)
@@ -73,7 +63,7 @@ def over_region(term: Term, x: Term, ends: Bounds, between: Between, context: Co
     """Integrate over a continuous x, whose indicators give it lower and upper bounds."""
     context.use("euler_integrals")
     draw = draw_of(x)
-    if any(f.op != "indicator" and has_edges(f, draw) for f in factors(term)):
+    if any(f.op != "indicator" and edges(f, draw) for f in factors(term)):
         return context.integrate(term, draw)
     smooth, conditions = apart(term, lambda factor: factor.op == "indicator")
     lows, highs = list(ends[0]), list(ends[1])

@@ -9,6 +9,7 @@ from dpexact.derive.laws.law import law_of
 from dpexact.kernel.facts import LINE, NEG, NIL, NONNEG, POS, End, Fact, Support
 from dpexact.kernel.vectors import is_concrete
 from dpexact.model.algebra import add, int_of
+from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_discrete, is_process, is_vector, total_of_parts, values_of
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, MINUS_ONE, ONE, ZERO, Term, num, substitute, walk
@@ -126,3 +127,12 @@ def _points_of(node: Term, context: Context) -> list[Term] | None:
 def fixed_base(measure: Term) -> Term:
     """The measure under a random one, which has its support."""
     return fixed_base(measure.law.measure) if measure.op == "draw" else measure
+
+
+def is_in_support(gaps: list[Term], is_condition: bool, context: Context) -> bool:
+    """Whether no distance to an end is negative. To observe an end itself has no meaning here."""
+    if not all(context.decide(gap, NONNEG) for gap in gaps):
+        return False
+    if is_condition and not all(context.decide(gap, POS) for gap in gaps):
+        raise Undecided("a variable is observed at an end of its support")
+    return True

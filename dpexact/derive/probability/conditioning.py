@@ -10,11 +10,11 @@ from dpexact.derive.calculus.parts import apply, folded, part_by_part
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws import tails
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
-from dpexact.derive.laws.domination import check_dominated
+from dpexact.derive.laws.domination import check_dominated, is_likelihood
 from dpexact.derive.laws.kinds import Continuous
 from dpexact.derive.laws.law import is_from
 from dpexact.derive.laws.measures import any_set, as_measure
-from dpexact.derive.laws.processes.dirichlet_process import is_observation, posterior
+from dpexact.derive.laws.processes.dirichlet_process import posterior
 from dpexact.derive.probability import null_sets, repeats
 from dpexact.derive.probability.guesses import named_law
 from dpexact.derive.probability.observations import IMPOSSIBLE, Conditions, is_event, likelihood_of
@@ -106,7 +106,7 @@ def posterior_parameter(measure: Term, conditions: Sequence[Term], context: Cont
     if given.indicators or any(t.op != "draw" or t.law is not measure for t in targets):
         return None
     likelihoods = given.likelihood(context, measure.names)
-    if not all(map(is_observation, factors(likelihoods))):
+    if not all(map(is_likelihood, factors(likelihoods))):
         return None
     return as_random(posterior(measure.law.measure, likelihoods, context), given.names)
 

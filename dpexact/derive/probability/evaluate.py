@@ -15,7 +15,7 @@ from dpexact.kernel.facts import NONNEG, gaps_to_ends
 from dpexact.kernel.normal import expanded, normal
 from dpexact.kernel.ranges import joined
 from dpexact.model.algebra import mul
-from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.errors import Undecided, Undefined, inconclusive
 from dpexact.model.laws import is_process
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, substitute
@@ -86,10 +86,8 @@ def _cases(run: Evaluator, term: Term) -> Term:
         chosen = normal(chosen, run.context)
     if chosen is ONE or chosen is ZERO:
         return run(term.args[0] if chosen is ONE else rest)
-    try:
+    with inconclusive("in one of its random cases, {}"):
         return chosen * run(term.args[0]) + (1 - chosen) * run(rest)
-    except Undefined as error:
-        raise Undecided(f"in one of its random cases, {error}") from None
 
 
 def _density_at(run: Evaluator, term: Term) -> Term:
@@ -111,12 +109,8 @@ def _bounds(run: Evaluator, low: Term, high: Term) -> tuple[Term, Term]:
     return ends
 
 
-def _function(run: Evaluator, term: Term) -> Term:
-    return apply(run, TYPED[term.op], [run(arg) for arg in term.args])
-
-
 FORMS: dict[str, Callable[[Evaluator, Term], Term]] = {
-    **dict.fromkeys(TYPED, _function),
+    **dict.fromkeys(TYPED, lambda run, term: apply(run, TYPED[term.op], [*map(run, term.args)])),
     "sym": lambda run, term: run.context.known_symbols.get(term, term),
     "member": _member,
     "named": lambda run, term: run(term.meaning),

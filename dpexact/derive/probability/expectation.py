@@ -1,5 +1,7 @@
 """Expectations, by integrating out one variable at a time, children before parents."""
 
+from functools import partial
+
 from dpexact.derive.calculus import cases
 from dpexact.derive.calculus.draws import (
     apart,
@@ -15,7 +17,6 @@ from dpexact.derive.calculus.parts import sum_of
 from dpexact.derive.context import Context
 from dpexact.derive.laws import domination, measures, tails
 from dpexact.derive.laws.counts import listing
-from dpexact.derive.laws.counts.listing import is_listed
 from dpexact.derive.laws.dirichlet import symmetry
 from dpexact.derive.laws.dirichlet.dirichlet import Dirichlet
 from dpexact.derive.laws.dirichlet.groups import in_monomials
@@ -23,17 +24,15 @@ from dpexact.derive.laws.dirichlet.powers import over_mixtures
 from dpexact.derive.laws.gamma import Gamma
 from dpexact.derive.laws.gamma_shares import gathered
 from dpexact.derive.laws.law import is_from, law_of
-from dpexact.derive.laws.measures import integrate_point
 from dpexact.derive.laws.processes import clusters
 from dpexact.derive.probability import families
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONNEG, NONPOS, NONZERO, POS, Split
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, put
+from dpexact.model.algebra import add, factors, mul, powers_in, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_discrete, law_name
 from dpexact.model.mentions import mention
-from dpexact.model.results import Derived
 from dpexact.model.terms import INFINITY, ONE, Name, Term
 
 LONG = 20  # factors, which are taken in a loop and not one inside another
@@ -68,17 +67,12 @@ def _with_symmetry(term: Term, context: Context) -> Term:
 def expect(term: Term, context: Context) -> Term:
     if not term.names:
         return term
-    context, key = context.widest(term), ("expect", term)
-    if key in context.memo:
-        return context.cite(context.memo[key])
-    spend(60)
-    with context.step("mean", term) as step:
-        step.value = _expect(term, context)
-    context.memo[key] = step
-    return step.value
+    context = context.widest(term)
+    return context.recorded(("expect", term), partial(_expect, term, context), "mean", term)
 
 
 def _expect(term: Term, context: Context) -> Term:
+    spend(60)
     if term.op == "add" and not is_polynomial_in_one_vector(term):
         return _of_sum(term, list(term.args), context)
     constant, random = apart(term, lambda factor: bool(factor.names))
@@ -214,8 +208,7 @@ def _involving(draw: Term, term: Term, context: Context) -> tuple[Term, Term]:
     """A product as what is free of a draw, and what is not; z^(M + N) is z^M z^N."""
     involved = holding(draw)
     rest, inner = apart(term, involved)
-    for factor in factors(inner):
-        base, exponent = base_and_exponent(factor)
+    for base, exponent in powers_in(inner):
         if exponent.op == "add" and not involved(base) and context.holds(base, POS):
             free = add(*[part for part in exponent.args if not involved(part)])
             rest, inner = rest * base**free, inner * base**-free
@@ -225,7 +218,7 @@ def _involving(draw: Term, term: Term, context: Context) -> tuple[Term, Term]:
 def _carefully(draw: Term, rest: Term, inner: Term, context: Context) -> Term:
     """Where moments may be infinite, no cancellation may hide that, so go term by term."""
     whole = rest * inner
-    found = {inner: ONE} if is_listed(draw) else in_monomials(inner, draw, context)
+    found = {inner: ONE} if listing.is_listed(draw) else in_monomials(inner, draw, context)
     if found != {inner: ONE}:
         return _of_sum(whole, [mul(rest, c, monomial) for monomial, c in found.items()], context)
     if (whole.names != {draw.name} or rest.names) and not domination.has_one_sign(inner, context):
@@ -260,13 +253,9 @@ def integrate(term: Term, draw: Term, context: Context) -> Term:
     rest, inner = _involving(draw, term, context)
     if inner is ONE:
         return rest
-
-    def derived() -> Derived:
-        with context.step("integral", inner, draw) as step:
-            step.value = _integrate(inner, draw, context)
-        return step
-
-    return scaled(rest, lambda: context.cite(context.remembered((inner, draw), derived)), context)
+    compute = partial(_integrate, inner, draw, context)
+    value = partial(context.recorded, (inner, draw), compute, "integral", inner, draw)
+    return scaled(rest, value, context)
 
 
 def _integrate(term: Term, draw: Term, context: Context) -> Term:
@@ -280,7 +269,7 @@ def _integrate(term: Term, draw: Term, context: Context) -> Term:
     if found and tails.is_integrable(term):
         return _inside_integral(*found, draw, context)
     if draw.law.op != "law":
-        return integrate_point(term, draw, context)
+        return measures.integrate_point(term, draw, context)
     try:
         return law_of(draw.law).integrate(term, draw, context)
     except Undecided:

@@ -13,7 +13,7 @@ from dpexact.derive.laws.law import is_from
 from dpexact.derive.probability import expectation
 from dpexact.kernel.facts import NIL, NONNEG, POS, fact_of, is_comparison, is_integer
 from dpexact.kernel.normal import expanded, is_zero, linear_in
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, put, summands
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, powers_in, put, summands
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention_family
 from dpexact.model.terms import EULER_E, INFINITY, ZERO, Name, Term, fresh
@@ -65,8 +65,7 @@ def _pooled(term: Term, name: Name, context: Context) -> Term | None:
 
 
 def _runs_have_one_sign(products: Term, context: Context) -> bool:
-    bases = [base_and_exponent(factor)[0] for factor in factors(products)]
-    opened = [context.enter(base) for base in bases if base.op == "prod"]
+    opened = [context.enter(base) for base, _ in powers_in(products) if base.op == "prod"]
     return all(has_one_sign(body, inner) for body, _, inner in opened)
 
 

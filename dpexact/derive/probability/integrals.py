@@ -12,6 +12,7 @@ from dpexact.derive.laws.dirichlet.beta import new_beta
 from dpexact.derive.laws.dirichlet.densities import normaliser
 from dpexact.derive.laws.domination import majorant
 from dpexact.derive.laws.measures import average, integral, is_opaque, point_in, total
+from dpexact.derive.laws.normal import Normal
 from dpexact.derive.probability import variables
 from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
@@ -19,18 +20,8 @@ from dpexact.kernel.facts import NIL, POS, Split, gaps_to_ends
 from dpexact.kernel.normal import linear_in, normal
 from dpexact.model.algebra import add, mul, put
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.terms import (
-    EULER_E,
-    HALF,
-    INFINITY,
-    ONE,
-    PI,
-    ZERO,
-    Term,
-    fresh,
-    substitute,
-    walk,
-)
+from dpexact.model.sorts import bare
+from dpexact.model.terms import EULER_E, HALF, INFINITY, ONE, ZERO, Term, fresh, substitute, walk
 
 
 def on_simplex(run: Evaluator, term: Term) -> Term:
@@ -121,7 +112,7 @@ def _to_infinity(function: Term, x: Term, low: Term, context: Context) -> Term:
     exponents = [t.exponent for t in walk(function) if t.op == "pow" and x in t.exponent.free]
     if any(linear_in(exponent, x, context) is None for exponent in exponents):  # a Gaussian
         unit = new_draw("z", "Normal", ZERO, ONE)
-        weighed = mul(function, (2 * PI) ** HALF, EULER_E ** (HALF * x**2))
+        weighed = function / Normal(ZERO, ONE).density(x, context)
         return _mean(weighed * atoms.indicator(unit - low, POS, context), x, unit, unit, context)
     if exponents:
         unit = new_draw("t", "Gamma", ONE, ONE)
@@ -143,8 +134,7 @@ def mean(run: Evaluator, term: Term) -> Term:
 
 def against(run: Evaluator, term: Term) -> Term:
     body, variable, source = term.args
-    while source.op == "named":
-        source = source.meaning
+    source = bare(source)
     if source.op == "E" and not body.names:  # the mean of a random measure
         termwise(_check_fubini, run, term, source)
         return run(Term("E", Term("against", body, variable, source.body), *source.conditions))

@@ -217,7 +217,6 @@ class Conditions:
     def linked(self, names: frozenset[Name]) -> frozenset[Name]:
         """The variables that conditions tie to some others; the rest are independent of them."""
         groups = [observation.target.names for observation in self.observations]
-        groups += [indicator.names for indicator in self.indicators]
         names = names.union(*[s.target.names for s in self.observations if not s.is_variable])
         names = names.union(*[indicator.names for indicator in self.indicators])
         while (wider := names.union(*[group for group in groups if group & names])) != names:

@@ -7,16 +7,17 @@ question is put to the posterior process itself.
 from dataclasses import replace
 
 from dpexact.derive.calculus.draws import draw_of
-from dpexact.derive.calculus.expansion import rebuilt, termwise
+from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws.counts.binomial import Binomial
+from dpexact.derive.laws.domination import is_likelihood
 from dpexact.derive.laws.law import LAWS
 from dpexact.derive.laws.normal import Normal
-from dpexact.derive.laws.processes.dirichlet_process import is_observation, posterior
+from dpexact.derive.laws.processes.dirichlet_process import posterior
 from dpexact.derive.probability import validity
 from dpexact.derive.probability.observations import Conditions
-from dpexact.model.algebra import factors, value_of
-from dpexact.model.errors import Undecided, Undefined
+from dpexact.model.algebra import factors, rebuilt, value_of
+from dpexact.model.errors import inconclusive
 from dpexact.model.laws import is_process
 from dpexact.model.terms import CONDITIONS_FROM, EVENTS, ONE, Term, unnamed, walk
 
@@ -48,7 +49,7 @@ def under_posterior(term: Term, given: Conditions) -> Term | None:
     if prior is None or any(t.op in CONDITIONS_FROM for arg in term.args for t in walk(arg)):
         return None
     likelihoods = given.likelihood(given.run.context, prior.names, with_events=False)
-    if not all(map(is_observation, factors(likelihoods))):
+    if not all(map(is_likelihood, factors(likelihoods))):
         return None
     law = Term("law", "DP", posterior(prior.law.measure, likelihoods, given.run.context))
 
@@ -59,7 +60,9 @@ def under_posterior(term: Term, given: Conditions) -> Term | None:
         if draw.name is prior.name:
             return Term("draw", draw.name, law)
         if draw.law.op == "law" and draw.law.names:
-            _demand_valid(draw.law, inner)
+            # It is valid almost surely under the prior, which says nothing of repeated values.
+            with inconclusive("given the observed values, {}"):
+                validity.demand_valid(draw.law, inner)
         return given.hook(node, inner)
 
     def derived() -> Term:
@@ -73,14 +76,6 @@ def _process_of(target: Term) -> Term | None:
     source = target.law if target.op == "draw" else ONE
     is_alone = source.op == "draw" and is_process(source) and not source.indices
     return source if is_alone and not source.law.names else None
-
-
-def _demand_valid(law: Term, context: Context) -> None:
-    """A law is valid almost surely under the prior, which says nothing of the repeated values."""
-    try:
-        validity.demand_valid(law, context)
-    except Undefined as error:
-        raise Undecided(f"given the observed values, {error}") from None
 
 
 def _derived(term: Term, run: Evaluator) -> Term:

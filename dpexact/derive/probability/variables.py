@@ -14,7 +14,6 @@ from dpexact.kernel.normal import expanded
 from dpexact.model.algebra import build, int_of
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_vector, values_of
-from dpexact.model.results import Derived
 from dpexact.model.sorts import simplex_base
 from dpexact.model.terms import ONE, ZERO, Name, Term, substitute
 
@@ -39,7 +38,9 @@ def whole_draw(run: Evaluator, term: Term) -> Term:
     if len(indices) > 1:
         name = _row(run.require("draw", name, ZERO, *indices).name, tuple(indices[:-1]))
         indices = indices[-1:]
-    return run.require("draw", name, _lowered(_source(run, source)), *indices)
+    law = _source(run, source)
+    is_first_part = law.op == "law" and issubclass(LAWS[law.kind], FirstPart)
+    return run.require("draw", name, law_of(law).pair() if is_first_part else law, *indices)
 
 
 def _source(run: Evaluator, law: Term) -> Term:
@@ -53,11 +54,6 @@ def _row(name: Name, first: tuple[Term, ...]) -> Name:
         raise Undecided(f"only the last index of {name.text} may be symbolic")
     spelling = name.text + "".join(f"[{index.number}]" for index in first)
     return _rows.setdefault(name, {}).setdefault(first, replace(name, text=spelling))
-
-
-def _lowered(law: Term) -> Term:
-    is_first_part = law.op == "law" and issubclass(LAWS[law.kind], FirstPart)
-    return law_of(law).pair() if is_first_part else law
 
 
 def of_draw(run: Evaluator, term: Term) -> Term:
@@ -77,13 +73,7 @@ def of_part(run: Evaluator, term: Term) -> Term:
     if term.draw.op == "draw" and term.draw.law.op != "law":
         return entry(run(term.draw), expanded(run(term.position), run.context), run.context)
     key = ("draw", term.draw, run.checked, run.hook, run.event)
-
-    def derived() -> Derived:
-        with run.context.step("aside") as step:
-            step.value = whole_draw(run, term.draw)
-        return step
-
-    draw = run.context.cite(run.context.remembered(key, derived))
+    draw = run.context.recorded(key, lambda: whole_draw(run, term.draw), "aside")
     position = expanded(run(term.position), run.context)
     size = vectors.length(_unheld(draw).law.weights)
     if run.checked and not (0 < (int_of(position) or 0) <= (int_of(size) or 0)):
@@ -104,13 +94,10 @@ def _part_of(run: Evaluator, draw: Term, position: Term) -> Term:
         weight = vectors.entry(weights, position, run.context)
         if weight is ZERO:
             return ZERO
-        if values_of(part.draw) == "shares" and _is_alone(weights, position.whole):
+        others = (w for i, w in enumerate(weights.args, 1) if i != position.whole)
+        if values_of(part.draw) == "shares" and all(w is ZERO for w in others):
             return ONE
     return Term("given", part) if draw.op == "given" else run.hooked(part)
-
-
-def _is_alone(weights: Term, position: int) -> bool:
-    return all(w is ZERO for i, w in enumerate(weights.args, 1) if i != position)
 
 
 def of_given(run: Evaluator, term: Term) -> Term:

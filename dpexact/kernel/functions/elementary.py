@@ -3,17 +3,7 @@
 from dpexact.kernel import normal as form
 from dpexact.kernel.atoms import indicator, positive_factors
 from dpexact.kernel.conditions import Unmet, demand
-from dpexact.kernel.facts import (
-    ANY,
-    NEG,
-    NIL,
-    NONNEG,
-    NONPOS,
-    NONZERO,
-    POS,
-    is_integer,
-    power_signs,
-)
+from dpexact.kernel.facts import NIL, NONNEG, NONPOS, NONZERO, POS, is_integer, power_signs
 from dpexact.kernel.functions.record import Function
 from dpexact.kernel.scope import Scope
 from dpexact.model.algebra import add, factors, int_of, mul, natural_of, summands, value_of
@@ -37,8 +27,7 @@ def _demand_power(base: Term, exponent: Term, scope: Scope) -> None:
 def _signs_of_power(base: Term, exponent: Term, scope: Scope) -> int:
     if (n := int_of(exponent)) is not None:
         return power_signs(scope.evident_signs(base), n)
-    found = scope.signs(base)
-    return (found | POS | (NIL if found & NIL else 0)) & (ANY if found & NEG else NONNEG)
+    return scope.signs(base) | POS
 
 
 def _power(base: Term, exponent: Term, scope: Scope) -> Term:

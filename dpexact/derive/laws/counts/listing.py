@@ -5,15 +5,7 @@ from collections.abc import Iterator
 from itertools import combinations_with_replacement, pairwise
 from math import comb
 
-from dpexact.derive.calculus.draws import (
-    apart,
-    assign,
-    draw_of,
-    draws_of,
-    part_at,
-    parts_of,
-    random_nodes,
-)
+from dpexact.derive.calculus.draws import apart, assign, draw_of, draws_of, part_at, parts_of
 from dpexact.derive.calculus.expansion import termwise
 from dpexact.derive.context import Context
 from dpexact.kernel import vectors
@@ -31,8 +23,9 @@ from dpexact.model.algebra import (
     split_constant,
     summands,
 )
+from dpexact.model.errors import Undecided
 from dpexact.model.laws import law_name, values_of
-from dpexact.model.terms import ZERO, Rational, Term, fresh, num, walk
+from dpexact.model.terms import ZERO, Term, fresh, num, walk
 
 FEW, MAX_LISTED = 40, 5000  # outcomes: listed at once, and as a last resort
 
@@ -65,9 +58,9 @@ def cell(chance: Term, count: Term) -> Term:
 
 
 def outcome_count(term: Term, draw: Term) -> int:
-    used = [t for t in random_nodes(term) if t.op == "part" and t.draw is draw]
-    cells = min(len(used) + 1, len(draw.law.chances.args))
-    if any(part.position.op != "num" for part in used):
+    try:
+        cells = min(len(parts_of(draw, term)) + 1, len(draw.law.chances.args))
+    except Undecided:
         return MAX_LISTED + 1
     return comb(min(draw.law.trials.whole, MAX_LISTED) + cells - 1, cells - 1)
 
@@ -150,7 +143,8 @@ def by_generating_function(term: Term, context: Context) -> Term | None:
         gap, signs = fact_of(factor.event)
         constant, total = split_constant(gap)
         counts = [split_coefficient(summand) for summand in summands(total)]
-        if len(counts) < 3 or not all(_is_small_count(*count) for count in counts):
+        are_small = (type(c) is int and abs(c) <= 10 and is_listed(draw_of(x)) for c, x in counts)
+        if len(counts) < 3 or not all(are_small):
             continue
         z = fresh("z", low=0, low_open=True)
         lowest = sum(min(0, c * _most(leaf)) for c, leaf in counts)
@@ -160,11 +154,6 @@ def by_generating_function(term: Term, context: Context) -> Term | None:
         if found is not None:
             return add(*[c for t, c in enumerate(found) if sign_of(t + lowest + constant) & signs])
     return None
-
-
-def _is_small_count(coefficient: Rational, leaf: Term) -> bool:
-    draw = draw_of(leaf)
-    return type(coefficient) is int and abs(coefficient) <= 10 and is_listed(draw)
 
 
 def _most(leaf: Term) -> int:

@@ -31,16 +31,7 @@ from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NIL, NONNEG, POS, End, Support, fact_of, is_comparison, is_integer
 from dpexact.kernel.functions.gammas import falling
 from dpexact.kernel.normal import expanded, linear_in
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    factorial,
-    factors,
-    int_of,
-    mul,
-    natural_of,
-    vector,
-)
+from dpexact.model.algebra import add, factorial, factors, mul, natural_of, powers_in, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.terms import MINUS_ONE, ONE, ZERO, Term, num
 
@@ -77,7 +68,7 @@ class Multinomial(VectorLaw):
 
     def outcome(self, choices: Choices, context: Context) -> Term:
         possible, counts = possible_parts(self.chances, context), [0] * len(self.chances.args)
-        if (left := int_of(self.trials)) is None:
+        if (left := natural_of(self.trials)) is None:
             raise Undecided("a number of trials is not a number")
         for i in choices.sample(possible, len(possible)):
             counts[i] = choices.choice([0, left, choices.randint(0, left)])
@@ -195,8 +186,7 @@ def _moment(monomial: Term, draw: Term, context: Context) -> Term:
     orders: dict[Term, int] = {}
     tilts: dict[Term, Term] = {}
     scale = ONE
-    for factor in factors(monomial):
-        base, exponent = base_and_exponent(factor)
+    for base, exponent in powers_in(monomial):
         if base.op == "part" and natural_of(exponent) and not base.position.names:
             orders[base] = exponent.whole
             continue

@@ -1,18 +1,11 @@
 """The density of a Dirichlet vector and of sums of its parts, and its normaliser."""
 
-from dpexact.derive.calculus.draws import (
-    apart,
-    holding,
-    is_in_support,
-    is_value_of,
-    new_draw,
-    part_at,
-    parts_of,
-)
+from dpexact.derive.calculus.draws import apart, holding, is_value_of, new_draw, part_at, parts_of
 from dpexact.derive.calculus.parts import entry, folded, part_by_part
 from dpexact.derive.context import Context
 from dpexact.derive.laws.dirichlet.groups import group_of, is_group, linear_form, segments_of
 from dpexact.derive.laws.domination import changed_variables
+from dpexact.derive.laws.supports import is_in_support
 from dpexact.kernel import vectors
 from dpexact.kernel.budget import spend
 from dpexact.kernel.conditions import demand

@@ -3,29 +3,21 @@
 from dataclasses import dataclass
 from fractions import Fraction
 
-from dpexact.derive.calculus.draws import holding, integrate_terms, new_draw
+from dpexact.derive.calculus.draws import holding, new_draw
 from dpexact.derive.context import Context
 from dpexact.derive.laws import regions
 from dpexact.derive.laws.dirichlet import densities, intervals, polynomials, powers
 from dpexact.derive.laws.dirichlet.beta import concentration
 from dpexact.derive.laws.dirichlet.groups import are_positive, in_monomials, is_group, is_spread
 from dpexact.derive.laws.dirichlet.monomials import Monomial
+from dpexact.derive.laws.domination import integrate_terms
 from dpexact.derive.laws.kinds import VectorLaw, checked_total, first_random_part, possible_parts
 from dpexact.derive.laws.law import MOMENTS, Choices, Law, Mean, Order, registered
 from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import LINE, NONNEG, POS, UNIT, End, Split, Support
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    factors,
-    int_of,
-    mul,
-    natural_of,
-    put,
-    vector,
-)
+from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, put, vector
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, ZERO, Term, num, walk
 
@@ -80,7 +72,7 @@ class Dirichlet(VectorLaw):
             return densities.at_observed_groups(term, draw, context)
         if term.op == "prod" and term.body.op == "density_at":
             return densities.density_of_whole(term, draw, context)
-        if regions.has_edges(term, draw):
+        if regions.edges(term, draw):
             return intervals.integrate(term, draw, context)
         if all(_is_plain(factor, draw, context) for factor in parts):
             return Monomial(term, draw, context).mean()
@@ -131,6 +123,6 @@ def _is_plain(factor: Term, draw: Term, context: Context) -> bool:
 
 def _has_another(shapes: Term, position: Term, context: Context) -> bool:
     """Whether some other part is positive."""
-    if vectors.is_concrete(shapes) and (at := int_of(position)) is not None:
+    if vectors.is_concrete(shapes) and (at := natural_of(position)):
         return any(context.holds(a, POS) for i, a in enumerate(shapes.args, 1) if i != at)
     return is_spread(shapes, context)

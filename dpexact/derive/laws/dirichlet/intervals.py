@@ -24,7 +24,7 @@ from dpexact.kernel import vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.normal import linear_in, normal
-from dpexact.model.algebra import add, base_and_exponent, factors, natural_of, value_of, vector
+from dpexact.model.algebra import add, base_and_exponent, natural_of, powers_in, value_of, vector
 from dpexact.model.errors import Undecided
 from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, num
@@ -69,7 +69,7 @@ def _demand_no_pole_at_zero(terms: dict[Term, Term], x: Term, context: Context) 
 
 def _partial_mean(monomial: Term, x: Term, low: Term, high: Term, context: Context) -> Term:
     """E[monomial; low < x < high]."""
-    draw, exponents = x.draw, dict(map(base_and_exponent, factors(monomial)))
+    draw, exponents = x.draw, dict(powers_in(monomial))
     a, b = draw.law.shapes.args
     p, q = a + exponents.pop(x, ZERO), b + exponents.pop(1 - x, ZERO)
     if not exponents and not holding(draw)(p + q) and all(context.decide(s, POS) for s in (p, q)):

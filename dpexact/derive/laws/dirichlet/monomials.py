@@ -31,7 +31,7 @@ from dpexact.kernel import atoms, vectors
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NIL, NONNEG, POS, is_integer
 from dpexact.kernel.normal import normal
-from dpexact.model.algebra import add, base_and_exponent, factors, gamma, mul, put
+from dpexact.model.algebra import add, base_and_exponent, factors, gamma, mul, powers_in, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh
@@ -61,8 +61,7 @@ class Monomial:
     null: Group = frozenset()  # the segments that are known to be 0
 
     def __post_init__(self) -> None:
-        for factor in factors(self.term):
-            base, exponent = base_and_exponent(factor)
+        for base, exponent in powers_in(self.term):
             if base.op == "prod":
                 self._read_product(base, exponent)
                 continue

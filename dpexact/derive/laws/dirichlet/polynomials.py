@@ -19,16 +19,7 @@ from dpexact.kernel.functions import gammas
 from dpexact.kernel.polynomials import coefficients, from_flint, times, to_flint
 from dpexact.kernel.precision import working_precision
 from dpexact.kernel.ring import Ring
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    bits_of,
-    factors,
-    mul,
-    natural_of,
-    power,
-    summands,
-)
+from dpexact.model.algebra import add, bits_of, mul, natural_of, power, powers_in, summands
 from dpexact.model.terms import ONE, ZERO, Term, num
 
 Block = tuple[int, ...]  # how many draws of each kind
@@ -47,7 +38,7 @@ def integrate(term: Term, draw: Term, context: Context) -> Term | None:
         return None
     shapes = draw.law.shapes
     total = groups.total_shape(draw, (ONE, vectors.length(shapes)), context)
-    powers = [base_and_exponent(factor) for factor in factors(term)]
+    powers = powers_in(term)
     is_linear = all(polynomial_degree(base, holding(draw)) == 1 for base, _ in powers)
     is_heavy = len(parts) > MANY_PARTS or comb(len(parts) + degree, len(parts)) > 2000
     if is_linear and is_heavy and context.is_on("urn"):
@@ -90,10 +81,8 @@ def _of_linear_forms(powers: Powers, draw: Term, total: Term, context: Context) 
     """A Dirichlet vector is a Dirichlet process on its positions, and a linear form an average."""
     forms = [groups.linear_form(base, draw, context) or [] for base, _ in powers]
     segments = groups.segments_of(forms, draw, context)
-    shapes, weights = (
-        groups.shapes_of(draw, segments),
-        [groups.weights_of(form, segments) for form in forms],
-    )
+    shapes = groups.shapes_of(draw, segments)
+    weights = [groups.weights_of(form, segments) for form in forms]
     counts = tuple(exponent.whole for _, exponent in powers)
     if len(forms) == 1 and all(number.op == "num" for number in (*shapes, *weights[0])):
         return _by_series(shapes, weights[0], counts[0], total, context)

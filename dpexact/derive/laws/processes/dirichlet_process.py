@@ -9,6 +9,7 @@ from dpexact.derive.calculus.expansion import expansion, termwise
 from dpexact.derive.context import Context
 from dpexact.derive.laws import measures
 from dpexact.derive.laws.dirichlet.polynomials import joint_moment
+from dpexact.derive.laws.domination import is_likelihood
 from dpexact.derive.laws.law import Law, Order, registered
 from dpexact.derive.laws.processes.cells import on_cells, point_of
 from dpexact.derive.laws.supports import measure_support
@@ -16,7 +17,7 @@ from dpexact.derive.laws.tails import heaviness_of_draws
 from dpexact.kernel.budget import spend
 from dpexact.kernel.conditions import demand
 from dpexact.kernel.facts import NONNEG, POS, Support
-from dpexact.model.algebra import add, base_and_exponent, factors, mul, natural_of, power, put
+from dpexact.model.algebra import add, factors, mul, natural_of, power, powers_in, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Term
 
@@ -56,13 +57,8 @@ class DP(Law):
         return on_cells(term, draw, alpha, context)
 
 
-def is_observation(factor: Term) -> bool:
-    base = base_and_exponent(factor)[0]
-    return is_observation(base.body) if base.op == "prod" else base.op in ("drawn", "density_at")
-
-
 def _is_drawn(factor: Term) -> bool:
-    return is_observation(factor) and all(t.op != "density_at" for t in random_nodes(factor))
+    return is_likelihood(factor) and all(t.op != "density_at" for t in random_nodes(factor))
 
 
 def posterior(alpha: Term, drawn: Term, context: Context) -> Term:
@@ -84,7 +80,7 @@ def _point_masses(drawn: Term) -> Term:
 
 
 def _is_product_of_averages(monomial: Term, draw: Term) -> bool:
-    powers = [base_and_exponent(factor) for factor in factors(monomial)]
+    powers = powers_in(monomial)
     return all(b.op == "against" and b.measure is draw and natural_of(n) for b, n in powers)
 
 
@@ -97,7 +93,7 @@ def _mean_of_one(average: Term, alpha: Term, context: Context) -> Term:
 
 
 def _by_urn(monomial: Term, draw: Term, alpha: Term, context: Context) -> Term:
-    powers = [base_and_exponent(factor) for factor in factors(monomial)]
+    powers = powers_in(monomial)
     if not powers:
         return ONE
     total = measures.total(alpha, context)
@@ -142,7 +138,7 @@ def _opened(term: Term, points: list[Term], draw: Term, alpha: Term, context: Co
             continue
         if not _is_product_of_averages(monomial, draw):
             raise Undecided("there is no rule for this function of nested integrals")
-        first, y = base_and_exponent(factors(monomial)[0])[0], point_of(draw, alpha, context)
+        first, y = powers_in(monomial)[0][0], point_of(draw, alpha, context)
         inner = mul(coefficient, monomial / first, put(first.body, {first.variable: y}))
         yield from _opened(inner, [*points, y], draw, alpha, context)
 
