@@ -8,7 +8,6 @@ import sympy
 
 from dpexact.api.reading import read
 from dpexact.model import checked
-from dpexact.model.checked import Misfit
 from dpexact.model.errors import InputError, Undecided
 from dpexact.model.results import Piece
 from dpexact.model.terms import ZERO, Symbol, Term, walk
@@ -33,18 +32,15 @@ def same_parameters(left: Term, right: Term) -> bool:
     if left is right or left.kind != right.kind:
         return left is right
     pairs = zip(_parameters(left), _parameters(right), strict=True)
+    equations = (Term("chain", checked.relation("=", x, y)) for x, y in pairs if x is not y)
     try:
-        return all(x is y or _are_equal(x, y) for x, y in pairs)
+        return all(judge.judge(equation).status == "proved" for equation in equations)
     except (InputError, Undecided):
         return False
 
 
 def _parameters(law: Term) -> tuple[Term, ...]:
     return (Term("mul", *law.parameters),) if law.kind == "DP" else law.parameters
-
-
-def _are_equal(left: Term, right: Term) -> bool:
-    return judge.judge(Term("chain", checked.relation("=", left, right))).status == "proved"
 
 
 @contextmanager
@@ -112,5 +108,5 @@ def _require_whole_indices(nodes: list[Term]) -> None:
         for index in (index for node in nodes for index in checked.indices_of(node)):
             if not index.names:
                 checked.index(index)
-    except Misfit as misfit:
+    except checked.Misfit as misfit:
         raise InputError(f"{misfit}; declare its symbols with integer=True") from None

@@ -270,11 +270,8 @@ def _set_operator(build: Callable[[Term, Term], Term]) -> Callable[[Any, Any], A
 def _of_sets(op: str, *operands: Term) -> Term:
     """In one order, so that A & B and B & A are one object."""
     parts = {part for x in operands for part in (x.args if x.op == op else (x,))}
-    return (
-        Term(op, *sorted(parts, key=lambda x: text(x).lstrip("~")))
-        if len(parts) > 1
-        else parts.pop()
-    )
+    ordered = sorted(parts, key=lambda x: text(x).lstrip("~"))
+    return Term(op, *ordered) if len(ordered) > 1 else ordered[0]
 
 
 class MeasurableSet(Embedded, sympy.Set):

@@ -16,18 +16,14 @@ def require_forward(limits: Any, low: Term, high: Term, assumptions: Sequence[Te
     """SymPy negates a backward sum, inverts a backward product, and interpolates between ends."""
     symbol, first, last = limits
     for end, term in ((first, low), (last, high)):
-        if not end.is_integer and _has_fraction(term):
+        nodes = walk(term, lambda node: node.op in ("add", "mul"))
+        if not end.is_integer and any(x.op == "num" and int_of(x) is None for x in nodes):
             raise InputError(f"the range of {symbol} ends at {end}; give whole numbers")
     if (last - first + 1).is_extended_negative or _assumed_backward(low, high, assumptions):
         raise InputError(
             f"the range of {symbol} runs backward, from {first} to {last}, which SymPy does not "
             "read as empty; write the lower end first"
         )
-
-
-def _has_fraction(term: Term) -> bool:
-    nodes = walk(term, lambda node: node.op in ("add", "mul"))
-    return any(node.op == "num" and int_of(node) is None for node in nodes)
 
 
 def _assumed_backward(low: Term, high: Term, assumptions: Sequence[Term]) -> bool:

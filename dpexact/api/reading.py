@@ -6,21 +6,23 @@ import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from decimal import Decimal
 from fractions import Fraction
-from numbers import Real
+from numbers import Rational, Real
 from typing import Any
 
 import sympy
 
-from dpexact.api import functions, numbers, ranges
+from dpexact.api import functions, ranges
 from dpexact.api.variables import moved, moves_with
 from dpexact.model import checked
-from dpexact.model.checked import conjunction, noun
+from dpexact.model.algebra import MAX_BITS
 from dpexact.model.errors import InputError
 from dpexact.model.functions import FUNCTIONS
 from dpexact.model.sorts import Sort, sort
-from dpexact.model.terms import ARITHMETIC, ZERO, Term, num, sym
-from dpexact.report.symbols import symbol_term
+from dpexact.model.terms import ARITHMETIC, INFINITY, ZERO, Term, num, sym
+from dpexact.report.symbols import shortest_decimal, symbol_term
 
+_LARGEST = sympy.Float(2) ** MAX_BITS
+_TOO_LONG = f"written exactly it has over {MAX_BITS:,} bits; use a symbol in its place"
 _FIXES = {
     "event": "write a relation such as X > 0, or Eq(X, 1) for equality",
     "measure": "write dp.Measure('F0'), dp.Uniform(0, 1) or a draw from dp.DP",
@@ -46,8 +48,8 @@ def read(value: Any, argument: str, *sorts: Sort, assumptions: Iterable[Term] = 
     except RecursionError:
         raise InputError(f"{argument} is nested too deeply; flatten it") from None
     if (found := sort(term)) not in sorts:
-        wanted = " or ".join(map(noun, sorts))
-        cause = f"which is {noun(found)}, not {wanted}; {_FIXES[sorts[0]]}"
+        wanted = " or ".join(map(checked.noun, sorts))
+        cause = f"which is {checked.noun(found)}, not {wanted}; {_FIXES[sorts[0]]}"
         raise InputError(f"{argument} is {shown(value)}, {cause}")
     return term
 
@@ -103,7 +105,7 @@ class Reader:
         if isinstance(value, bool):
             raise InputError("Python has already decided it; for == and != write Eq and Ne")
         if isinstance(value, Real | Decimal):
-            return numbers.of_python(value)
+            return _exact(value)
         if isinstance(value, str | bytes):
             raise InputError("text is not read here; use SymPy symbols, or dp.run for the language")
         if isinstance(value, set | frozenset):
@@ -175,7 +177,7 @@ class Reader:
             if formula in (sympy.nan, sympy.zoo):
                 excluded += [Term("not", event) for event in events]
             else:
-                cases += [self.number(formula), conjunction(events + excluded)]
+                cases += [self.number(formula), checked.conjunction(events + excluded)]
         return Term("cases", *cases)
 
     def binding(self, op: str, body: Callable[[Reader], Term], symbol: Any, *rest: Term) -> Term:
@@ -226,6 +228,28 @@ class Reader:
         return checked.limit(inner(body), variable, target, domain)
 
 
+def _exact(value: Any) -> Term:
+    """A float is the shortest decimal that gives it back at its own precision: 0.1 is 1/10."""
+    if isinstance(value, Rational):
+        return num(Fraction(int(value.numerator), int(value.denominator)))
+    if value != value:
+        raise InputError("nan is not a number")
+    if abs(value) == float("inf"):
+        return INFINITY if value > 0 else Term("neg", INFINITY)
+    if not hasattr(value, "as_integer_ratio"):
+        raise InputError("this kind of number is not read; give an int, a float or a Fraction")
+    decimal = Decimal(str(value))
+    if abs(decimal.adjusted()) > MAX_BITS // 4:
+        raise InputError(_TOO_LONG)
+    return num(Fraction(decimal))
+
+
+def _of_float(_: Reader, value: Any) -> Term:
+    if not value.is_zero and not 1 / _LARGEST < abs(value) < _LARGEST:
+        raise InputError(_TOO_LONG)
+    return _exact(Decimal(shortest_decimal(value)))
+
+
 # The classes whose arguments are the operands of one of the model's operators.
 _OPERATORS = {
     sympy.Add: "add",
@@ -244,7 +268,7 @@ _STRUCTURES: dict[type, Callable[[Reader, Any], Term]] = {
     sympy.Symbol: Reader._symbol,
     sympy.Idx: Reader._index,
     sympy.Rational: lambda _, value: num(value.p if value.q == 1 else Fraction(value.p, value.q)),
-    sympy.Float: lambda _, value: numbers.of_sympy(value),
+    sympy.Float: _of_float,
     sympy.Indexed: Reader._member,
     sympy.IndexedBase: Reader._whole_family,
     sympy.UnevaluatedExpr: lambda reader, value: reader(value.args[0]),

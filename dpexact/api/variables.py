@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from uuid import UUID, uuid4
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
-from dpexact.model.algebra import build, rebuilt, sub
+from dpexact.model.algebra import build, rebuilt
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import law_name, values_of
 from dpexact.model.positions import guarded, linear
@@ -149,11 +149,8 @@ def _part(draw: Term, position: Term) -> Term:
         return Term("part", draw, position)
     if values_of(draw) == "category":
         return Term("indicator", Term("rel", "=", draw, position))
-    return (
-        draw
-        if position is ONE
-        else sub(draw.law.trials if law_name(draw) == "Binomial" else 1, draw)
-    )
+    total = draw.law.trials if law_name(draw) == "Binomial" else ONE
+    return draw if position is ONE else total - draw
 
 
 def _is_guarded(position: Term) -> bool:

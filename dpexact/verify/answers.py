@@ -1,7 +1,7 @@
 """Closed forms and laws, case by case."""
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise, starmap
 from typing import NamedTuple
 
 from dpexact.derive.calculus import cases
@@ -13,16 +13,17 @@ from dpexact.kernel.budget import budget, work_for
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import ANY, NIL, Fact, event_of
 from dpexact.kernel.normal import is_zero, normal
-from dpexact.model.algebra import sub
+from dpexact.kernel.ranges import subscripts
+from dpexact.kernel.vectors import length
 from dpexact.model.errors import InputError, Undecided, Undefined
 from dpexact.model.results import Piece
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import Term, substitute, walk
-from dpexact.verify import undeclared
+from dpexact.model.terms import INFINITY, ONE, Term, substitute, walk
 from dpexact.verify.domains import domain, relevant
 from dpexact.verify.prover import demand_laws
-from dpexact.verify.subscripts import names_only_members
 from dpexact.verify.tidy import as_derived, balanced, tidy
+
+_RANGES = ("sum", "prod", "each")
 
 
 class Case(NamedTuple):
@@ -35,16 +36,13 @@ def pieces_of(term: Term, assumptions: Sequence[Term], root: Context) -> tuple[P
     """The value of a term in each case. One that is undefined everywhere is bad input."""
 
     def again(measures: dict[Term, Term]) -> None:
-        _pieces(
-            substitute(term, measures),
-            [substitute(e, measures) for e in assumptions],
-            new_context(),
-        )
+        events = [substitute(event, measures) for event in assumptions]
+        _pieces(substitute(term, measures), events, new_context())
 
     try:
         return _pieces(term, assumptions, root)
     except Undeclared as error:
-        raise undeclared.in_full(error, again) from None
+        raise error.in_full(again) from None
 
 
 def _pieces(term: Term, assumptions: Sequence[Term], root: Context) -> tuple[Piece, ...]:
@@ -65,20 +63,13 @@ def _pieces(term: Term, assumptions: Sequence[Term], root: Context) -> tuple[Pie
             raise InputError(f"this has no value: {errors[0]}")
         whole = contexts[0] if len(contexts) == 1 else new_context()
         with root.step("aside"):
-            return tuple(
-                filter(None, [_piece(term, case, whole) for case in _merged(found, whole)])
-            )
+            return tuple(p for case in _merged(found, whole) if (p := _piece(term, case, whole)))
 
 
-def _cases(value: Callable[[Context], Term], context: Context, labelled: bool) -> list[Case]:
-    start = (
-        (*context.facts, *[(sub(key, v), NIL) for key, v in context.known.items()])
-        if labelled
-        else ()
-    )
-    return [
-        Case(path, case, result) for path, case, result in cases.by_cases(value, context, start)
-    ]
+def _cases(value: Callable[[Context], Term], context: Context, labelled: bool) -> Iterator[Case]:
+    equations = ((key - known, NIL) for key, known in context.known.items())
+    start = (*context.facts, *equations) if labelled else ()
+    return starmap(Case, cases.by_cases(value, context, start))
 
 
 def _merged(found: list[Case], whole: Context) -> list[Case]:
@@ -126,9 +117,8 @@ def _condition(fact: Fact, context: Context) -> Term:
 def _piece(question: Term, case: Case, whole: Context) -> Piece | None:
     """None if the conditions contradict each other."""
     allowed: dict[Term, int] = {}
-    for term, signs in [
-        new_context().essential(*fact) for fact in case.path
-    ]:  # as they are printed
+    for fact in case.path:
+        term, signs = new_context().essential(*fact)  # as it is printed
         allowed[term] = allowed.get(term, ANY) & signs
     if not all(allowed.values()):
         return None
@@ -143,6 +133,33 @@ def _piece(question: Term, case: Case, whole: Context) -> Piece | None:
 
 def _form(question: Term, value: Term, context: Context) -> Term:
     for spell in (tidy, as_derived):
-        if names_only_members(form := spell(value, context), question, context):
+        if _names_only_members(form := spell(value, context), question, context):
             return form
     raise Undecided("the closed form that was found has an index outside its range")
+
+
+def _names_only_members(answer: Term, question: Term, context: Context) -> bool:
+    """Whether each index in an answer lies in its vector, or in its family's declared range.
+
+    The normal form writes a range through longer ones, whose members an answer must not name.
+    """
+    guards = [(use, at) for use, at in subscripts(question) if at.op == "within"]
+    declared = {use.args[0]: at.ends for use, at in guards if use.op != "part"}
+    for use, inner in _uses(answer, context):
+        if use.op == "part" and use.draw.law.op == "law":
+            low, high = ONE, length(use.draw.law.weights)
+        elif (ends := declared.get(use.args[0])) and all(e.free <= question.free for e in ends):
+            low, high = (end if end is INFINITY else context.evaluate(end) for end in ends)
+        else:
+            continue
+        if not (inner.at_most(low, use.args[-1]) and inner.at_most(use.args[-1], high)):
+            return False
+    return True
+
+
+def _uses(term: Term, context: Context) -> Iterator[tuple[Term, Context]]:
+    for node in walk(term, lambda t: t.op not in (*_RANGES, "draw")):
+        if node.op in _RANGES:
+            yield from _uses(*context.enter(node)[::2])
+        elif node.op in ("member", "part") or node.op == "draw" and node.indices:
+            yield node, context

@@ -11,9 +11,10 @@ from dpexact.derive.rules import RULES, with_dependents
 from dpexact.kernel.budget import DEFAULT_WORK, budget, work_for
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.facts import ANY, Split, event_of
+from dpexact.kernel.given import GIVEN
 from dpexact.language.documents import read_document
 from dpexact.model.errors import InputError, Place, Undecided, Undefined
-from dpexact.model.results import Piece, Verdict
+from dpexact.model.results import Derived, Piece, Verdict, Witness
 from dpexact.model.statements import Step
 from dpexact.model.terms import Term
 from dpexact.verify.agreement import agreed
@@ -22,24 +23,24 @@ from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
 from dpexact.verify.lemmas import Lemma
 from dpexact.verify.matching import Pattern, plain
-from dpexact.verify.prover import Failure, by_unasked_induction, prove
-from dpexact.verify.reasons import with_reasons
+from dpexact.verify.prover import Events, Failure, Lemmas, by_unasked_induction, prove
 from dpexact.verify.refuter import Search
 from dpexact.verify.tidy import balanced, tidy
 
 MAX_HELD = 5
+MAX_DEPTH, MAX_STEPS = 30, 2000  # of the tree of steps that a verdict keeps
 GLANCE_WORK = 200_000
 POINT_WORK = 1_000_000
 SEARCH_WORK = 3_000_000
 SPARE_WORK = 2_000_000  # for the search, when the derivation has spent all of its own
 
 
-def judge(statement: Term, assumptions: Sequence[Term] = ()) -> Verdict:
+def judge(statement: Term, assumptions: Events = ()) -> Verdict:
     check_model(statement, assumptions)
     return agreed(statement, assumptions, _verdict(statement, assumptions))
 
 
-def closed_form(term: Term, assumptions: Sequence[Term] = ()) -> tuple[Piece, ...]:
+def closed_form(term: Term, assumptions: Events = ()) -> tuple[Piece, ...]:
     check_model(term, assumptions)
     verdict = _shown(term, assumptions)
     if verdict.status != "shown":
@@ -64,15 +65,10 @@ def judge_step(
 def _of_claim(step: Step, lemmas: Sequence[Step], off: frozenset[str]) -> Verdict:
     assert step.term is not None
     known = [Lemma(s.term, relevant(s.term, s.assumptions)) for s in lemmas if s.term is not None]
-    if step.proves is None or off:
-        off |= with_dependents(step.proves) if step.proves else set()
-        return _verdict(
-            step.term, step.assumptions, known, step.induction, off, step.kind == "refute"
-        )
-    verdict = _verdict(
-        step.term, step.assumptions, known, step.induction, with_dependents(step.proves)
-    )
-    if verdict.status != "proved":
+    without = off | with_dependents(step.proves) if step.proves else off
+    doubted = step.kind == "refute"
+    verdict = _verdict(step.term, step.assumptions, known, step.induction, without, doubted)
+    if step.proves is None or off or verdict.status != "proved":
         return verdict
     if not _states_rule(step.term, step.assumptions, step.proves):
         statement = "; ".join(RULES[step.proves].statement.split("\n"))
@@ -88,7 +84,7 @@ def _rule_step(rule: str) -> Step:
     return read_document(RULES[rule].statement, rule, markdown=False).steps[0]
 
 
-def _states_rule(statement: Term, assumptions: Sequence[Term], rule: str) -> bool:
+def _states_rule(statement: Term, assumptions: Events, rule: str) -> bool:
     """Whether the rule's statement is an instance of the claim."""
     wanted = _rule_step(rule)
     assert wanted.term is not None
@@ -108,7 +104,7 @@ def _states_rule(statement: Term, assumptions: Sequence[Term], rule: str) -> boo
 
 
 def _shown(
-    term: Term, assumptions: Sequence[Term], place: Place | None = None, thorough: bool = False
+    term: Term, assumptions: Events, place: Place | None = None, thorough: bool = False
 ) -> Verdict:
     """That a term has no value anywhere is an answer too, so it is rechecked like any other."""
     root = new_context()
@@ -121,13 +117,13 @@ def _shown(
         if verdict.status == "shown":
             raise InputError(error.message, place) from None
         return verdict
-    return agreed(term, assumptions, with_reasons(verdict, root), thorough)
+    return agreed(term, assumptions, _with_reasons(verdict, root), thorough)
 
 
 def _verdict(
     statement: Term,
-    assumptions: Sequence[Term],
-    lemmas: Sequence[Lemma] = (),
+    assumptions: Events,
+    lemmas: Lemmas = (),
     induction: Term | None = None,
     off: frozenset[str] = frozenset(),
     doubted: bool = False,
@@ -143,27 +139,21 @@ def _verdict(
         if verdict.status == "refuted":
             return verdicts[-1]
     bad = next((verdict for verdict in verdicts if verdict.status != "proved"), None)
-    return bad or with_reasons(Verdict("proved"), root)
+    return bad or _with_reasons(Verdict("proved"), root)
 
 
-def _at_a_glance(link: Term, assumptions: Sequence[Term]) -> Verdict | None:
+def _at_a_glance(link: Term, assumptions: Events) -> Verdict | None:
     """A statement that is marked as a mistake is first tried at the simplest points."""
     search = Search(link, relevant(link, assumptions), Failure(""), GLANCE_WORK)
     with suppress(Undecided), budget(GLANCE_WORK):
         witness = search.witness(most=3)
         if witness is not None and not witness.undefined:
-            return Verdict(
-                "refuted", witness=witness, closed_forms=_closed_forms(link, assumptions)
-            )
+            return _refuted(link, assumptions, witness)
     return None
 
 
 def _of_link(
-    link: Term,
-    assumptions: Sequence[Term],
-    lemmas: Sequence[Lemma],
-    induction: Term | None,
-    root: Context,
+    link: Term, assumptions: Events, lemmas: Lemmas, induction: Term | None, root: Context
 ) -> Verdict:
     try:
         with budget(work_for(link)) as account:
@@ -188,7 +178,7 @@ def _of_link(
     if witness.undefined:
         advice = failure.reason if failure.moments else ""
         return Verdict("refuted", advice, witness, fix=_fix(failure))
-    return Verdict("refuted", witness=witness, closed_forms=_closed_forms(link, assumptions))
+    return _refuted(link, assumptions, witness)
 
 
 def _fix(failure: Failure) -> Term | None:
@@ -200,15 +190,13 @@ def _fix(failure: Failure) -> Term | None:
         term, signs = failure.facts[-1][0], ANY ^ failure.facts[-1][1]
     context = new_context()
     possible = signs & context.signs(term)
-    return (
-        balanced(event_of(tidy(term, context), possible), context)
-        if possible and not term.names
-        else None
-    )
+    if not possible or term.names:
+        return None
+    return balanced(event_of(tidy(term, context), possible), context)
 
 
-def _closed_forms(link: Term, assumptions: Sequence[Term]) -> tuple[Term | None, Term | None]:
-    def of(side: Term) -> Term | None:
+def _refuted(link: Term, assumptions: Events, witness: Witness) -> Verdict:
+    def closed(side: Term) -> Term | None:
         try:
             with budget(DEFAULT_WORK // 10):
                 pieces = pieces_of(side, assumptions, new_context())
@@ -216,4 +204,22 @@ def _closed_forms(link: Term, assumptions: Sequence[Term]) -> tuple[Term | None,
             return None
         return pieces[0].value if len(pieces) == 1 else None
 
-    return (of(link.left), of(link.right)) if link.op == "rel" else (None, None)
+    forms = (closed(link.left), closed(link.right)) if link.op == "rel" else (None, None)
+    return Verdict("refuted", witness=witness, closed_forms=forms)
+
+
+def _with_reasons(verdict: Verdict, context: Context) -> Verdict:
+    proof = Derived("case", reasons=tuple(context.record.reasons))
+    used = proof.rules() | context.record.used & GIVEN.keys()
+    rules = tuple(rule for rule in RULES if rule in used)
+    return replace(verdict, rules=rules, proof=_pruned(proof, MAX_DEPTH, {}))
+
+
+def _pruned(step: Derived, depth: int, done: dict[Derived, Derived]) -> Derived:
+    """Past the limits, a step keeps the names of its rules alone."""
+    if step not in done:
+        is_cut = not depth or len(done) + len(step.reasons) > MAX_STEPS
+        reasons = sorted(step.rules()) if is_cut else step.reasons
+        kept = [_pruned(r, depth - 1, done) if isinstance(r, Derived) else r for r in reasons]
+        done[step] = replace(step, reasons=tuple(kept))
+    return done[step]

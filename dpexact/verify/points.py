@@ -52,7 +52,9 @@ class Points:
         self.symbols = sorted(symbols, key=_precedence)
         self.assumptions, self.lacking = assumptions, lacking or {}
         self.facts = [fact for fact in facts if fact[0].free <= symbols and not fact[0].names]
-        self.hints = [*hints, *[fact[0] for fact in self.facts], *_gaps(assumptions)]
+        relations = [node for event in assumptions for node in walk(event) if node.op == "rel"]
+        gaps = [Term("add", node.left, Term("neg", node.right)) for node in relations]
+        self.hints = [*hints, *[fact[0] for fact in self.facts], *gaps]
         nodes = [node for t in terms for node in walk(t)]
         self.constants = _constants(nodes)
         self.continuous = any(map(_is_continuous_base, nodes))
@@ -157,11 +159,6 @@ def _constants(nodes: Iterable[Term]) -> list[Rational]:
     values = [_at(t, {}) for t in nodes if t.op in ("num", "div") and not t.free and not t.names]
     numbers = [value.number for value in values if value is not None and value.op == "num"]
     return list(dict.fromkeys(numbers))[:12]
-
-
-def _gaps(events: Iterable[Term]) -> list[Term]:
-    relations = [node for event in events for node in walk(event) if node.op == "rel"]
-    return [Term("add", node.left, Term("neg", node.right)) for node in relations]
 
 
 def _at(term: Term, point: Point) -> Term | None:

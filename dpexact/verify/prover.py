@@ -19,9 +19,8 @@ from dpexact.derive.probability.validity import demand_valid
 from dpexact.kernel.facts import NIL, NONNEG, SIGNS_OF, Fact, is_integer
 from dpexact.kernel.normal import is_zero
 from dpexact.model.errors import Undecided, Undefined
-from dpexact.model.sorts import sort_of
+from dpexact.model.sorts import bare, sort_of
 from dpexact.model.terms import ONE, Term, num, substitute, walk
-from dpexact.verify import undeclared
 from dpexact.verify.domains import domain, in_venn_cells, narrowed
 from dpexact.verify.lemmas import Lemma, folded, helpful_lemmas, settles, with_facts
 from dpexact.verify.matching import renamed
@@ -85,7 +84,7 @@ def _with_all_lacking(failure: Failure, goal: Term, assumptions: Events) -> Fail
         if (further := _throughout(substitute(goal, measures), contexts, ())) and further.moments:
             raise Undeclared(further.moments)
 
-    error = undeclared.in_full(Undeclared(failure.moments), again)
+    error = Undeclared(failure.moments).in_full(again)
     return Failure(str(error), moments=error.orders)
 
 
@@ -170,8 +169,7 @@ def _about_laws(goal: Term, context: Context, lemmas: Lemmas) -> Failure | None:
 def _as_follows(goal: Term) -> Term:
     """same_law(F, x) is x ~ law, when F is a variable with a fixed law."""
     for variable, other in (goal.args, goal.args[::-1]) if goal.op == "same_law" else ():
-        while variable.op == "named":
-            variable = variable.meaning
+        variable = bare(variable)
         if variable.op == "draw" and not variable.law.names:
             return Term("follows", other, variable.law)
     return goal

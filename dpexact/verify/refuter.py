@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from fractions import Fraction
-from functools import partial
 from itertools import chain, combinations_with_replacement, islice, product
 
 from dpexact.derive.calculus.draws import assign, chance, compared, part_at
@@ -65,14 +64,12 @@ class Search:
         likely = (p for p in islice(in_case, SCREENED) if not self._passes(hints, p))
         visited: list[Point] = []
         limited = islice(likely, DERIVATIONS), islice(anywhere, DERIVATIONS // 3)
-        for point in chain(self._heavy_tailed(), *limited):
+        lacking = self.failure.moments
+        heavy = Points(self.goal, self.assumptions, lacking=lacking) if lacking else ()
+        for point in chain(islice(heavy, HEAVY), *limited):
             if point not in visited:
                 visited.append(point)
                 yield point
-
-    def _heavy_tailed(self) -> Iterator[Point]:
-        if lacking := self.failure.moments:
-            yield from islice(Points(self.goal, self.assumptions, lacking=lacking), HEAVY)
 
     def _passes(self, gaps: list[Term], point: Point) -> bool:
         """Whether the closed form has the claimed sign at a point."""
@@ -198,13 +195,9 @@ def _tests(value: Term) -> list[Callable[..., Term]]:
     if value.op == "vec":
         places = range(len(value.args) if vectors.is_concrete(value) else 0)
         choices = (c for n in (1, 2, 3, 4) for c in combinations_with_replacement(places, n))
-        return [partial(_product_of_parts, choice) for choice in islice(choices, 70)]
+        return [lambda x, _, c=c: mul(*[x.args[i] for i in c]) for c in islice(choices, 70)]
     powers = [lambda x, _, n=n: x**n for n in (1, 2, 3, 4, 5, 6, HALF)]
     return [*powers, *[lambda x, _, t=t: compared("<", x, t) for t in (HALF, HALF / 2, ONE)]]
-
-
-def _product_of_parts(places: tuple[int, ...], x: Term, _: Context) -> Term:
-    return mul(*[x.args[i] for i in places])
 
 
 def _separated(left: Term, right: Term, signs: int, context: Context) -> Witness | None:

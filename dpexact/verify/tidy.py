@@ -116,20 +116,14 @@ def _forms(term: Term, context: Context) -> list[Term]:
 def _factored_forms(term: Term, context: Context) -> list[Term]:
     factored = normal(term, context)
     has_digammas = any(atom.op == "polygamma" and atom.free for atom in atoms_of(term))
-    if not has_digammas and not any(map(_is_special, atoms_of(factored))):
-        return [factored, *_less_one(factored, context), *_without_last_parts(factored, context)]
-    return [factored, _collected(factored, context), *_with_shifts_kept(term, context)]
-
-
-def _without_last_parts(term: Term, context: Context) -> list[Term]:
-    """N[1] + N[2] + N[3] is the number of trials."""
-    return [normal(in_free_variables(term, context), context)] if term.names else []
-
-
-def _less_one(term: Term, context: Context) -> list[Term]:
-    """1 - q^k reads better than one fraction."""
-    symbolic = [t for t in atoms_of(term) if t.op == "pow" and t.exponent.free]
-    return [_collected(term, context, lambda t: t in symbolic)] if symbolic else []
+    if has_digammas or any(map(_is_special, atoms_of(factored))):
+        return [factored, _collected(factored, context), *_with_shifts_kept(term, context)]
+    forms = [factored]
+    if powers := [t for t in atoms_of(factored) if t.op == "pow" and t.exponent.free]:
+        forms.append(_collected(factored, context, powers.__contains__))  # 1 - q^k, not a fraction
+    if factored.names:  # N[1] + N[2] + N[3] is the number of trials
+        forms.append(normal(in_free_variables(factored, context), context))
+    return forms
 
 
 def _is_special(atom: Term) -> bool:

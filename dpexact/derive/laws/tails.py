@@ -1,5 +1,7 @@
 """Which moments are finite: of a measure, of a random term, and of a function of a point."""
 
+from collections.abc import Callable
+from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache
 from math import ceil, inf
@@ -12,11 +14,12 @@ from dpexact.derive.laws.law import Order, law_of
 from dpexact.kernel.facts import NEG, NONNEG, NONZERO, POS
 from dpexact.kernel.normal import polynomial_in
 from dpexact.model.algebra import natural_of, put, value_of
-from dpexact.model.errors import Undecided
+from dpexact.model.errors import InputError, Undecided
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import INFINITY, Symbol, Term, fresh, substitute, walk
 
 LOGARITHMIC = Fraction(1, 1000)  # log y grows more slowly than this power of y, as than any
+SINGLY = 8  # low orders are tried one by one, since a bound on a mean may ask for too many
 
 
 class Undeclared(Undecided):
@@ -26,6 +29,25 @@ class Undeclared(Undecided):
         lines = [f"`{_declaration(measure.symbol, order)}`" for measure, order in orders.items()]
         super().__init__(f"it needs moments that are not declared; write {' and '.join(lines)}")
         self.orders = orders
+
+    def in_full(self, derive: Callable[[dict[Term, Term]], object]) -> "Undeclared":
+        """All that is lacking. `derive` starts again with some measures exchanged for others."""
+        richer: dict[Term, Term] = {}
+        lacking = self.orders
+        while True:
+            for measure, order in lacking.items():
+                typed = next((key for key, value in richer.items() if value is measure), measure)
+                symbol = measure.symbol
+                order = symbol.moments + 1 if order <= SINGLY else order
+                richer[typed] = Term("sym", replace(symbol, moments=order))
+            try:
+                derive(richer)
+            except Undeclared as further:
+                lacking = further.orders
+                continue
+            except (Undecided, InputError):
+                pass
+            return Undeclared({typed: value.symbol.moments for typed, value in richer.items()})
 
 
 def _declaration(measure: Symbol, order: float) -> str:
