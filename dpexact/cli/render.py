@@ -35,7 +35,7 @@ def command(
     """Check documents, and set them as one HTML page that works offline."""
     from dpexact.report.extra import require
 
-    require("jinja2", "latex2mathml", "matplotlib")
+    require("jinja2", "latex2mathml", "matplotlib", "mdit_py_plugins")
     from dpexact.cli import proofs
     from dpexact.cli.running import Printer, judged
     from dpexact.language.documents import read_file

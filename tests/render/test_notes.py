@@ -131,10 +131,17 @@ def test_a_reference_links_to_a_later_equation(render, reference, shown):
     assert text == shown and f'id="{anchor}">(2)<' in html
 
 
+def test_footnotes(render):
+    html, warnings = render("One[^a] two^[Short.]\n\n[^a]: Long, with $x$.\n\nEnd.")
+    assert (words(html), warnings) == ("One1 two2 End. Long, with x. ↑ Short. ↑", [])
+    assert set(re.findall('href="#(.*?)"', html)) == set(re.findall('id="(.*?)"', html))
+
+
 @pytest.mark.parametrize(
     "source, cause",
     [
         (r"\eqref{lost}", "no equation has the label lost"),
+        ("a[^lost]", "[^lost] has no text"),
         (r"\begin{tikzcd} a \end{tikzcd}", "tikzcd is not a known environment"),
     ],
 )

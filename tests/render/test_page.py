@@ -184,7 +184,7 @@ def test_a_bad_destination(dpexact, tmp_path, out, fix):
     assert (tmp_path / "notes.md").read_text() == TRUE
 
 
-@pytest.mark.parametrize("package", ["jinja2", "latex2mathml", "matplotlib"])
+@pytest.mark.parametrize("package", ["jinja2", "latex2mathml", "matplotlib", "mdit_py_plugins"])
 def test_without_the_extra(dpexact, monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
     status, _, errors = dpexact("render", "--out", "page.html")

@@ -218,6 +218,36 @@ class Chapter(RendererHTML):
             return str(self._book.macros.picture(Markup(self.image([image], 0)), 0, ""))
         return f"<pre><code>{escape(visible)}</code></pre>" if visible else ""
 
+    # Footnotes
+
+    def footnote_ref(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        note = tokens[at].meta
+        if note.get("label") not in self._defined:
+            typed = f"[^{note['label']}]"
+            return self._untypeset(typed, f"{typed} has no text; add a line `{typed}: ...`")
+        number = note["id"] + 1
+        anchor = f"{self._notes}:{number}"
+        return f'<sup><a href="#{anchor}" id="{anchor}:{note.get("subId", 0)}">{number}</a></sup>'
+
+    def footnote_block_open(self, *_: Any) -> str:
+        return '<ol class="footnotes">'
+
+    def footnote_block_close(self, *_: Any) -> str:
+        return "</ol>"
+
+    def footnote_open(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        hidden = " hidden" * (tokens[at].meta.get("label") not in self._defined)
+        number = tokens[at].meta["id"] + 1
+        return f'<li id="{self._notes}:{number}" value="{number}"{hidden}>'
+
+    def footnote_close(self, *_: Any) -> str:
+        return "</li>"
+
+    def footnote_anchor(self, tokens: Sequence[Token], at: int, *_: Any) -> str:
+        note = tokens[at].meta
+        back = f"{self._notes}:{note['id'] + 1}:{note['subId']}"
+        return f' <a href="#{back}" aria-label="back to the text">↑</a>'
+
     # Within a paragraph
 
     def text(self, tokens: Sequence[Token], at: int, options: Any, env: Any) -> str:

@@ -8,6 +8,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
+from mdit_py_plugins.footnote import footnote_plugin
 
 from dpexact.language.markdown import FENCE, INTERRUPTS, line_at, with_dialects
 
@@ -47,6 +48,7 @@ class _Parser(MarkdownIt):
 def prose_parser() -> MarkdownIt:
     parser = _Parser("commonmark", {"typographer": True})
     parser.enable(["table", "strikethrough", "smartquotes"])
+    parser.use(footnote_plugin, always_match_refs=True)
     parser.inline.ruler.before("escape", "math", _inline_math)
     parser.block.ruler.before("fence", "display", _display_math, {"alt": INTERRUPTS})
     parser.core.ruler.after("inline", "joined", _join_lines_and_attributes)
