@@ -153,3 +153,18 @@ def test_brackets_are_as_tall_as_their_matrix(rendered, visit):
     page = visit(rendered(r"$$\begin{pmatrix} a \\ b \\ c \end{pmatrix}$$"))
     bracket, matrix = (page.locator(tag).first.bounding_box()["height"] for tag in ("mo", "mtable"))
     assert bracket > 0.9 * matrix
+
+
+def test_a_derivation_is_an_aligned_chain_with_reasons(rendered, visit):
+    source = "let a, b, c > 0; (X, Y, Z) ~ Dirichlet(a, b, c); let S = a + b + c\n"
+    page = visit(rendered(source + "claim Var[X] = a (b + c)/(S^2 (S + 1))", name="v.dp"), 1280)
+    page.locator(".step summary").first.click()
+    links = page.locator(".grounds > .chain > .link")
+    assert links.count() == links.locator("> .reason").count() >= 3
+    assert len({link.bounding_box()["x"] for link in links.all()}) == 1
+    assert "variance" in links.first.inner_text()
+    assert links.first.locator(".rule").text_content() == "Var[X]=𝔼[X2]−𝔼[X]2"
+    inner = links.locator(".link").first
+    assert not inner.is_visible()
+    links.locator("summary").first.click()
+    assert inner.is_visible()

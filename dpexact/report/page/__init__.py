@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import PurePath
+from typing import cast
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dpexact.derive.rules import RULES
+from dpexact.explain.reasons import reason_for
 from dpexact.model.results import Result
 from dpexact.model.statements import Document
 from dpexact.report import summary, wording
-from dpexact.report.page import graph, steps
+from dpexact.report.page import derivations, graph, steps
 from dpexact.report.page.chapters import Book, Chapter
 from dpexact.report.page.notation import notation
 from dpexact.report.page.quizzes import Quiz
@@ -40,8 +42,7 @@ def render(
     solutions = [result for quiz in quizzes if quiz.marked for result in quiz.solution]
     rules = {rule for result in (*results, *solutions) for rule in result.verdict.rules}
     templates = _templates(documents, results)
-    anchors = steps.anchors(results)
-    labels = {step.label: anchor for step, anchor in anchors.items() if step.label}
+    labels = cast(dict[str, str], templates.globals["labels"])
     names = {PurePath(d.file).name: f"chapter:{n}" for n, d in enumerate(documents, 1)}
     placed = {quiz.exercise.place: quiz for quiz in quizzes}
     book = Book(templates.get_template("steps.html").module, labels, names, placed)
@@ -74,17 +75,22 @@ def _templates(documents: Sequence[Document], results: Sequence[Result]) -> Envi
         trim_blocks=True,
         lstrip_blocks=True,
     )
+    anchors = steps.anchors(results)
     labelled = {result.step.label: result for result in results if result.step.label}
     graphs = {top.step: graph.layout(top, labelled) for top in graph.theorems(results)}
     templates.globals |= {
         "results": {result.step: result for result in results},
         "labelled": labelled,
-        "anchors": steps.anchors(results),
+        "anchors": anchors,
         "graphs": graphs,
         "chapter_of": {step: n for n, d in enumerate(documents, 1) for step in d.steps},
         "is_book": len(documents) > 1,
+        "reason_for": reason_for,
         "rules": RULES,
         "steps": steps,
+        "formulas": derivations.Formulas(),
+        "derivations": derivations,
+        "labels": {step.label: anchor for step, anchor in anchors.items() if step.label},
         "wording": wording,
     }
     return templates

@@ -63,9 +63,18 @@ def _known_environment(match: re.Match[str]) -> str:
 
 
 def markup(node: Element) -> str:
+    if node.tag == "mo" and _is_inert(node):  # it looks the same, and saves a tenth of a page
+        return f"<mi>{escape(node.text or '', quote=False)}</mi>"
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in node.attrib.items())
     inside = escape(node.text or "", quote=False) + "".join(map(markup, node))
     return f"<{node.tag}{attributes}" + (f">{inside}</{node.tag}>" if inside else "/>")
+
+
+def _is_inert(operator: Element) -> bool:
+    """Whether it neither stretches nor has space around it."""
+    if operator.text in OPENERS | CLOSERS:
+        return operator.attrib == {"stretchy": "false"}
+    return operator.attrib == {"lspace": "0", "rspace": "0"}
 
 
 def nucleus(node: Element) -> Element:

@@ -7,12 +7,11 @@ from itertools import groupby
 from latex2mathml.converter import Converter
 from markupsafe import Markup, escape
 
-from dpexact.explain.derivations import explained
 from dpexact.language.exercises import BLANK
 from dpexact.model.results import Piece, Result
 from dpexact.model.spelling import with_decimals
 from dpexact.model.statements import Declaration, Step
-from dpexact.model.terms import Term
+from dpexact.model.terms import ONE, Term
 from dpexact.model.text import text
 from dpexact.report import wording
 from dpexact.report.latex import latex, latex_pieces
@@ -92,10 +91,16 @@ def finding(parts: wording.Sentence) -> Markup:
     return sentence((first, *parts[1:], "."))
 
 
-def working(result: Result) -> list[Markup]:
-    """The lines of the derivation, without the rules that close it."""
-    lines = explained(result).verdict.derivation
-    return [sentence((wording.Typed(line.statement), f": {line.reason}")) for line in lines]
+def displayed(term: Term) -> Markup:
+    return formula(term, text(term)) if _is_legible(term) else _TOO_LONG
+
+
+def continuation(link: Term) -> Markup:
+    """A relation without its left side."""
+    if not _is_legible(link.right):
+        return _TOO_LONG
+    source = latex(Term("rel", link.sign, ONE, link.right)).removeprefix("1")
+    return _or_typed(source, f"{link.sign} {text(link.right)}", display=True)
 
 
 def sentence(parts: wording.Sentence) -> Markup:

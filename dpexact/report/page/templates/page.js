@@ -15,6 +15,12 @@ for (const slider of all(".slider")) {
   });
 }
 
+// A rule's formula stands in place of the link to it.
+for (const link of all(".rule > a")) {
+  link.replaceWith(document.getElementById(link.getAttribute("href").slice(1)).firstChild.cloneNode(true));
+}
+document.querySelector(".formulas")?.remove();
+
 // Each row of a graph shows its step's statement. Pointing at it picks out the steps that it uses.
 for (const graph of all(".graph")) {
   const links = all("a", graph);
