@@ -18,6 +18,8 @@
     return left < Math.max(0, room.left) - 1.5 || right > Math.min(innerWidth, room.right) + 1.5;
   };
   const cut = formulas.filter(isCut).map((formula) => formula.textContent);
+  const wrapped = formulas.filter((f) => new Set([...f.getClientRects()].map((box) => box.y)).size > 1);
+  cut.push(...wrapped.map((formula) => formula.textContent));
   const tiny = formulas.filter((f) => parseFloat(getComputedStyle(f).fontSize) < 10).map((f) => f.textContent);
 
   const root = document.documentElement;

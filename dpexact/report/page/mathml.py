@@ -65,6 +65,8 @@ def _known_environment(match: re.Match[str]) -> str:
 def markup(node: Element) -> str:
     if node.tag == "mo" and _is_inert(node):  # it looks the same, and saves a tenth of a page
         return f"<mi>{escape(node.text or '', quote=False)}</mi>"
+    if node.tag == "mspace" and node.attrib == {"width": "0.167em"}:
+        return "<mspace/>"  # the commonest by far, so the style sheet gives its width
     attributes = "".join(f' {name}="{escape(value)}"' for name, value in node.attrib.items())
     inside = escape(node.text or "", quote=False) + "".join(map(markup, node))
     return f"<{node.tag}{attributes}" + (f">{inside}</{node.tag}>" if inside else "/>")
@@ -74,7 +76,7 @@ def _is_inert(operator: Element) -> bool:
     """Whether it neither stretches nor has space around it."""
     if operator.text in OPENERS | CLOSERS:
         return operator.attrib == {"stretchy": "false"}
-    return operator.attrib == {"lspace": "0", "rspace": "0"}
+    return operator.text in SIGNS | RELATIONS and operator.attrib == {"lspace": "0", "rspace": "0"}
 
 
 def nucleus(node: Element) -> Element:
@@ -95,9 +97,11 @@ def _mend(node: Element) -> None:
         _mend(child)
     variant = node.get("mathvariant")
     node.attrib = {name: value for name, value in node.attrib.items() if name in _ATTRIBUTES}
+    if node.tag == "menclose" and node.get("notation") == "box":  # only Firefox draws it
+        node.tag, node.attrib = "mrow", {"class": "boxed"}
     if node.text:
         _mend_token(node, variant)
-    node[:] = [child[0] if child.tag == "mrow" and len(child) == 1 else child for child in node]
+    node[:] = [child[0] if _is_wrapper(child) else child for child in node]
     if node.tag == "msup" and len(node) == 2 and set(node[1].text or "x") <= set("′″‴"):
         node.tag = "mrow"  # the font's primes are raised already
     if node.tag in _LIMITS and len(node) and node[0].text in _TAKE_LIMITS:
@@ -107,6 +111,10 @@ def _mend(node: Element) -> None:
         _tighten(node[1:])
     if node.tag in ("mrow", "mtd", "mstyle", "msqrt"):
         _space(list(node))
+
+
+def _is_wrapper(node: Element) -> bool:
+    return node.tag == "mrow" and len(node) == 1 and not node.attrib
 
 
 def _join_word(node: Element) -> None:
