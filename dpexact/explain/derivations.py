@@ -7,10 +7,11 @@ from itertools import groupby
 
 from dpexact.derive.calculus.parts import folded
 from dpexact.explain.chains import ended, worked
-from dpexact.explain.desk import Desk
+from dpexact.explain.desk import MAX_CHARACTERS, Desk
 from dpexact.explain.induction import every_step, of_induction
 from dpexact.explain.laws import of_law
 from dpexact.explain.places import holds_any
+from dpexact.explain.reasons import REASONS
 from dpexact.explain.relations import of_link
 from dpexact.model.algebra import summands, vector
 from dpexact.model.arrange import arranged
@@ -18,7 +19,7 @@ from dpexact.model.laws import values_of
 from dpexact.model.results import Line, Result, Verdict, flattened
 from dpexact.model.terms import Term, walk
 from dpexact.model.text import text
-from dpexact.verify.tidy import as_derived
+from dpexact.verify.tidy import as_derived, size
 
 
 def explained(result: Result) -> Result:
@@ -46,7 +47,8 @@ def _laws_within(term: Term, desk: Desk) -> list[Line]:
     """Where one rule does it all, the law of each part or mass is worth knowing."""
     inner = [n for n in walk(term) if n.op in ("part", "mass") and n.names and n.free <= term.free]
     laws = [(x, desk.closed(Term("law_of", x))) for x in inner[:3]]
-    facts = [desk.line(Term("follows", x, law.value)) for x, law in laws if law]
+    why = {"part": REASONS["splitting"], "mass": REASONS["process"]}
+    facts = [desk.line(Term("follows", x, law.value), why[x.op]) for x, law in laws if law]
     return [fact for fact in facts if fact and fact.statement is not term]
 
 
@@ -64,6 +66,8 @@ def _total(law: Term, desk: Desk) -> Term:
 
 def _of_answer(term: Term, verdict: Verdict, desk: Desk) -> list[Line]:
     defined = [piece for piece in verdict.pieces if piece.value]
+    if any(size(piece.value) > MAX_CHARACTERS for piece in defined if piece.value):
+        return []  # no line could hold it
     if len(defined) != 1 or not (value := defined[0].value) or Term("and", *defined[0].when).names:
         return worked(term, desk)[0] if term.op != "law_of" else []
     for event in defined[0].when:

@@ -66,6 +66,14 @@ class Desk:
                 self.work = work - account.spent
         return None
 
+    def drafted(self, compute: Callable[..., T], *arguments: Any) -> T | None:
+        """Like `tried`, with the desk passed last. What comes to nothing introduces nothing."""
+        before = [*self.declarations], [*self.assumptions], [*self.names], {*self.taken}
+        if not (found := self.tried(compute, *arguments, self)):
+            self.declarations, self.assumptions, self.names, self.taken = before
+            self._closed.clear()
+        return found
+
     def context(self, term: Term, events: Sequence[Term] = ()) -> Context:
         """The one context in which a term is derived."""
         found = domain(relevant(term, [*self.assumptions, *events]), self.root)

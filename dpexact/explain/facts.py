@@ -99,7 +99,9 @@ def by_density_of_law(term: Term, place: Place) -> Rewrite | None:
         return None
     x, _, *conditions = term.args
     law, found = place.closed(Term("law_of", x, *conditions)), place.closed(term)
-    fact = law and place.desk.line(Term("follows", x, law.value, *conditions))
+    known = {"draw": Reason("as declared"), "part": REASONS["splitting"]}
+    why = None if conditions else known.get(x.op)
+    fact = law and place.desk.line(Term("follows", x, law.value, *conditions), why)
     reason = Reason("the density of this law")
     return Rewrite(found.value, reason, (fact,)) if fact and found else None
 

@@ -1,13 +1,15 @@
 """Statements about laws, by means that determine a law; measures, on a finite partition."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import cycle
 from typing import Any
 
 from dpexact.derive.calculus.draws import as_random
 from dpexact.derive.calculus.parts import part_by_part
 from dpexact.derive.context import Context
-from dpexact.derive.laws.law import MOMENTS, POSITIVE, Transform
+from dpexact.derive.laws.law import MOMENTS, POSITIVE, Transform, law_of
 from dpexact.derive.probability.equality import SETS, determining, from_law, operands
 from dpexact.derive.probability.partitions import on_a_partition
 from dpexact.explain.chains import ended, worked
@@ -21,13 +23,14 @@ from dpexact.explain.relations import of_link
 from dpexact.kernel import vectors
 from dpexact.model.algebra import power, vector
 from dpexact.model.errors import Undecided
-from dpexact.model.laws import is_process, values_of
+from dpexact.model.laws import is_discrete, is_process, values_of
 from dpexact.model.results import Line
 from dpexact.model.sorts import sort_of
-from dpexact.model.terms import ONE, ZERO, Name, Term, fresh, rebound, substitute, walk
+from dpexact.model.terms import ONE, Name, Term, fresh, rebound, substitute, walk
 from dpexact.model.text import text
 from dpexact.verify.tidy import as_derived
 
+Argument = tuple[list[Line], Reason] | None  # the lines, and the reason for the conclusion
 LONG = 400  # characters of a line, past which a lemma explains more than the moments do
 _NOUNS = {MOMENTS.words: "moments", SETS.words: "probabilities"}
 
@@ -35,53 +38,53 @@ _NOUNS = {MOMENTS.words: "moments", SETS.words: "probabilities"}
 def of_law(statement: Term, desk: Desk) -> list[Line]:
     """The lines that lead to a statement, and then the statement itself."""
     if any(sort_of(x) == "measure" for x in operands(statement)[0]):
-        lines = desk.tried(_on_cells, statement, desk) or []
+        lines = desk.drafted(_on_cells, statement) or []
         return [*lines, desk.conclusion(statement, REASONS["partitions_determine"])]
-    found = desk.tried(_by_means, statement, desk) or desk.tried(_by_tails, statement, desk)
-    lines, reason = found or ([], REASONS["moments_determine"])
-    return [*lines, desk.conclusion(statement, reason)]
+    for way in (_by_values, _by_means, _by_tails):
+        if found := desk.drafted(way, statement):
+            return [*found[0], desk.conclusion(statement, found[1])]
+    return [desk.conclusion(statement, desk.main_reason(set(desk.rules), statement))]
 
 
-def _by_means(statement: Term, desk: Desk) -> tuple[list[Line], Reason] | None:
-    context = desk.context(statement)
-    objects, conditions = operands(statement)
-    for kinds in determining(statement, context):
-        start, taken = len(desk.declarations), set(desk.taken)
-        values = [x if sort_of(x) != "vector" else _parts(x, context) for x in objects]
-        orders = [_orders(kind, x, desk) for kind, x in zip(kinds, values, strict=False)]
-        kinds, orders = kinds * len(values), orders * len(values)
-        tests = [_test(*each, desk) for each in zip(kinds, values, orders, strict=False)]
-        noun = _NOUNS.get(kinds[0].words, "means")
-        if statement.op == "follows":
-            model, names = from_law(statement.law, context)
-            model = vector(map(from_one, model.args)) if model.op == "vec" else model
-            test = _test(kinds[0], model, orders[0], desk)
-            goal = desk.tried(_under_law, test, names, desk)
-            lines, last = worked(
-                Term("E", tests[0], *conditions),
-                desk,
-                [by_posterior, *[by_mass] * (objects[0].op == "mass")],
-            )
-            lines = goal and ended(lines, last, goal, desk) or lines
-            words = f"these are the {noun} of that law, and they determine it"
-        else:
-            means = [Term("E", test) for test in tests]
-            joint = Term("E", Term("mul", *tests)), Term("mul", *means)
-            link = Term("rel", "=", *(joint if statement.op == "independent" else means))
-            lines, last = of_link(link, desk, {}), ZERO
-            words = (
-                f"all mixed {noun} factor"
-                if statement.op == "independent"
-                else f"they have the same {noun}, which determine the law"
-            )
-        if lines and not holds_any(last, WORKED_OUT):
-            return lines, Reason(words)
-        del desk.declarations[start:]
-        desk.taken = taken
+def _by_values(statement: Term, desk: Desk) -> Argument:
+    case = _at_one_value(statement, desk)
+    found = case is not statement and _by_means(case, desk)
+    line = found and desk.line(case, found[1])
+    return ([*found[0], line], Reason("this holds at every value")) if found and line else None
+
+
+def _by_means(statement: Term, desk: Desk) -> Argument:
+    for kinds in determining(statement, desk.context(statement)):
+        if found := desk.drafted(_by_tests, statement, kinds):
+            return found
     return None
 
 
-def _by_tails(statement: Term, desk: Desk) -> tuple[list[Line], Reason] | None:
+def _by_tests(statement: Term, kinds: Sequence[Transform], desk: Desk) -> Argument:
+    """The means of one family of test functions, for each variable of the statement."""
+    context, (objects, conditions) = desk.context(statement), operands(statement)
+    values = [x if sort_of(x) != "vector" else _parts(x, context) for x in objects]
+    orders = [_orders(kind, x, desk) for kind, x in zip(kinds, values, strict=False)]
+    tests = [_test(*each, desk) for each in zip(cycle(kinds), values, cycle(orders))]
+    noun = _NOUNS.get(kinds[0].words, "means")
+    if statement.op != "follows":
+        means = [Term("E", test) for test in tests]
+        words = f"they have the same {noun}, which determine the law"
+        if statement.op == "independent":
+            means = [Term("E", Term("mul", *tests)), Term("mul", *means)]
+            words = f"all mixed {noun} factor"
+        return of_link(Term("rel", "=", *means), desk, {}), Reason(words)
+    model, names = from_law(statement.law, context)
+    model = vector(map(from_one, model.args)) if model.op == "vec" else model
+    goal = desk.tried(_under_law, _test(kinds[0], model, orders[0], desk), names, desk)
+    circular = [by_posterior, *[by_mass] * (objects[0].op == "mass")]
+    lines, last = worked(Term("E", tests[0], *conditions), desk, circular)
+    lines = goal and ended(lines, last, goal, desk) or lines
+    reason = Reason(f"these are the {noun} of that law, and they determine it")
+    return (lines, reason) if lines and not holds_any(last, WORKED_OUT) else None
+
+
+def _by_tails(statement: Term, desk: Desk) -> Argument:
     """The distribution function of a least or a greatest value."""
     if statement.op != "follows" or (x := statement.subject).op not in ("min", "max"):
         return None
@@ -158,7 +161,7 @@ def _on_cells(statement: Term, desk: Desk) -> list[Line]:
     for old in new:
         symbols[old] = _renamed_symbol(old, symbols.get(size), desk)
     on_cells = _with_cells(substitute(on_cells, symbols), statement, desk)
-    on_cells = _in_one_cell(on_cells, symbols.get(size, size), desk)
+    on_cells = _at_one_value(on_cells, desk)
     lines, reason = _by_means(on_cells, desk) or ([], REASONS["moments_determine"])
     about_laws = [lemma for lemma in desk.lemmas if lemma.term and lemma.term.op == "follows"]
     if about_laws and any(len(line.text) > LONG for line in lines):
@@ -167,15 +170,25 @@ def _on_cells(statement: Term, desk: Desk) -> list[Line]:
     return [*lines, *filter(None, [desk.line(spelled, reason)])]
 
 
-def _in_one_cell(statement: Term, cells: Term, desk: Desk) -> Term:
-    """A law given the cell of one point, with a name for that cell."""
+def _at_one_value(statement: Term, desk: Desk) -> Term:
+    """A law given one discrete variable, with a name for its value."""
     given = statement.conditions if statement.op == "follows" else ()
-    if len(given) != 1 or given[0].op != "draw" or values_of(given[0]) != "category":
+    if len(given) != 1 or (x := given[0]).op != "draw" or sort_of(x) != "number":
         return statement
-    cell = desk.index("i l c h", cells, f"the value of {text(given[0])}")
-    subject, law = (substitute(x, {given[0]: cell}) for x in (statement.subject, statement.law))
-    is_tied = any(given[0].law.names & draw.names for draw in variables_in(subject))
-    return Term("follows", subject, law, *[Term("rel", "=", given[0], cell)] * is_tied)
+    law, reason = desk.context(x).evaluate(x.law), f"the value of {text(x)}"
+    if values_of(x) == "category":
+        value = desk.index("i l c h", vectors.length(law.chances), reason)
+    elif is_discrete(x) and law.op == "law":
+        high = law_of(law).support(desk.context(x))[1]
+        value = desk.symbol("y s z", reason, kind="integer", low=0)
+        if high and not high.value.names:
+            desk.assume(Term("rel", "<=", value, high.value))
+    else:
+        return statement
+    at_value = {x: value, desk.context(x).evaluate(x): value}
+    subject, law = (substitute(y, at_value) for y in (statement.subject, statement.law))
+    is_tied = any(x.law.names & draw.names for draw in variables_in(subject))
+    return Term("follows", subject, law, *[Term("rel", "=", x, value)] * is_tied)
 
 
 def _renamed_symbol(old: Term, size: Term | None, desk: Desk) -> Term:

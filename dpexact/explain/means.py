@@ -25,7 +25,7 @@ from dpexact.model.algebra import add, base_and_exponent, factors, mul
 from dpexact.model.laws import is_discrete, law_name
 from dpexact.model.positions import linear
 from dpexact.model.sorts import simplex_base
-from dpexact.model.terms import ONE, ZERO, Term, fresh, num, walk
+from dpexact.model.terms import ONE, ZERO, Term, fresh, num, substitute, walk
 from dpexact.verify.tidy import size, tidy
 
 MAX_TERMS = 8
@@ -166,7 +166,9 @@ def by_tower(term: Term, place: Place) -> Rewrite | None:
         body = context.integrate(body, draw)
     if sum(node.op == "against" for node in walk(body)) > 1 and holds_any(body, ("indicator",)):
         return None  # ties read better from the urn than as integrals
-    constant, rest = apart(tidy(body, context), lambda factor: bool(factor.names))
+    scalars = [d for d in walk(term) if d.op == "draw" and law_name(d) == "Beta" and not d.indices]
+    as_typed = substitute(tidy(body, context), {context.evaluate(d): d for d in scalars})
+    constant, rest = apart(as_typed, lambda factor: bool(factor.names))
     value = constant * mean_like(rest, term)
     words = f"the tower rule: average over {last[0].name.text}, given the rest"
     return rewritten(value, term, place, REASONS["tower"]._replace(words=words))

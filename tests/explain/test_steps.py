@@ -52,6 +52,10 @@ def test_a_variance_goes_through_its_definition_and_the_moments():
             ["by the lemma small", "the factors are independent"],
         ),
         (BETA + "show E[1/X]", ["assume a > 1  # the one case", "Euler's Beta integral"]),
+        (
+            BETA + "let n natural; Y ~ Binomial(n, X); show law(X | Y)",
+            ["let y natural  # the value of Y", "Bayes' rule", "this holds at every value"],
+        ),
         ("let x real; claim abs(x) >= x", ["in each of the cases"]),
         (
             "let M > 0; measure H; F ~ DP(M, H); x ~ F; claim F | x ~ DP(M H + delta(x))",
