@@ -37,7 +37,7 @@ def command(
 
     require("jinja2", "latex2mathml", "matplotlib", "mdit_py_plugins")
     from dpexact.cli import proofs
-    from dpexact.cli.running import Printer, judged
+    from dpexact.cli.running import Printer, judged, with_derivation
     from dpexact.language.documents import read_file
     from dpexact.model.files import write_whole
     from dpexact.report.page import render
@@ -49,7 +49,7 @@ def command(
         read_file(path, prose=True) for path in dict.fromkeys(files or ())
     ] or proofs.bundled()
     with closing(judged(documents, timeout)) as stream:
-        results = list(stream)
+        results = [*map(with_derivation, stream)]
     quizzes = list(_quizzes(documents, paths, not files, timeout))
     page = render(documents, results, title or ("" if files else BUNDLED_TITLE), quizzes)
     write_whole(out, page.html.encode(errors="backslashreplace"))  # for a name that is not UTF-8

@@ -106,6 +106,12 @@ def _told(
     return result, tell_bare(result)
 
 
+def with_derivation(result: Result) -> Result:
+    from dpexact.explain.derivations import explained
+
+    return _told(result, explained, explained)[1]
+
+
 def _bare_lines(result: Result) -> list[str]:
     return [*terminal.result_lines(result)]
 

@@ -25,7 +25,9 @@ from dpexact.verify.tidy import as_derived, size
 def explained(result: Result) -> Result:
     """The result with `verdict.derivation` filled in, if it is proved or shown."""
     step, verdict = result.step, result.verdict
-    if verdict.status not in ("proved", "shown") or verdict.derivation or step.term is None:
+    if verdict.status not in ("proved", "shown") or step.term is None:
+        return result
+    if verdict.derivation or verdict.failure:
         return result
     desk = Desk(result)
     _abbreviate_totals(step.term, desk)

@@ -118,7 +118,7 @@ def _orders(kind: Transform, x: Term, desk: Desk) -> Term:
     if kind is SETS:
         wanted, reason, domain = "A B C", "any set", {"kind": "set"}
     elif kind.domain == MOMENTS.domain:
-        wanted, reason, domain = "n k r s l q i", "any order", kind.domain
+        wanted, reason, domain = "n k r s l q i", "any order of a moment", kind.domain
     else:
         wanted, reason, domain = "t s z w", f"any {kind.words}", kind.domain
 

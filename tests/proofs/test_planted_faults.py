@@ -81,7 +81,7 @@ FAULTS = [
     ("gamma_shares", gamma_shares, "_gathered_run", doubled_unless_none),
     ("posterior", dirichlet_process, "posterior", with_draws_counted_twice),
     ("urn", polynomials, "joint_moment", with_argument_raised(2)),
-    ("urn", polynomials, "_by_series", with_argument_raised(3)),
+    ("moments", polynomials, "_by_series", with_argument_raised(3)),
     ("urn", dirichlet_process, "_draw_by_draw", with_argument_raised(3)),
     ("restaurant", clusters, "_by_restaurant", with_one_more_table),
 ]

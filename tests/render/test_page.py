@@ -189,3 +189,11 @@ def test_without_the_extra(dpexact, monkeypatch, package):
     monkeypatch.setitem(sys.modules, package, None)
     status, _, errors = dpexact("render", "--out", "page.html")
     assert status == 2 and package in errors and 'pip install ".[report]"' in errors
+
+
+def test_a_fault_in_one_derivation_spares_the_page(dpexact, tmp_path, monkeypatch):
+    monkeypatch.setattr("dpexact.explain.derivations._of_answer", lambda *_: 1 / 0)
+    (tmp_path / "notes.dp").write_text("X ~ Beta(1, 2); show E[X]; claim Var[X] = 1/18")
+    status, _, errors = dpexact("render", "notes.dp", "--out", "page.html")
+    assert status == 4 and "ZeroDivisionError" in errors
+    assert "definition of the variance" in (tmp_path / "page.html").read_text(encoding="utf-8")

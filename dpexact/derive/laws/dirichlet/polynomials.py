@@ -41,7 +41,8 @@ def integrate(term: Term, draw: Term, context: Context) -> Term | None:
     powers = powers_in(term)
     is_linear = all(polynomial_degree(base, holding(draw)) == 1 for base, _ in powers)
     is_heavy = len(parts) > MANY_PARTS or comb(len(parts) + degree, len(parts)) > 2000
-    if is_linear and is_heavy and context.is_on("urn"):
+    if is_linear and is_heavy:
+        context.use("moments")
         return _of_linear_forms(powers, draw, total, context)
     context.use(groups.moment_rule(draw))
     shape = {part: entry(shapes, part.position, context) for part in parts}
@@ -97,7 +98,6 @@ def _of_linear_forms(powers: Powers, draw: Term, total: Term, context: Context) 
 
 def _by_series(shapes: list[Term], weights: list, n: int, total: Term, context: Context) -> Term:
     """E[(sum c X)^n] = n!/rising(total, n) [t^n] exp(sum_k t^k/k sum_i a_i c_i^k)."""
-    context.use("urn")
     bits = max(bits_of(number.number) for number in (*shapes, *weights))
     spend((n * len(shapes) * (1000 + n) + 2 * n**3) * (1 + bits // 16) // 1000)
     values = [to_flint(weight.number) for weight in weights]
@@ -116,7 +116,6 @@ def joint_moment(counts: Block, base_moment: Moment, total: Term, context: Conte
     The urn seats the draws in blocks, and a block of b draws weighs (b - 1)! alpha(their product).
     The recursion chooses the block of one fixed draw, so no partition is ever listed.
     """
-    context.use("urn")
     spend(60 * prod((n + 1) * (n + 2) // 2 for n in counts))
     weight = cache(lambda block: factorial(sum(block) - 1) * base_moment(block))
     sums = {(0,) * len(counts): ONE}

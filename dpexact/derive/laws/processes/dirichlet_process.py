@@ -107,6 +107,7 @@ def _by_urn(monomial: Term, draw: Term, alpha: Term, context: Context) -> Term:
 
     counts = tuple(n.whole for _, n in powers)
     try:
+        context.use("urn")
         return joint_moment(counts, base_moment, total, context)
     except Undefined as error:
         if not alpha.names and all(context.holds(function, NONNEG) for function in functions):
