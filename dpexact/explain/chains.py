@@ -7,8 +7,8 @@ from dpexact.explain.densities import through_density
 from dpexact.explain.desk import Desk
 from dpexact.explain.forms import algebraic, reads_alike
 from dpexact.explain.moves import MOVES
-from dpexact.explain.places import Move, Place, Rewrite, holds_any
-from dpexact.explain.reasons import Reason
+from dpexact.explain.places import WORKED_OUT, Move, Place, Rewrite, holds_any
+from dpexact.explain.reasons import REASONS, Reason
 from dpexact.model.results import Line
 from dpexact.model.terms import Term
 from dpexact.model.text import text
@@ -63,7 +63,9 @@ def ended(lines: list[Line], last: Term, goal: Term, desk: Desk) -> list[Line] |
             *lines[:-1],
             replace(before, statement=statement, text=f"claim {text(statement)}{hints}"),
         ]
-    line = desk.line(Term("rel", "=", last, goal), continues=bool(lines))
+    is_rewritten = holds_any(last, ("gamma",)) and holds_any(goal, ("rising",))
+    reason = REASONS["rising"] if is_rewritten and not holds_any(last, WORKED_OUT) else None
+    line = desk.line(Term("rel", "=", last, goal), reason, continues=bool(lines))
     return [*lines, line] if line else None
 
 

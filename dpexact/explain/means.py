@@ -160,7 +160,7 @@ def by_tower(term: Term, place: Place) -> Rewrite | None:
     parents = frozenset().union(*[draw.law.names for draw in draws])
     last = [d for d in draws if d.name not in parents and d.free <= body.free]
     last = [d for d in last if d.name is last[0].name]
-    if not last or len(body.names) == 1:
+    if not last or len(body.names) == 1 or len(last) > MAX_TERMS:
         return None
     for draw in last:
         body = context.integrate(body, draw)

@@ -39,6 +39,10 @@ def _read(source: str) -> Term | None:
 # A rule of the engine that has no entry here gives its summary.
 REASONS = {
     "algebra": Reason("algebra"),
+    "rising": Reason(
+        "rising powers are ratios of Gamma functions",
+        _NUMBERS + "rising(a, n) = Gamma(a + n)/Gamma(a)",
+    ),
     "variance": Reason("definition of the variance", _TWO + "Var[X] = E[X^2] - E[X]^2"),
     "covariance": Reason("definition of the covariance", _TWO + "Cov[X, Y] = E[X Y] - E[X] E[Y]"),
     "probability": Reason("a probability is the mean of an indicator"),
