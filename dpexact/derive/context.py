@@ -70,9 +70,6 @@ class Context(Assumptions):
     def step(self, kind: str, question: Term | None = None, over: Term | None = None) -> Recording:
         return Recording(self.record.reasons, Derived(kind, question, over))
 
-    def note(self, words: str, term: Term | None = None) -> None:
-        self.record.reasons.append(Derived(words, term))
-
     def cite(self, result: Derived) -> Term:
         """The value of an earlier step, whose reasons count again."""
         if result.reasons:

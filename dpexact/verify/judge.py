@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cache
 
 from dpexact.derive.context import Context
 from dpexact.derive.probability.engine import new_context
@@ -12,7 +11,6 @@ from dpexact.kernel.budget import DEFAULT_WORK, budget, work_for
 from dpexact.kernel.conditions import Unmet
 from dpexact.kernel.facts import ANY, Split, event_of
 from dpexact.kernel.given import GIVEN
-from dpexact.language.documents import read_document
 from dpexact.model.errors import InputError, Place, Undecided, Undefined
 from dpexact.model.results import Derived, Piece, Verdict, Witness
 from dpexact.model.statements import Step
@@ -21,7 +19,7 @@ from dpexact.verify.agreement import agreed
 from dpexact.verify.answers import pieces_of
 from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
-from dpexact.verify.lemmas import Lemma
+from dpexact.verify.lemmas import Lemma, built_in
 from dpexact.verify.matching import Pattern, plain
 from dpexact.verify.prover import Events, Failure, Lemmas, by_unasked_induction, prove
 from dpexact.verify.refuter import Search
@@ -79,15 +77,9 @@ def _of_claim(step: Step, lemmas: Sequence[Step], off: frozenset[str]) -> Verdic
     return verdict
 
 
-@cache
-def _rule_step(rule: str) -> Step:
-    return read_document(RULES[rule].statement, rule, markdown=False).steps[0]
-
-
 def _states_rule(statement: Term, assumptions: Events, rule: str) -> bool:
     """Whether the rule's statement is an instance of the claim."""
-    wanted = _rule_step(rule)
-    assert wanted.term is not None
+    wanted = built_in(RULES[rule].statement)
     pattern = Pattern(statement, relevant(statement, assumptions))
     bindings = pattern.matches(plain(statement), plain(wanted.term), {})
     try:

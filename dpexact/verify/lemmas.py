@@ -17,6 +17,7 @@ from dpexact.kernel.normal import is_zero, linear_in, normal
 from dpexact.language.documents import read_document
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process, values_of
+from dpexact.model.results import Derived
 from dpexact.model.sorts import sort_of
 from dpexact.model.terms import ZERO, Name, Term, walk
 from dpexact.verify.domains import is_true
@@ -158,7 +159,7 @@ def folded(lemmas: Sequence[Lemma], goal: Term, context: Context) -> Term | None
             part = instance.subject
             for pivot in (t for t in targets if _are_equal(t.law, instance.law, context)):
                 if rest := _replaced(whole, probe(part), probe(pivot), targets, context):
-                    context.note("lemma", instance)
+                    context.record.reasons.append(Derived("lemma", instance))
                     subject = as_measure(rest, region, context) if on_a_set else rest
                     return Term("follows", subject, goal.law)
     return None
@@ -215,8 +216,9 @@ def _replaced(whole: Term, part: Term, pivot: Term, targets: list, context: Cont
 
 
 @cache
-def _one_stick() -> Any:
-    return read_document(_ONE_STICK, "one stick", markdown=False).steps[0].term
+def built_in(source: str) -> Any:
+    """The step of a statement that the engine itself holds as text."""
+    return read_document(source, "<built in>", markdown=False).steps[0]
 
 
 def helpful_lemmas(goal: Term, context: Context) -> list[Lemma]:
@@ -227,5 +229,6 @@ def helpful_lemmas(goal: Term, context: Context) -> list[Lemma]:
     atoms = [t for x in objects for t in walk(x, lambda t: t.op != "draw") if t.op == "delta"]
     if len(atoms) < 2 and all(atom.free <= goal.free for atom in atoms):
         return []
+    statement = built_in(_ONE_STICK).term
     with context.step("aside"):
-        return [Lemma(_one_stick())] if equality.holds(_one_stick(), context.with_facts()) else []
+        return [Lemma(statement)] if equality.holds(statement, context.with_facts()) else []

@@ -6,9 +6,8 @@ from functools import partial
 from math import ceil, floor
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.events import is_infinite
+from dpexact.derive.calculus.events import gap_between
 from dpexact.derive.calculus.expansion import is_measure
-from dpexact.derive.calculus.parts import apply
 from dpexact.derive.context import Context, Evaluator
 from dpexact.derive.laws.measures import any_set
 from dpexact.derive.laws.tails import Undeclared
@@ -44,9 +43,6 @@ class Failure:
 def difference(link: Term, context: Context) -> Term:
     """Left minus right; for measures, on a set that stands for any."""
     _, left, right = link.args
-    if is_infinite(left) or is_infinite(right):
-        context.evaluate(right if is_infinite(left) else left)
-        return num(is_infinite(left) - is_infinite(right))
     if "measure" in (sort_of(left), sort_of(right)):
         region = any_set()
         left, right = Term("mass", left, region), Term("mass", right, region)
@@ -55,7 +51,7 @@ def difference(link: Term, context: Context) -> Term:
         inside = [context.without_outcomes().evaluate(side.body) for side in (left, right)]
         if all(sort_of(x) == "number" and is_polynomial_in_one_vector(x) for x in inside):
             return run(Term("E", inside[0] - inside[1]))  # so neither mean is written out
-    return apply(run, lambda _, x, y: x - y, [run(left), run(right)])
+    return gap_between(left, right, run)
 
 
 def prove(

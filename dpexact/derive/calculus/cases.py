@@ -28,6 +28,7 @@ from dpexact.model.mentions import mention
 from dpexact.model.terms import Term, walk
 
 T = TypeVar("T")
+Sign = Callable[[Term, Context], int]
 MAX_DEPTH = 24
 
 
@@ -107,3 +108,18 @@ def is_defined_along(term: Term, index: Term, context: Context) -> bool:
     except (Undefined, Undecided):
         return False
     return True
+
+
+def near(compute: Callable[[Context], T], x: Term, sign: Sign, context: Context) -> T:
+    """Compute for all x near a point or near infinity, where `sign` settles a condition on x."""
+    for _ in range(MAX_DEPTH):
+        try:
+            return compute(context)
+        except Split as split:
+            if x not in split.term.free:
+                raise
+            narrower = context.assume(split.term, sign(split.term, context))
+            if narrower is None or narrower is context:
+                raise unsettled(split) from None
+            context = narrower
+    raise Undecided("it has too many cases")

@@ -26,14 +26,18 @@ def _any(parts: list[Term]) -> Term:
     return 1 - mul(*[1 - part for part in parts])
 
 
-def _relation(sign: str, left: Term, right: Term, run: Evaluator) -> Term:
+def gap_between(left: Term, right: Term, run: Evaluator) -> Term:
+    """Left minus right, or a number of that sign if a side is infinite."""
     if is_infinite(left) or is_infinite(right):
         run(right if is_infinite(left) else left)
-        gap = num(is_infinite(left) - is_infinite(right))
-        return atoms.indicator(gap, SIGNS_OF[sign], run.context)
+        return num(is_infinite(left) - is_infinite(right))
+    return apply(run, lambda _, x, y: x - y, [run(left), run(right)])
+
+
+def _relation(sign: str, left: Term, right: Term, run: Evaluator) -> Term:
     if "measure" in (sort_of(left), sort_of(right)):
         raise Undecided("an event compares two measures")
-    gap = apply(run, lambda _, x, y: x - y, [run(left), run(right)])
+    gap = gap_between(left, right, run)
     if gap.op != "vec":
         return comparison(gap, SIGNS_OF[sign], run.context)
     signs = NIL if sign == "!=" else SIGNS_OF[sign]

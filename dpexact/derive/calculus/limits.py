@@ -1,9 +1,5 @@
 """Limits: the parameter is written through one that goes to infinity."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import TypeVar
-
 from dpexact.derive.calculus import cases, series
 from dpexact.derive.calculus.draws import chance
 from dpexact.derive.calculus.events import is_infinite
@@ -19,7 +15,6 @@ from dpexact.model.algebra import add, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import INFINITY, ZERO, Term, fresh, substitute, walk
 
-T = TypeVar("T")
 Branch = tuple[int, Context]
 
 
@@ -33,8 +28,7 @@ def limit_of(run: Evaluator, term: Term) -> Term:
     paths = [side * far for side in [is_infinite(target)] if side]
     for path in paths or [run(target) + side / far for side in (1, -1)]:
         if _stays_inside(variable, domain, path, far, run):
-            moved = substitute(body, {variable: path})
-            values.append(eventually(partial(_along, run, moved, far), far, run.context))
+            values.append(_along(run, substitute(body, {variable: path}), far))
     if not values:
         raise Undefined("a parameter tends to a value that its domain does not reach")
     if len(values) == 2 and not run.context.decide(values[0] - values[1], NIL):
@@ -42,8 +36,11 @@ def limit_of(run: Evaluator, term: Term) -> Term:
     return values[0]
 
 
-def _along(run: Evaluator, body: Term, far: Term, context: Context) -> Term:
-    return at_infinity(run.within(context)(body), far, context)
+def _along(run: Evaluator, body: Term, far: Term) -> Term:
+    def limit(context: Context) -> Term:
+        return at_infinity(run.within(context)(body), far, context)
+
+    return cases.near(limit, far, lambda gap, context: Growth(far, context).sign(gap), run.context)
 
 
 def _stays_inside(variable: Term, domain: list, path: Term, far: Term, run: Evaluator) -> bool:
@@ -56,21 +53,6 @@ def _stays_inside(variable: Term, domain: list, path: Term, far: Term, run: Eval
     declared = range_facts(variable, run.context.with_facts())
     facts += [(put(gap, {variable: path}), signs) for gap, signs in declared]
     return all(Growth(far, run.context).sign(gap) & signs for gap, signs in facts)
-
-
-def eventually(compute: Callable[[Context], T], far: Term, context: Context) -> T:
-    """Compute for all large values of `far`: a condition on it is settled by its growth."""
-    for _ in range(cases.MAX_DEPTH):
-        try:
-            return compute(context)
-        except Split as split:
-            if far not in split.term.free:
-                raise
-            narrower = context.assume(split.term, Growth(far, context).sign(split.term))
-            if narrower is None or narrower is context:
-                raise cases.unsettled(split) from None
-            context = narrower
-    raise Undecided("it has too many cases")
 
 
 def at_infinity(term: Term, far: Term, context: Context) -> Term:

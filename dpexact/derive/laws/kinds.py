@@ -96,6 +96,9 @@ class FirstPart(Distribution):
     def pair(self) -> Term:
         """The law of the pair."""
 
+    def demand_valid(self, context: Context) -> None:
+        law_of(self.pair()).demand_valid(context)
+
     def heaviness(self) -> Order:
         return law_of(self.pair()).heaviness()
 

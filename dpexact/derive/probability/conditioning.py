@@ -202,22 +202,20 @@ def _by_differentiation(x: Term, t: Term, given: Conditions, context: Context) -
     """The derivative of P[x < s] at s = t, where one formula holds on both sides of t."""
     if "vec" in (x.op, t.op) or not all(is_from(d, Continuous, Dirichlet) for d in draws_of(x)):
         raise Undecided("there is no rule for this density")
-    s, near = fresh("s"), context
-    for _ in range(cases.MAX_DEPTH):
-        try:
-            below = normal(_by_bayes(atoms.indicator(s - x, POS, near), given, near), near)
-            break
-        except Split as split:
-            if s not in split.term.free:
-                raise
-            at_t = termwise(put, split.term, {s: t})
-            if not is_defined(at_t, context) or context.decide(at_t, NIL):
-                raise Undecided("the density is asked for where its formula changes") from None
-            near = near.assume(split.term, POS if context.decide(at_t, POS) else NEG) or near
-    else:
-        raise Undecided("it has too many cases")
+    s = fresh("s")
+
+    def sign_at_t(gap: Term, _: Context) -> int:
+        at_t = termwise(put, gap, {s: t})
+        if not is_defined(at_t, context) or context.decide(at_t, NIL):
+            raise Undecided("the density is asked for where its formula changes")
+        return POS if context.decide(at_t, POS) else NEG
+
+    def slope(near: Context) -> Term:
+        below = normal(_by_bayes(atoms.indicator(s - x, POS, near), given, near), near)
+        return normal(derivative(below, s), near)
+
+    density = termwise(put, cases.near(slope, s, sign_at_t, context), {s: t})
     context.use("calculus")
-    density = termwise(put, normal(derivative(below, s), near), {s: t})
     termwise(demand_all, density, context)
     return density
 

@@ -34,18 +34,17 @@ def on_simplex(run: Evaluator, term: Term) -> Term:
     try:
         function = run(substitute(body, {point: Term("given", point)}))
     except Split as split:
-        raise cases.unsettled(split) if _holds(split.term, draw) else split from None
+        raise cases.unsettled(split) if _copies(split.term, draw) else split from None
     function = as_random(function, draw.names)
-    draws = [t for t in walk(function) if t.op == "draw" and t.name is draw.name]
-    if any(t.op == "E" and _holds(t, draw) for t in walk(function)):
+    if any(t.op == "E" and _copies(t, draw) for t in walk(function)):
         raise Undecided("an expectation with no closed form is integrated")
-    mean = run.context.integrate(put(function, dict.fromkeys(draws, draw)), draw)
+    mean = run.context.integrate(put(function, dict.fromkeys(_copies(function, draw), draw)), draw)
     stretch = size**HALF if term.op == "surface" else ONE
     return mul(stretch, normaliser(shapes, run.context), mean)
 
 
-def _holds(term: Term, draw: Term) -> bool:
-    return any(t.op == "draw" and t.name is draw.name for t in walk(term))
+def _copies(term: Term, draw: Term) -> list[Term]:
+    return [t for t in walk(term) if t.op == "draw" and t.name is draw.name]
 
 
 def on_interval(run: Evaluator, term: Term) -> Term:

@@ -1,7 +1,7 @@
 """That a typed law has valid parameters."""
 
 from dpexact.derive.calculus import cases
-from dpexact.derive.calculus.draws import assign, draw_of, random_nodes
+from dpexact.derive.calculus.draws import assign, random_nodes
 from dpexact.derive.context import Context
 from dpexact.derive.laws import measures
 from dpexact.derive.laws.counts.listing import is_listed
@@ -46,8 +46,9 @@ def demand_valid_on_outcomes(law: Term, context: Context) -> None:
             category = sym("category", "integer", serial=hash(node.order))  # the same in each case
             inner = context.between(category, ONE, vectors.length(node.law.chances))
             return demand_valid_on_outcomes(assign(value, {node: category}), inner)
-        if span := _outcome_range(node):
-            low, high = span
+        is_count = node.op == "part" and is_listed(node.draw) and node.draw.law.trials.whole <= FEW
+        if is_count or values_of(node) == "category" and is_listed(node):
+            low, high = (end.value.whole for end in context.support(node) if end)
             while low < high:
                 middle = (low + high) // 2
                 is_below = context.decide(middle - node, NONNEG)
@@ -55,17 +56,6 @@ def demand_valid_on_outcomes(law: Term, context: Context) -> None:
     for condition in cases.open_indicators(value):
         context.decide(*condition)
     return demand_valid(law, context)
-
-
-def _outcome_range(node: Term) -> tuple[int, int] | None:
-    """The least and the greatest value of a count that has few."""
-    draw = draw_of(node)
-    if draw.op != "draw" or not is_listed(draw):
-        return None
-    size = draw.law.args[1]
-    if values_of(draw) == "category":
-        return 1, len(size.args)
-    return (0, size.number) if node.op == "part" and size.number <= FEW else None
 
 
 def _demand_probability(measure: Term, context: Context) -> None:

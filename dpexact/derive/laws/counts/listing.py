@@ -147,14 +147,11 @@ def by_generating_function(term: Term, context: Context) -> Term | None:
         if len(counts) < 3 or not all(are_small):
             continue
         z = fresh("z", low=0, low_open=True)
-        lowest = sum(min(0, c * _most(leaf)) for c, leaf in counts)
+        tops = [(c, context.support(leaf)[1]) for c, leaf in counts if c < 0]
+        lowest = sum(c * top.value.whole for c, top in tops if top)
         marked = mul(z**-lowest, *[z ** (c * leaf) for c, leaf in counts])
         rest = mul(*[other for other in factors(term) if other is not factor])
         found = polynomial_in(termwise(context.expect, rest * marked), z, context)
         if found is not None:
             return add(*[c for t, c in enumerate(found) if sign_of(t + lowest + constant) & signs])
     return None
-
-
-def _most(leaf: Term) -> int:
-    return leaf.draw.law.trials.whole if leaf.op == "part" else len(leaf.law.chances.args)

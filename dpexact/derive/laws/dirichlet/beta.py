@@ -5,14 +5,7 @@ from dataclasses import dataclass
 from dpexact.derive.calculus.draws import new_draw
 from dpexact.derive.context import Context
 from dpexact.derive.laws.kinds import FirstPart
-from dpexact.derive.laws.law import (
-    MOMENTS,
-    Mean,
-    law_of,
-    pass_unless_positive,
-    registered,
-    variance,
-)
+from dpexact.derive.laws.law import MOMENTS, Mean, pass_unless_positive, registered, variance
 from dpexact.kernel.functions.incomplete import beta_density
 from dpexact.kernel.normal import normal
 from dpexact.model.algebra import vector
@@ -30,9 +23,6 @@ class Beta(FirstPart):
 
     def pair(self) -> Term:
         return Term("law", "Dirichlet", vector([self.a, self.b]))
-
-    def demand_valid(self, context: Context) -> None:
-        law_of(self.pair()).demand_valid(context)
 
     def density(self, x: Term, context: Context) -> Term:
         return beta_density(x, self.a, self.b)

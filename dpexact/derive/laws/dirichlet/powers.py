@@ -15,16 +15,7 @@ from dpexact.derive.laws.dirichlet.intervals import beta_integral
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, NONPOS, POS, Split, is_integer
 from dpexact.kernel.normal import factor_list, normal, product_of
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    factorial,
-    factors,
-    mul,
-    natural_of,
-    powers_in,
-    put,
-)
+from dpexact.model.algebra import add, base_and_exponent, factorial, factors, mul, natural_of, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import ONE, ZERO, Term, fresh
@@ -69,7 +60,7 @@ def _of_distribution_function(term: Term, draw: Term, context: Context) -> Term 
     shapes, x = draw.law.shapes, Term("part", draw, ONE)
     if base.op != "betainc" or not natural_of(k) or not vectors.is_pair(shapes):
         return None
-    orders = dict(powers_in(weight))
+    orders = dict(map(base_and_exponent, factors(weight)))
     a, b = shapes.args[0] + orders.pop(x, ZERO), shapes.args[1] + orders.pop(1 - x, ZERO)
     if orders or holding(draw)(a + b) or not (context.holds(a, POS) and context.holds(b, POS)):
         return None
