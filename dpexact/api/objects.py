@@ -104,9 +104,8 @@ def _parameters(symbols: frozenset[Term]) -> tuple[list[Term], Any]:
 def _stand_in(old: Any, new: Any) -> Term:
     if isinstance(old, sympy.IndexedBase) and isinstance(new, sympy.IndexedBase):
         return read(new[0], "new", "number").family
-    return read(
-        new, f"the value of {old}", sort(old.term) if isinstance(old, Embedded) else "number"
-    )
+    due = sort(old.term) if isinstance(old, Embedded) else "number"
+    return read(new, f"the value of {old}", due)
 
 
 class Scalar(Embedded, sympy.Expr):

@@ -97,9 +97,8 @@ def _variant(name: Name, values: Mapping[Term, Term]) -> Name:
     """With other parameters it is another variable."""
     if (known := _declared.get(name)) is None:
         return name
-    law = moved(
-        known.law, {key: value for key, value in values.items() if key not in known.indices}
-    )
+    parameters = {key: value for key, value in values.items() if key not in known.indices}
+    law = moved(known.law, parameters)
     if law is known.law:
         return name
     parts = tuple((text, *[moved(end, values) for end in ends]) for text, *ends in name.parts)

@@ -10,17 +10,7 @@ from dpexact.kernel.budget import spend
 from dpexact.kernel.defined import is_defined
 from dpexact.kernel.facts import NONNEG, NONZERO, POS
 from dpexact.kernel.scope import Scope
-from dpexact.model.algebra import (
-    add,
-    base_and_exponent,
-    factors,
-    int_of,
-    mul,
-    put,
-    split_constant,
-    summands,
-    vector,
-)
+from dpexact.model.algebra import add, int_of, mul, powers_in, put, split_constant, summands, vector
 from dpexact.model.terms import BINDERS, INFINITY, ONE, ZERO, Rational, Term, sym, walk
 
 MAX_SHIFT = 256  # a shorter range is written out
@@ -38,10 +28,9 @@ def bound(op: str, body: Term, index: Term, *rest: Term) -> Term:
 def separated(term: Term, index: Term, scope: Scope) -> tuple[Term, Term]:
     """A product as the factors that are free of the index, and the rest; b^(j + 1) is b b^j."""
     parts = []
-    for factor in factors(term):
-        base, exponent = base_and_exponent(factor)
+    for base, exponent in powers_in(term):
         divisible = exponent.op == "add" and index not in base.free and scope.holds(base, POS)
-        parts += [base**each for each in exponent.args] if divisible else [factor]
+        parts += [base**each for each in exponent.args] if divisible else [base**exponent]
     outside = mul(*[part for part in parts if index not in part.free])
     return outside, mul(*[part for part in parts if index in part.free])
 

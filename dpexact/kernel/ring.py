@@ -20,16 +20,7 @@ from dpexact.kernel.polynomials import (
     to_flint,
     total,
 )
-from dpexact.model.algebra import (
-    add,
-    by_order,
-    int_of,
-    mul,
-    power,
-    split_coefficient,
-    split_constant,
-    summands,
-)
+from dpexact.model.algebra import add, by_order, int_of, mul, multiples_in, power, split_constant
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Rational, Term, num
 
@@ -47,8 +38,8 @@ class Quotient(NamedTuple):
 
 
 def _is_wide(term: Term) -> bool:
-    units = (split_coefficient(arg)[1] for arg in term.args)
-    return len(term.args) > WIDE and all(unit.op in ("sym", "member", "num") for unit in units)
+    plain = ("sym", "member", "num")
+    return len(term.args) > WIDE and all(unit.op in plain for _, unit in multiples_in(term))
 
 
 class Ring:
@@ -238,5 +229,5 @@ def _exponent_parts(exponent: Term) -> tuple[int, list[tuple[Rational, Term]]]:
     """An exponent as its whole part and multiples of other terms: 5/2 + 3x is 2, 1/2 and 3x."""
     constant, rest = split_constant(exponent)
     whole, fraction = divmod(constant, 1)
-    parts = [split_coefficient(term) for term in summands(rest)]
+    parts = multiples_in(rest)
     return int(whole), [*parts, (fraction, ONE)] if fraction else parts

@@ -58,6 +58,10 @@ def split_coefficient(term: Term) -> tuple[Rational, Term]:
     return 1, term
 
 
+def multiples_in(term: Term) -> list[tuple[Rational, Term]]:
+    return [split_coefficient(summand) for summand in summands(term)]
+
+
 def split_constant(term: Term) -> tuple[Rational, Term]:
     """3 + x + y as (3, x + y)."""
     if term.op == "num":

@@ -63,7 +63,7 @@ def surely_ordered(
     for variable, ends in reversed(list((ranges or {}).items())):
         difference = _at_worst(difference, variable, *ends)
     least, rest = algebra.split_constant(difference)
-    for coefficient, atom in map(algebra.split_coefficient, algebra.summands(rest)):
+    for coefficient, atom in algebra.multiples_in(rest):
         if coefficient < 0 or atom.op != "sym" or atom.args[0].low is None:
             return False
         least += coefficient * atom.args[0].low
@@ -78,7 +78,7 @@ def guarded(position: Term, size: Term) -> Term:
 
 
 def _at_worst(total: Term, variable: Term, low: Term, high: Term) -> Term:
-    for coefficient, atom in map(algebra.split_coefficient, algebra.summands(total)):
+    for coefficient, atom in algebra.multiples_in(total):
         if atom is variable:
             end = low if coefficient > 0 else high
             return algebra.add(total, algebra.mul(coefficient, gap(variable, end)))

@@ -90,7 +90,8 @@ def _invalidity(draw: Term, assumptions: tuple, indices: frozenset | None = None
         with budget(work_for(law)):
             for context in domain(assumptions, new_context()):
                 for index in bound:
-                    context = context.between(*_range_of(index))
+                    span = index.args[1:] if index.op == "within" else (index, ONE, INFINITY)
+                    context = context.between(*span)
                 if failure := _flaw(law, context):
                     verb = "may be" if failure[1] else "is"
                     return f"{lead} {verb} invalid: {failure[0]}{_fix(*failure)}"
@@ -123,10 +124,6 @@ def _is_valid_on_outcomes(law: Term, context: Context) -> bool:
         return bool(law.names) and not _failure(demand_valid_on_outcomes, law, context)
     except Undecided:
         return False
-
-
-def _range_of(index: Term) -> tuple[Term, Term, Term]:
-    return (index.index, *index.ends) if index.op == "within" else (index, ONE, INFINITY)
 
 
 def _fix(error: Undefined, path: tuple) -> str:

@@ -15,7 +15,7 @@ from dpexact.model.errors import InputError, Place, Undecided, Undefined
 from dpexact.model.results import Derived, Piece, Verdict, Witness
 from dpexact.model.statements import Step
 from dpexact.model.terms import Term
-from dpexact.verify.agreement import agreed
+from dpexact.recheck import verdicts as second_judge
 from dpexact.verify.answers import pieces_of
 from dpexact.verify.declarations import check_model
 from dpexact.verify.domains import domain, relevant
@@ -35,7 +35,7 @@ SPARE_WORK = 2_000_000  # for the search, when the derivation has spent all of i
 
 def judge(statement: Term, assumptions: Events = ()) -> Verdict:
     check_model(statement, assumptions)
-    return agreed(statement, assumptions, _verdict(statement, assumptions))
+    return _agreed(statement, assumptions, _verdict(statement, assumptions))
 
 
 def closed_form(term: Term, assumptions: Events = ()) -> tuple[Piece, ...]:
@@ -57,7 +57,25 @@ def judge_step(
         return Verdict("cited" if step.kind == "cite" else "argued")
     if step.kind == "show":
         return _shown(step.term, step.assumptions, step.place, thorough)
-    return agreed(step.term, step.assumptions, _of_claim(step, lemmas, off), thorough)
+    return _agreed(step.term, step.assumptions, _of_claim(step, lemmas, off), thorough)
+
+
+def _agreed(
+    statement: Term, assumptions: Events, verdict: Verdict, thorough: bool = False
+) -> Verdict:
+    """A verdict of the engine's stands only if the second judge does not contradict it."""
+    if verdict.status not in ("proved", "refuted", "shown"):
+        return verdict
+    effort = second_judge.THOROUGH if thorough else second_judge.DEFAULT
+    recheck = second_judge.recheck(statement, assumptions, verdict, effort)
+    if recheck.level != "disagrees":
+        return replace(verdict, recheck=replace(recheck, is_reported=thorough))
+    said = "found a closed form" if verdict.status == "shown" else f"said {verdict.status}"
+    reason = (
+        "the two judges disagree, which is a fault of ours and not of your statement; please "
+        f"report it. The engine {said}, but the second judge finds that {recheck.note}"
+    )
+    return Verdict("undecided", reason, recheck=recheck)
 
 
 def _of_claim(step: Step, lemmas: Sequence[Step], off: frozenset[str]) -> Verdict:
@@ -105,11 +123,11 @@ def _shown(
     except Undecided as error:
         return Verdict("undecided", str(error))
     except InputError as error:
-        verdict = agreed(term, assumptions, Verdict("shown", pieces=(Piece((), None),)))
+        verdict = _agreed(term, assumptions, Verdict("shown", pieces=(Piece((), None),)))
         if verdict.status == "shown":
             raise InputError(error.message, place) from None
         return verdict
-    return agreed(term, assumptions, _with_reasons(verdict, root), thorough)
+    return _agreed(term, assumptions, _with_reasons(verdict, root), thorough)
 
 
 def _verdict(

@@ -8,7 +8,7 @@ from typing import Any
 
 from dpexact.derive.calculus.expansion import is_measure
 from dpexact.derive.context import Context
-from dpexact.derive.laws.tails import moments_of
+from dpexact.derive.laws.tails import heaviness_of_draws
 from dpexact.derive.probability.engine import new_context
 from dpexact.kernel.budget import spend
 from dpexact.kernel.facts import NONZERO, is_integer
@@ -136,7 +136,7 @@ def _may_stand_for(variable: Term, target: Term) -> bool:
     is_family = target.op == "sym" and target.symbol.family
     if not is_measure(variable):
         return bool(symbol.family == is_family)
-    if target.op not in ("sym", "law") or moments_of(target) < symbol.moments:
+    if target.op not in ("sym", "law") or heaviness_of_draws(target) > heaviness_of_draws(variable):
         return False
     return symbol.kind == "measure" or target.op == "sym" and target.symbol.kind == "nonatomic"
 

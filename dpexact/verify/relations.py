@@ -20,7 +20,7 @@ from dpexact.derive.laws.processes.cells import on_its_atoms
 from dpexact.kernel.budget import Exhausted, budget
 from dpexact.kernel.facts import ANY, NIL, NONNEG, NONZERO, POS, Fact, Split, is_integer
 from dpexact.kernel.normal import factor_list, is_zero, normal
-from dpexact.model.algebra import add, mul, split_coefficient, summands
+from dpexact.model.algebra import add, mul, multiples_in, summands
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.terms import ONE, Term
 from dpexact.verify.estimates import SHARE, with_estimates
@@ -102,7 +102,7 @@ def _is_evident(gap: Term, signs: int, context: Context) -> bool:
 
 
 def _is_curved(term: Term) -> bool:
-    return any(split_coefficient(part)[1].op in ("mul", "pow") for part in summands(term))
+    return any(unit.op in ("mul", "pow") for _, unit in multiples_in(term))
 
 
 def _by_logarithms(gap: Term, context: Context) -> Term:

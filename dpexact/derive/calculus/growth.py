@@ -11,7 +11,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel.defined import demand_all
 from dpexact.kernel.facts import NEG, NIL, NONZERO, POS
 from dpexact.kernel.normal import expanded, factor_list, is_zero, linear_in, normal
-from dpexact.model.algebra import add, gamma, int_of, mul, powers_in, split_coefficient, summands
+from dpexact.model.algebra import add, gamma, int_of, mul, multiples_in, powers_in
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.mentions import mention
 from dpexact.model.terms import EULER_E, HALF, ONE, ZERO, Term, fresh, num
@@ -162,8 +162,7 @@ class Growth:
         for base, exponent in (tower.args for tower in towers):
             if self.sign(base) != POS:
                 raise self._unknown(base)
-            for part in summands(exponent):
-                scale, unit = split_coefficient(part)
+            for scale, unit in multiples_in(exponent):
                 groups.setdefault(unit, []).append(base**scale)
         merged = [(mul(*bases), u, self.far in u.free) for u, bases in groups.items()]
         fixed = [self._exact(base**u) for base, u, moves in merged if not moves]

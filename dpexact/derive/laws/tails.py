@@ -201,11 +201,6 @@ def varies(term: Term, y: Term) -> bool:
     return bool(term.names) or any(sort_of(symbol) == "point" for symbol in term.free - {y})
 
 
-def moments_of(measure: Term) -> Order:
-    """An order up to which a fixed measure is known to have moments."""
-    return inf if (h := heaviness_of_draws(measure)) == 0 else 1 / h
-
-
 def power_law_heaviness(shape: Term) -> Order:
     """The heaviness of a law whose moments are finite below the order `shape`."""
     order = ceil(value_of(shape) or 1) - 1

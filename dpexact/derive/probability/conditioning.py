@@ -26,21 +26,10 @@ from dpexact.kernel.normal import normal
 from dpexact.model.algebra import add, factors, mul, put
 from dpexact.model.errors import Undecided, Undefined
 from dpexact.model.laws import is_process
-from dpexact.model.terms import (
-    CONDITIONS_FROM,
-    EVENTS,
-    INFINITY,
-    ONE,
-    Name,
-    Term,
-    fresh,
-    substitute,
-    unnamed,
-    walk,
-)
+from dpexact.model.terms import CONDITIONS_FROM, ONE, Name, Term, fresh, substitute, unnamed, walk
 
 _ALWAYS_DEFINED = {"add", "mul", "neg", "exp", "abs", "max", "min", "indicator", "distinct", "vec"}
-_ALWAYS_DEFINED |= {"each", "named", "within", "draw", "part", "law", "delta", "mass", *EVENTS}
+_ALWAYS_DEFINED |= {"each", "named", "within", "draw", "part", "law", "delta", "mass"}
 _ALWAYS_DEFINED |= {"meet", "union", "complement", "points", "interval"}
 
 
@@ -139,8 +128,8 @@ def _check_at_observed_values(run: Evaluator, given: Conditions, x: Term) -> Non
 
 def _can_be_undefined(term: Term) -> bool:
     def is_safe(node: Term) -> bool:
-        is_finite = node.op in ("sum", "prod") and node.high is not INFINITY
-        return is_finite or node.op in _ALWAYS_DEFINED or not node.names
+        is_finite = node.op in ("sum", "prod") and tails.is_fixed_range(node)
+        return is_finite or node.op in _ALWAYS_DEFINED or is_event(node) or not node.names
 
     return not all(map(is_safe, walk(term)))
 

@@ -53,17 +53,13 @@ class Categorical(Distribution):
 
     def integrate(self, term: Term, draw: Term, context: Context) -> Term:
         context.use("definition")
-
-        def given(value: Term, inner: Context) -> Term:
-            return at_outcome(term, {draw: value}, inner)
-
         for factor in factors(term):
             value = observed_value(factor, draw, context)
             if value is not None and is_value_of(value, draw):
-                return self.density(value, context) * given(value, context)
+                return self.density(value, context) * at_outcome(term, {draw: value}, context)
 
         def at(value: Term, inner: Context) -> Term:
             chance = entry(self.chances, value, inner)
-            return chance if chance is ZERO else chance * given(value, inner)
+            return chance if chance is ZERO else chance * at_outcome(term, {draw: value}, inner)
 
         return context.over_range("sum", at, ONE, vectors.length(self.chances))

@@ -17,11 +17,10 @@ from dpexact.model.algebra import (
     factorial,
     factors,
     mul,
+    multiples_in,
     natural_of,
     power,
-    split_coefficient,
     split_constant,
-    summands,
 )
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import law_name, values_of
@@ -142,7 +141,7 @@ def by_generating_function(term: Term, context: Context) -> Term | None:
             continue
         gap, signs = fact_of(factor.event)
         constant, total = split_constant(gap)
-        counts = [split_coefficient(summand) for summand in summands(total)]
+        counts = multiples_in(total)
         are_small = (type(c) is int and abs(c) <= 10 and is_listed(draw_of(x)) for c, x in counts)
         if len(counts) < 3 or not all(are_small):
             continue

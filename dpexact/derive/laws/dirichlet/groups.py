@@ -8,7 +8,7 @@ from dpexact.derive.context import Context
 from dpexact.kernel import vectors
 from dpexact.kernel.facts import NONNEG, POS
 from dpexact.kernel.normal import is_zero
-from dpexact.model.algebra import add, split_coefficient, summands
+from dpexact.model.algebra import add, multiples_in
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import values_of
 from dpexact.model.terms import INFINITY, ONE, ZERO, Term, num
@@ -54,7 +54,7 @@ def is_group(term: Term, draw: Term, context: Context) -> bool:
         return False
 
     def check() -> bool:
-        scales = {c for c, unit in map(split_coefficient, summands(term)) if unit.op == "part"}
+        scales = {c for c, unit in multiples_in(term) if unit.op == "part"}
         form = linear_form(term, draw, context) if len(scales) <= 2 else None
         return form is not None and group_of(form, segments_of([form], draw, context)) is not None
 
