@@ -31,16 +31,14 @@ def same_parameters(left: Term, right: Term) -> bool:
     """Whether two laws have one name, and parameters that are proved equal."""
     if left is right or left.kind != right.kind:
         return left is right
-    pairs = zip(_parameters(left), _parameters(right), strict=True)
+    pairs = list(zip(left.parameters, right.parameters, strict=False))
+    if left.kind == "DP":  # only the product of concentration and base counts
+        pairs = [(Term("mul", *left.parameters), Term("mul", *right.parameters))]
     equations = (Term("chain", checked.relation("=", x, y)) for x, y in pairs if x is not y)
     try:
         return all(judge.judge(equation).status == "proved" for equation in equations)
     except (InputError, Undecided):
         return False
-
-
-def _parameters(law: Term) -> tuple[Term, ...]:
-    return (Term("mul", *law.parameters),) if law.kind == "DP" else law.parameters
 
 
 @contextmanager

@@ -128,10 +128,6 @@ class Scope(ABC):
         index = fresh("j", "integer") if self.index() in binder.free else self.index()
         return put(body, {old: index}), index, self.between(index, low, high)
 
-    def without(self, symbol: Term) -> Self:
-        facts = tuple(fact for fact in self.facts if symbol not in fact[0].free)
-        return self.with_facts(facts, self.known)
-
     def without_outcomes(self) -> Self:
         """Forget what a case split assumed about random variables, as an expectation must."""
         if not any(term.names for term in (*self.known, *[fact[0] for fact in self.facts])):

@@ -6,14 +6,13 @@ from dpexact.kernel import atoms, vectors
 from dpexact.kernel.facts import NIL, NONNEG, POS, SIGNS_OF
 from dpexact.model.algebra import mul
 from dpexact.model.errors import Undecided
-from dpexact.model.sorts import sort_of
+from dpexact.model.sorts import bare, sort_of
 from dpexact.model.terms import INFINITY, ONE, Term, num, walk
 
 
 def indicator_of(event: Term, run: Evaluator) -> Term:
+    event = bare(event)
     op, args = event.op, event.args
-    if op == "named":
-        return indicator_of(args[0], run)
     if op == "in":
         return membership(run(args[0]), args[1], run)
     if op == "rel":
@@ -66,9 +65,8 @@ def is_infinite(term: Term) -> int:
 
 
 def membership(x: Term, region: Term, run: Evaluator) -> Term:
+    region = bare(region)
     op, args = region.op, region.args
-    if op == "named":
-        return membership(x, args[0], run)
     if op == "sym":
         return Term("indicator", Term("in", x, region))
     if op == "points":

@@ -106,7 +106,8 @@ def _of_range(run: Term, far: Term, context: Context) -> Term:
     low, high = run.ends
     if far in body.free or far in low.free or far in (high - far).free:
         raise Undecided("there is no rule for the limit of this sum or product")
-    outer = context.without(far)
+    facts = tuple(fact for fact in context.facts if far not in fact[0].free)
+    outer = context.with_facts(facts, context.known)
     if run.op == "sum":
         return termwise(series.infinite_sum, body, index, low, outer)
     # A product of factors in [0, 1] decreases, so it tends to 0 if its mean does.

@@ -43,10 +43,6 @@ def average(function: Term, y: Term, measure: Term) -> Term:
     return outside if inside is ONE else outside * bound("against", inside, y, measure)
 
 
-def is_opaque(measure: Term) -> bool:
-    return measure.op in ("sym", "draw", "given")
-
-
 def total(measure: Term, context: Context) -> Term:
     return normal(integral(ONE, fresh("y", "point"), measure, context), context)
 
@@ -66,7 +62,7 @@ def integral(function: Term, y: Term, measure: Term, context: Context) -> Term:
         return sum_of(measure, ONE, lambda m, s: integral(function, y, m, s), context)
     if op == "delta":
         return context.settle(put(function, {y: args[0]}))
-    if op != "law" and not is_opaque(measure):
+    if op not in ("law", "sym", "draw", "given"):
         raise Undecided("there is no rule for an integral against this measure")
     if y not in function.free:
         return function

@@ -47,7 +47,6 @@ from dpexact.model.sorts import simplex_base, sort_of
 from dpexact.model.terms import ONE, Name, Term, fresh, walk
 
 Test = Callable[[Term, Context], Term]  # a function of a derived number or vector
-Sides = tuple[Term, Term]
 ODDS = MOMENTS._replace(
     at=lambda x, n: (x / (1 + x)) ** n, words="order n of the moments of x/(1 + x)"
 )
@@ -118,7 +117,7 @@ def holds_for_numbers(statement: Term, context: Context) -> bool:
     return False
 
 
-def sides(statement: Term, tests: Sequence[Test], context: Context) -> Sides:
+def sides(statement: Term, tests: Sequence[Test], context: Context) -> tuple[Term, Term]:
     """Two expectations that are equal if the statement is true."""
     conditions, values = operands(statement)[1], derived_operands(statement, context)
 

@@ -11,7 +11,7 @@ from dpexact.derive.laws import tails
 from dpexact.derive.laws.dirichlet.beta import new_beta
 from dpexact.derive.laws.dirichlet.densities import normaliser
 from dpexact.derive.laws.domination import majorant
-from dpexact.derive.laws.measures import average, integral, is_opaque, point_in, total
+from dpexact.derive.laws.measures import average, integral, point_in, total
 from dpexact.derive.laws.normal import Normal
 from dpexact.derive.probability import variables
 from dpexact.kernel import atoms, vectors
@@ -147,7 +147,7 @@ def against(run: Evaluator, term: Term) -> Term:
         if measure.op not in ("add", "mul", "sum", "num"):  # no weight can be 0
             raise
         raise Undecided(f"in a function that is integrated, {error}") from None
-    if not run.checked and is_opaque(measure) and measure.names:
+    if not run.checked and measure.op == "draw":
         return average(function, y, measure)
     return integral(function, y, measure, run.context)
 

@@ -14,7 +14,7 @@ from dpexact.kernel.normal import expanded
 from dpexact.model.algebra import build, int_of
 from dpexact.model.errors import Undecided
 from dpexact.model.laws import is_vector, values_of
-from dpexact.model.sorts import simplex_base
+from dpexact.model.sorts import bare, simplex_base
 from dpexact.model.terms import ONE, ZERO, Name, Term, substitute
 
 _rows: WeakKeyDictionary[Name, dict[tuple[Term, ...], Name]] = WeakKeyDictionary()
@@ -22,8 +22,7 @@ _rows: WeakKeyDictionary[Name, dict[tuple[Term, ...], Name]] = WeakKeyDictionary
 
 def whole_draw(run: Evaluator, term: Term) -> Term:
     """A draw with its law derived. Beta and Binomial variables become vectors of two parts."""
-    if term.op == "named":
-        return whole_draw(run, term.meaning)
+    term = bare(term)
     if term.op == "given":
         return Term("given", whole_draw(replace(run, hook=None), term.argument))
     name, source, *typed = term.args
