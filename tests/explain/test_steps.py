@@ -42,7 +42,10 @@ def test_a_variance_goes_through_its_definition_and_the_moments():
 @pytest.mark.parametrize(
     "source, said",
     [
-        (BETA + "claim 1 - X ~ Beta(b, a)", ["let n natural  # any order of a moment", "determine it"]),
+        (
+            BETA + "claim 1 - X ~ Beta(b, a)",
+            ["let n natural  # any order of a moment", "determine it"],
+        ),
         (
             "let n natural; claim sum(1/2^j, j = 1..n) < 1 by induction on n",
             ["the base of the induction, at n = 0", "the hypothesis", "for every n"],
