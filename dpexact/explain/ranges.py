@@ -25,6 +25,8 @@ from dpexact.model.terms import INFINITY, ONE, ZERO, Term, fresh, num, rebound, 
 from dpexact.model.text import text
 from dpexact.verify.tidy import size
 
+MAX_PARTS = 12  # that a formula lists one by one
+
 
 def by_common_factor(term: Term, place: Place) -> Rewrite | None:
     """Take out what does not move with the variable."""
@@ -129,7 +131,8 @@ def by_dirichlet_integral(term: Term, place: Place) -> Rewrite | None:
         return None
     context, point = place.context(term), term.args[1]
     count, j = vectors.length(context.evaluate(point.law.shapes)), fresh("j", "integer")
-    shapes = {num(i + 1): ONE for i in range(count.whole)} if count.op == "num" else {j: ONE}
+    is_listed = count.op == "num" and count.whole <= MAX_PARTS
+    shapes = {num(i + 1): ONE for i in range(count.whole)} if is_listed else {j: ONE}
     for factor in factors(algebraic(term.body)):
         is_run = factor.op == "prod"
         for inner in factors(algebraic(rebound(factor, j).body)) if is_run else [factor]:

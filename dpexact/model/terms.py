@@ -229,6 +229,8 @@ def _forget(entry: _Entry, table: dict[Key, _Entry] = _interned, lock: Any = _in
 def _brief(arg: Any) -> str:
     if type(arg) is Term:
         return repr(arg)
+    if isinstance(arg, int | Fraction) and (arg.numerator * arg.denominator).bit_length() > 9000:
+        return f"{arg.numerator:#x}/{arg.denominator:#x}"  # Python limits decimal digits
     return str(getattr(arg, "name", None) or getattr(arg, "text", None) or arg)
 
 

@@ -195,6 +195,13 @@ def code(value: Any) -> str:
 
 
 class _Printer(StrPrinter):
+    def doprint(self, value: Any) -> str:
+        """To order its terms SymPy evaluates them, which for a sum of numbers may never end."""
+        ranges = value.atoms(*_RANGES.values()) if isinstance(value, sympy.Basic) else ()
+        if any(each.is_number for each in ranges):
+            self._settings["order"] = "none"
+        return super().doprint(value)
+
     def _print_Rational(self, value: Any) -> str:
         return digits(value.p) + (f"/{digits(value.q)}" if value.q != 1 else "")
 

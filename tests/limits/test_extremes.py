@@ -69,7 +69,10 @@ def test_a_steep_function_is_simulated():
     assert 0.29 < low < 5 / 16 < high < 0.33
 
 
-@pytest.mark.parametrize("seed", [9, 128, 142, 148, 647, 1875, 2054, *range(2000, 2013)])
+ONCE_FAULTY = [9, 128, 142, 148, 647, 1875, 2054, 2001314, 2001606, 2001622, 2001838, 2001942]
+
+
+@pytest.mark.parametrize("seed", [*ONCE_FAULTY, *range(2000, 2013)])
 def test_a_generated_input_ends_under_its_caps(seed):
     outcome = run(arguments(seed))
     assert not outcome.fault, (arguments(seed), outcome.output[-2000:])
